@@ -4,16 +4,9 @@ package main
 
 import (
 	"os"
-	"time"
 
-	"github.com/countersign-ledger/countersign/internal/boot"
 	"github.com/countersign-ledger/countersign/internal/cli"
+	_ "github.com/countersign-ledger/countersign/internal/hook/early"
 )
 
-// briefRun is longer than most commands live.
-const briefRun = 50 * time.Millisecond
-
-func main() {
-	time.AfterFunc(briefRun, boot.Done)
-	os.Exit(cli.Countersign())
-}
+func main() { os.Exit(cli.Countersign()) }

@@ -14,6 +14,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/audit"
 	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/remote"
 	"github.com/countersign-ledger/countersign/internal/server"
 	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/replay"
@@ -32,7 +33,7 @@ type logSource struct {
 }
 
 func newLogSource(command *cobra.Command) *logSource {
-	clientFlags(command)
+	remote.AddFlags(command.Flags())
 	return &logSource{command: command}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/refusal"
+	"github.com/countersign-ledger/countersign/internal/remote"
 	"github.com/countersign-ledger/countersign/internal/visible"
 )
 
@@ -140,7 +141,7 @@ func explain(err error) (code refusal.Code, detail string) {
 		return codeFailed, err.Error()
 	}
 	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
-		return refusal.Unavailable, fmt.Sprintf("The server cannot be reached (%v). Start it with `countersign serve`, or check --url and %s.", network, urlVariable)
+		return refusal.Unavailable, fmt.Sprintf("The server cannot be reached (%v). Start it with `countersign serve`, or check --url and %s.", network, remote.URLVariable)
 	}
 	return refusal.Unavailable, fmt.Sprintf("No answer came (%v). A change may have landed: look, or repeat the same command.", request)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/internal/gateway"
+	"github.com/countersign-ledger/countersign/internal/remote"
 )
 
 var (
@@ -50,7 +51,7 @@ agent's token, which the server never gets.`,
 	flags.StringVar(&f.config.Work, "work", "", "the `NAME` of the work (default: one for each session)")
 	flags.StringVar(&f.config.Prefix, "prefix", "", "put `TEXT` before each tool's name in the policy and in orders")
 	flags.DurationVar(&f.config.Wait, "wait", gateway.DefaultWait, "answer \"pending\" after this `DURATION` without approval")
-	clientFlags(command)
+	remote.AddFlags(command.Flags())
 	return command
 }
 
@@ -96,7 +97,7 @@ func (f *mcpFlags) check(cmd *cobra.Command, argv []string) error {
 func (f *mcpFlags) chooseUpstream(cmd *cobra.Command, argv []string) (gateway.Upstream, error) {
 	if len(argv) > 0 {
 		environment := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-			return strings.HasPrefix(strings.ToUpper(entry), tokenVariable+"=")
+			return strings.HasPrefix(strings.ToUpper(entry), remote.TokenVariable+"=")
 		})
 		return gateway.Command(argv, environment, cmd.ErrOrStderr()), nil
 	}
@@ -112,8 +113,8 @@ func headerFromEnvironment(pairs []string) (http.Header, error) {
 	header := http.Header{}
 	for _, pair := range pairs {
 		match := headerFromVariable.FindStringSubmatch(pair)
-		if match == nil || match[2] == tokenVariable {
-			return nil, usagef("--header-env takes a header and the name of a variable other than %s, such as Authorization=CRM_AUTH", tokenVariable)
+		if match == nil || match[2] == remote.TokenVariable {
+			return nil, usagef("--header-env takes a header and the name of a variable other than %s, such as Authorization=CRM_AUTH", remote.TokenVariable)
 		}
 		value := strings.TrimSpace(os.Getenv(match[2]))
 		if value == "" || strings.ContainsFunc(value, unicode.IsControl) {

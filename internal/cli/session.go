@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,14 +15,10 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/internal/server"
+	"github.com/countersign-ledger/countersign/internal/remote"
 )
 
 const (
-	urlVariable   = "COUNTERSIGN_URL"
-	tokenVariable = "COUNTERSIGN_TOKEN"
-	defaultURL    = "http://" + server.DefaultListen
-
 	maxInputBytes = 1 << 20 // the most that the server takes in a request
 	orderIDLength = 32
 )
@@ -57,7 +52,7 @@ func alone(command *cobra.Command, run func(s *session, args []string) error) *c
 
 // calling gives a command the flags of a client, and its work.
 func calling(command *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
-	clientFlags(command)
+	remote.AddFlags(command.Flags())
 	return alone(command, func(s *session, args []string) (err error) {
 		if s.api, err = connect(command); err != nil {
 			return err
@@ -67,28 +62,12 @@ func calling(command *cobra.Command, run func(s *session, args []string) error) 
 	})
 }
 
-func clientFlags(command *cobra.Command) {
-	// The environment is read later: as a default, a token would show in --help.
-	command.Flags().String("url", "", "the server's `URL` (default $"+urlVariable+", or "+defaultURL+")")
-	command.Flags().String("token", "", "your `TOKEN` (default $"+tokenVariable+")")
-}
-
-// flagOr returns a flag that was given even if it is empty, since an empty
-// --token, as from an unset variable, must not act as someone else.
-func flagOr(command *cobra.Command, name, otherwise string) string {
-	if flag := command.Flag(name); flag.Changed {
-		return flag.Value.String()
-	}
-	return otherwise
-}
-
 func connect(command *cobra.Command) (*client.Client, error) {
-	url := flagOr(command, "url", cmp.Or(os.Getenv(urlVariable), defaultURL))
-	token := flagOr(command, "token", os.Getenv(tokenVariable))
+	token := remote.Token(command.Flags())
 	if token == "" {
-		return nil, usagef("there is no token; set %s or pass --token. The first is in admin.token, in the server's data directory", tokenVariable)
+		return nil, usagef("there is no token; set %s or pass --token. The first is in admin.token, in the server's data directory", remote.TokenVariable)
 	}
-	api, err := client.New(url, token)
+	api, err := client.New(remote.URL(command.Flags()), token)
 	if err != nil {
 		return nil, usageError{err}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/refusal"
+	"github.com/countersign-ledger/countersign/internal/remote"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
@@ -31,7 +32,7 @@ input. With --records, or with --policy and no token, no server is asked.`,
 	command.Flags().StringVar(&request.Agent, "agent", "agent", "propose as the agent with this `NAME`")
 	policyFlag(command, "try this policy `FILE`, not the installed one")
 	records := command.Flags().StringArray("records", nil, "take records from `KIND=FILE`, a JSON object from name to record; once for each kind")
-	clientFlags(command)
+	remote.AddFlags(command.Flags())
 	return alone(command, func(s *session, args []string) (err error) {
 		request.Tool = args[0]
 		if request.Policy, err = s.flaggedPolicy(command); err != nil {
@@ -40,7 +41,7 @@ input. With --records, or with --policy and no token, no server is asked.`,
 		if request.Arguments, err = s.readJSON("ARGUMENTS", args[1], refusal.InvalidArguments); err != nil {
 			return err
 		}
-		hasToken := command.Flag("token").Changed || os.Getenv(tokenVariable) != ""
+		hasToken := command.Flag("token").Changed || os.Getenv(remote.TokenVariable) != ""
 		if len(*records) > 0 || request.Policy != "" && !hasToken {
 			return s.tryAlone(request, *records)
 		}

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/countersign-ledger/countersign/internal/remote"
 	"github.com/countersign-ledger/countersign/internal/server"
 )
 
@@ -59,7 +60,7 @@ func (o Options) address() string {
 	if o.Listen != "" || o.Auto {
 		return cmp.Or(o.Listen, anyPort)
 	}
-	return ifFree(server.DefaultListen)
+	return ifFree(remote.DefaultAddress)
 }
 
 func ifFree(address string) string {

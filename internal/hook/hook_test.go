@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -132,4 +133,15 @@ func BenchmarkHook(b *testing.B) {
 	slices.Sort(times)
 	b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
+}
+
+func TestACallDoesNotWaitForTheServersPackages(t *testing.T) {
+	command := exec.Command(program, "hook", "--wait", "1s")
+	command.Env = []string{"GODEBUG=inittrace=1"}
+	trace, _ := command.CombinedOutput()
+	assert.Equal(t, 2, command.ProcessState.ExitCode())
+	assert.Contains(t, string(trace), "init net/http ")
+	for _, slow := range []string{"openai-go/v3 ", "internal/api ", "nats-server/v2/server "} {
+		assert.False(t, strings.Contains(string(trace), slow), slow)
+	}
 }

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/remote"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
 // The defaults of [Config] that a command line should show.
 const (
-	DefaultListen  = "127.0.0.1:8420"
 	DefaultMaxOpen = 10_000
 	DefaultRate    = 2000
 )
@@ -93,7 +93,7 @@ func checkPublicURL(text string) error {
 }
 
 func (c Config) withDefaults() Config {
-	c.Listen = cmp.Or(c.Listen, DefaultListen)
+	c.Listen = cmp.Or(c.Listen, remote.DefaultAddress)
 	c.Admin = cmp.Or(c.Admin, defaultAdmin)
 	c.Account = cmp.Or(c.Account, defaultAccount)
 	c.Replicas = cmp.Or(c.Replicas, 1)
