@@ -5,10 +5,11 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/countersign-ledger/countersign/internal/quickjson"
 )
 
 // format is the version of the commit format that this release writes, and
@@ -62,34 +63,34 @@ type versionedHeader struct {
 
 // Batch gathers the events of one commit. The zero Batch is empty.
 type Batch struct {
-	encoded bytes.Buffer
+	encoded []byte
 }
 
 // Add takes all of the events, or none if the commit would grow too large.
 func (b *Batch) Add(events ...Event) (fits bool, err error) {
-	before := b.encoded.Len()
+	longer := b.encoded
 	for i := 0; i < len(events) && err == nil; i++ {
-		if b.encoded.Len() > 0 {
-			b.encoded.WriteByte(',')
+		if len(longer) > 0 {
+			longer = append(longer, ',')
 		}
-		err = writeEvent(&b.encoded, events[i])
+		longer, err = appendEvent(longer, events[i])
 	}
-	if fits = err == nil && b.encoded.Len() <= maxCommitBytes; !fits {
-		b.encoded.Truncate(before)
+	if fits = err == nil && len(longer) <= maxCommitBytes; fits {
+		b.encoded = longer
 	}
 	return fits, err
 }
 
 // Reset empties the batch, and keeps its memory for the next.
-func (b *Batch) Reset() { b.encoded.Reset() }
+func (b *Batch) Reset() { b.encoded = b.encoded[:0] }
 
 // Seal signs the batch as the commit that header describes.
 func (b *Batch) Seal(header Header, key ed25519.PrivateKey) (Message, error) {
-	data, err := json.Marshal(versionedHeader{Format: format, Header: header})
+	data, err := quickjson.Append(make([]byte, 0, 256), versionedHeader{Format: format, Header: header})
 	if err != nil {
 		return Message{}, fmt.Errorf("encode commit: %w", err)
 	}
-	data = slices.Concat(data[:len(data)-1], []byte(`,"events":[`), b.encoded.Bytes(), []byte("]}"))
+	data = bytes.Join([][]byte{data[:len(data)-1], []byte(`,"events":[`), b.encoded, []byte("]}")}, nil)
 	return Message{Sequence: header.Sequence, Data: data, Signature: ed25519.Sign(key, data)}, nil
 }
 

@@ -1,12 +1,14 @@
 package events
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+
+	"github.com/countersign-ledger/countersign/internal/quickjson"
 )
 
 // Target says where and how an order is sent. It holds neither timing nor the
@@ -69,8 +71,9 @@ type Effect struct {
 
 // Digest is the SHA-256, in hex, of the effect's canonical JSON.
 func (e Effect) Digest() (string, error) {
-	canonical, err := marshalCanonical(e)
-	if err != nil {
+	data, err := quickjson.Append(make([]byte, 0, 128+len(e.Arguments)), &e)
+	canonical := jsontext.Value(data)
+	if err := cmp.Or(err, canonical.Canonicalize()); err != nil {
 		return "", err
 	}
 	return Hash(canonical), nil
@@ -89,20 +92,11 @@ var orderNamespace = uuid.MustParse("c7a1b7de-5e6d-4f0b-9c53-0c0de51617ed")
 // OrderID derives a proposal's order id: the UUIDv5, as 32 hex digits, of the
 // canonical JSON array [account, agent, work, call, digest, supersedes].
 func OrderID(account string, p Proposed) (string, error) {
-	name, err := marshalCanonical([]string{account, p.Agent, p.Work, p.Call, p.Digest, p.Supersedes})
+	// A list of strings is canonical as it is written.
+	name, err := quickjson.Append(make([]byte, 0, 192), []string{account, p.Agent, p.Work, p.Call, p.Digest, p.Supersedes})
 	if err != nil {
 		return "", err
 	}
 	id := uuid.NewSHA1(orderNamespace, name)
 	return hex.EncodeToString(id[:]), nil
-}
-
-func marshalCanonical(value any) (jsontext.Value, error) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	canonical := jsontext.Value(data)
-	err = canonical.Canonicalize()
-	return canonical, err
 }

@@ -1,12 +1,13 @@
 package events
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/countersign-ledger/countersign/internal/quickjson"
 )
 
 // Event is one step in an account's history. It takes its time from its
@@ -36,16 +37,13 @@ func register[E Event]() {
 	}
 }
 
-var deterministic = json.Deterministic(true)
-
-func writeEvent(buffer *bytes.Buffer, event Event) error {
-	buffer.WriteString(`{"type":"`)
-	buffer.WriteString(event.Type())
-	buffer.WriteString(`","data":`)
-	if err := json.MarshalWrite(buffer, event, deterministic); err != nil {
-		return fmt.Errorf("encode %s event: %w", event.Type(), err)
+func appendEvent(b []byte, event Event) ([]byte, error) {
+	b = append(append(append(b, `{"type":"`...), event.Type()...), `","data":`...)
+	b, err := quickjson.Append(b, event)
+	if err != nil {
+		return b, fmt.Errorf("encode %s event: %w", event.Type(), err)
 	}
-	return buffer.WriteByte('}')
+	return append(b, '}'), nil
 }
 
 // envelope reads {"type":…,"data":…} in one pass, for which the type must come first.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"sync"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
@@ -53,8 +54,12 @@ func Canonical(raw []byte) (JSON, error) {
 	return JSON(value), nil
 }
 
+var checkers = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
 func checkExact(raw []byte) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw))
+	decoder := checkers.Get().(*jsontext.Decoder)
+	defer checkers.Put(decoder)
+	decoder.Reset(bytes.NewBuffer(raw))
 	for {
 		token, err := decoder.ReadToken()
 		switch {

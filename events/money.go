@@ -3,6 +3,7 @@ package events
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -65,13 +66,16 @@ func (c Currency) Parse(text string) (Amount, error) {
 
 // Format writes an amount as a decimal with all of the currency's digits.
 func (c Currency) Format(a Amount) string {
-	text, digits, sign := strconv.FormatInt(int64(a), 10), c.Digits(), ""
-	if digits == 0 {
-		return text
-	}
+	var buffer [32]byte
+	text, digits, start := strconv.AppendInt(buffer[:0], int64(a), 10), c.Digits(), 0
 	if a < 0 {
-		sign, text = "-", text[1:]
+		start = 1
 	}
-	text = strings.Repeat("0", max(0, digits+1-len(text))) + text
-	return sign + text[:len(text)-digits] + "." + text[len(text)-digits:]
+	for len(text)-start <= digits {
+		text = slices.Insert(text, start, '0')
+	}
+	if digits > 0 {
+		text = slices.Insert(text, len(text)-digits, '.')
+	}
+	return string(text)
 }

@@ -1,10 +1,6 @@
 package projections
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -26,69 +22,34 @@ type Credential struct {
 // Live reports whether the credential exists and has not been revoked.
 func (c Credential) Live() bool { return c.ID != "" && c.RevokedAt.IsZero() }
 
-type access struct {
-	byID         map[string]Credential
-	idByHash     map[string]string
-	spentTickets map[string]struct{}
-}
-
-func newAccess() access {
-	return access{byID: map[string]Credential{}, idByHash: map[string]string{}, spentTickets: map[string]struct{}{}}
-}
-
-// Credential returns the credential with an id, or the zero Credential.
-func (a *Account) Credential(id string) Credential { return a.access.byID[id] }
-
-// CredentialByHash returns the credential of the token with that SHA-256, or
-// the zero Credential.
-func (a *Account) CredentialByHash(hash string) Credential {
-	return a.access.byID[a.access.idByHash[hash]]
-}
-
-// Credentials lists all credentials, revoked ones too, oldest first.
-func (a *Account) Credentials() []Credential {
-	return slices.SortedFunc(maps.Values(a.access.byID), func(x, y Credential) int {
-		return cmp.Or(x.CreatedAt.Compare(y.CreatedAt), cmp.Compare(x.ID, y.ID))
-	})
-}
-
-func (a *Account) issueToken(e events.TokenIssued, at time.Time) {
-	put(&a.journal, a.access.byID, e.ID, Credential{ID: e.ID, Name: e.Name, Role: e.Role, Telegram: e.Telegram, CreatedAt: at, CreatedBy: e.By})
-	put(&a.journal, a.access.idByHash, e.Hash, e.ID)
-}
-
-func (a *Account) revokeToken(e events.TokenRevoked, at time.Time) error {
-	credential, found := a.access.byID[e.ID]
-	if !found {
-		return fmt.Errorf("token %s was never issued", e.ID)
+// Next returns the credential as one of its own events leaves it.
+func (c Credential) Next(event events.Event, at time.Time) Credential {
+	switch e := event.(type) {
+	case events.TokenIssued:
+		return Credential{ID: e.ID, Name: e.Name, Role: e.Role, Telegram: e.Telegram, CreatedAt: at, CreatedBy: e.By}
+	case events.TokenRevoked:
+		c.RevokedAt = at
 	}
-	credential.RevokedAt = at
-	put(&a.journal, a.access.byID, e.ID, credential)
-	return nil
+	return c
 }
 
-// HasAgent reports whether an agent's credential was ever issued in a name.
-func (a *Account) HasAgent(name string) bool {
-	for _, credential := range a.access.byID {
-		if credential.Name == name && credential.Role == events.Agent {
-			return true
-		}
+// Work is the standing of one agent's run, thread or assignment.
+type Work struct {
+	// Generation is 0 for work that was never leased.
+	Generation  int64
+	Worker      string
+	LeaseEndsAt time.Time
+	Cancelled   bool
+	CancelledBy string
+}
+
+// Next returns the standing as one of the work's own events leaves it.
+func (w Work) Next(event events.Event) Work {
+	switch e := event.(type) {
+	case events.WorkLeased:
+		w.Generation, w.Worker, w.LeaseEndsAt = e.Generation, e.Worker, e.ExpiresAt
+	case events.WorkCancelled:
+		w.Cancelled, w.CancelledBy = true, e.By
 	}
-	return false
-}
-
-// TelegramCredential returns the live credential of a Telegram user, or the zero Credential.
-func (a *Account) TelegramCredential(user int64) Credential {
-	for _, credential := range a.access.byID {
-		if user != 0 && credential.Telegram == user && credential.Live() {
-			return credential
-		}
-	}
-	return Credential{}
-}
-
-// TicketSpent reports whether a sign-in link or session has been ended.
-func (a *Account) TicketSpent(nonce string) bool {
-	_, spent := a.access.spentTickets[nonce]
-	return spent
+	return w
 }

@@ -5,67 +5,40 @@ package projections
 
 import (
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 )
 
-// Account is the state of one account. It is not safe for concurrent use.
-// Change it only through its methods.
+// Account is the state of one account, with all of its orders in memory. The
+// zero Account is that of an empty log. It is not safe for concurrent use.
 type Account struct {
-	Name string
 	// Policy is the installed one. Its version is 0 until the account opens.
 	Policy events.PolicySet
 	Totals Totals
 	Paused bool
-	// HadCost says that some order has had a cost, which fixes the currency.
-	HadCost bool
-
-	orders   orderBook
-	tallies  []Tally
-	access   access
-	records  map[recordName]events.JSON
-	work     map[workName]Work
-	accounts map[string]time.Time
-	alarms   []Alarm
-	trust    trustBook
-	journal  journal
+	// Orders and Credentials are by id. Revoked credentials stay.
+	Orders      map[string]*Order
+	Credentials map[string]Credential
+	Records     map[RecordName]events.JSON
+	// Work has only the work that was ever leased or cancelled.
+	Work map[WorkName]Work
 }
 
-// NewAccount returns the state of an empty log.
-func NewAccount(name string) *Account {
-	return &Account{
-		Name:     name,
-		orders:   newOrderBook(),
-		access:   newAccess(),
-		trust:    newTrustBook(nil),
-		records:  map[recordName]events.JSON{},
-		work:     map[workName]Work{},
-		accounts: map[string]time.Time{},
-	}
-}
+// RecordName names a record.
+type RecordName struct{ Kind, Name string }
 
-// Accounts returns the other accounts that this log lists, and when each was made.
-func (a *Account) Accounts() map[string]time.Time { return maps.Clone(a.accounts) }
+// WorkName names an agent's work.
+type WorkName struct{ Agent, Work string }
 
-// Fold applies a whole commit for good, or on an error none of it.
+// Fold applies a commit. It fails on an event that cannot follow those before
+// it, and the account then holds part of the commit.
 func (a *Account) Fold(commit events.Commit) error {
-	mark := a.Mark()
-	if err := a.Apply(commit.Time, commit.Events...); err != nil {
-		a.Undo(mark)
-		return fmt.Errorf("commit %d: %w", commit.Sequence, err)
-	}
-	a.Keep()
-	return nil
-}
-
-// Apply applies events in a way that [Account.Undo] can take back.
-func (a *Account) Apply(at time.Time, list ...events.Event) error {
-	for _, event := range list {
-		if err := a.apply(event, at); err != nil {
-			return fmt.Errorf("%s event: %w", event.Type(), err)
+	for _, event := range commit.Events {
+		if err := a.apply(event, commit.Time); err != nil {
+			return fmt.Errorf("commit %d: %s event: %w", commit.Sequence, event.Type(), err)
 		}
+		a.Totals = a.Totals.Next(event)
 	}
 	return nil
 }
@@ -75,31 +48,42 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 	case events.OrderEvent:
 		return a.applyToOrder(e, at)
 	case events.PolicySet:
-		assign(&a.journal, &a.Policy, e)
-		return a.setBudgets(e.Limits.Budgets)
-	case events.AccountCreated:
-		put(&a.journal, a.accounts, e.Name, at)
+		a.Policy = e
 	case events.Paused:
-		assign(&a.journal, &a.Paused, true)
+		a.Paused = true
 	case events.Resumed:
-		assign(&a.journal, &a.Paused, false)
+		a.Paused = false
 	case events.RecordSet:
-		put(&a.journal, a.records, recordName{e.Kind, e.Name}, e.Value)
+		set(&a.Records, RecordName{e.Kind, e.Name}, e.Value)
 	case events.RecordDeleted:
-		remove(&a.journal, a.records, recordName{e.Kind, e.Name})
+		delete(a.Records, RecordName{e.Kind, e.Name})
 	case events.TokenIssued:
-		a.issueToken(e, at)
+		set(&a.Credentials, e.ID, Credential{}.Next(e, at))
 	case events.TokenRevoked:
-		return a.revokeToken(e, at)
-	case events.TicketSpent:
-		put(&a.journal, a.access.spentTickets, e.Nonce, struct{}{})
+		set(&a.Credentials, e.ID, a.Credentials[e.ID].Next(e, at))
 	case events.WorkLeased:
-		a.leaseWork(e)
+		set(&a.Work, WorkName{e.Agent, e.Work}, a.Work[WorkName{e.Agent, e.Work}].Next(e))
 	case events.WorkCancelled:
-		a.cancelWork(e)
-		a.withdrawWork(e, at)
-	case events.TrustReset:
-		a.resetTrust(e, at)
+		set(&a.Work, WorkName{e.Agent, e.Work}, a.Work[WorkName{e.Agent, e.Work}].Next(e))
 	}
 	return nil
+}
+
+func (a *Account) applyToOrder(event events.OrderEvent, at time.Time) error {
+	order, known := a.Orders[event.OrderID()]
+	if _, proposed := event.(events.Proposed); proposed == known {
+		return fmt.Errorf("order %s must be proposed first, and once", event.OrderID())
+	}
+	if !known {
+		order = &Order{}
+	}
+	set(&a.Orders, event.OrderID(), new(order.Next(event, at)))
+	return nil
+}
+
+func set[K comparable, V any](rows *map[K]V, key K, value V) {
+	if *rows == nil {
+		*rows = map[K]V{}
+	}
+	(*rows)[key] = value
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Order is a proposal and all that has happened to it. An Order that an
-// [Account] hands out never changes, so it may be kept and shared.
+// [Account] holds never changes, so it may be kept and shared.
 type Order struct {
 	ID string `json:"id"`
 	*events.Proposed
@@ -46,10 +46,10 @@ type Order struct {
 	Evidence string    `json:"evidence,omitzero"`
 	ClosedAt time.Time `json:"closed_at,omitzero"`
 
-	// Trimmed marks a closed order of which only what the rules need is kept.
-	Trimmed bool `json:"-"`
-	// Trial stands for the intent of a trimmed order in its agent's [Trust].
-	Trial [16]byte `json:"trial,omitzero"`
+	// Trimmed marks a closed order of which a server keeps only what its rules
+	// need, and Trial then stands for the intent. An [Account] trims nothing.
+	Trimmed bool     `json:"-"`
+	Trial   [16]byte `json:"trial,omitzero"`
 }
 
 // Active reports whether anything may yet be owed to an order. That is so of
@@ -66,19 +66,15 @@ type Approval struct {
 }
 
 // Next returns the order as an event leaves it. It needs no other state, so a
-// view can fold each order alone. The order before [events.Proposed] is nil.
-func (o *Order) Next(event events.OrderEvent, at time.Time) *Order {
-	switch e := event.(type) {
-	case events.Proposed:
-		proposal := e
-		return &Order{ID: e.Order, Proposed: &proposal, CreatedAt: at, Status: events.StatusDraft}
-	case events.Released, events.Contradicted:
-		return o
+// view can fold each order alone. Before [events.Proposed] an order is zero.
+func (o Order) Next(event events.OrderEvent, at time.Time) Order {
+	if e, proposed := event.(events.Proposed); proposed {
+		proposal := e // only this branch allocates
+		return Order{ID: e.Order, Proposed: &proposal, CreatedAt: at, Status: events.StatusDraft}
 	}
-	next := *o
-	next.applyDecision(event, at)
-	next.applySending(event, at)
-	return &next
+	o.applyDecision(event, at)
+	o.applySending(event, at)
+	return o
 }
 
 func (o *Order) applyDecision(event events.OrderEvent, at time.Time) {
@@ -133,15 +129,4 @@ func (o *Order) applySending(event events.OrderEvent, at time.Time) {
 
 func (o *Order) close(status events.Status, at time.Time) {
 	o.Status, o.ClosedAt, o.RetryAt = status, at, time.Time{}
-}
-
-func (o *Order) trimmed() *Order {
-	lean, proposal := *o, *o.Proposed
-	lean.Proposed, lean.Trial = &proposal, o.trial()
-	lean.Intent, lean.Arguments, lean.Description, lean.Note, lean.Why = "", "", "", "", ""
-	lean.Ruling, lean.Approvals, lean.Outcome.Receipt, lean.Trimmed = events.Ruling{}, nil, "", true
-	lean.Pinned, lean.Target, lean.Evidence, lean.Outcome.Evidence = "", events.Target{}, "", ""
-	lean.Admission = events.Admitted{Admission: o.Admission.Admission, Attempt: o.Admission.Attempt}
-	lean.ReservedAt, lean.FirstSentAt = time.Time{}, time.Time{}
-	return &lean
 }

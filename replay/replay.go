@@ -25,7 +25,7 @@ type Result struct {
 // state at an earlier sequence. With no account or a nil key, the log is
 // trusted to name its own.
 func Rebuild(account string, key ed25519.PublicKey, messages iter.Seq2[events.Message, error]) (Result, error) {
-	result := Result{Account: projections.NewAccount(account), Chain: events.Chain{Account: account, PublicKey: key}}
+	result := Result{Account: &projections.Account{}, Chain: events.Chain{Account: account, PublicKey: key}}
 	for message, err := range messages {
 		if err == nil {
 			err = result.read(message)
@@ -41,12 +41,10 @@ func (r *Result) read(message events.Message) error {
 	commit, err := r.Chain.Read(message)
 	if errors.Is(err, events.ErrStray) {
 		r.Strays = append(r.Strays, err)
-		r.Account.NoteStray(err, r.Chain.Time)
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	r.Account.Name = r.Chain.Account
 	return r.Account.Fold(commit)
 }

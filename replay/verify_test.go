@@ -103,7 +103,7 @@ func TestAnExportSavedOnWindowsIsRead(t *testing.T) {
 	for _, export := range [][]byte{crlf, wide, append([]byte("\uFEFF"), crlf...), bytes.TrimSpace(w.export)} {
 		result, err := replay.Rebuild("", nil, replay.Lines(bytes.NewReader(export)))
 		require.NoError(t, err)
-		assert.Equal(t, "shop", result.Account.Name)
+		assert.Equal(t, "shop", result.Chain.Account)
 		assert.Equal(t, w.chain.Hash, result.Chain.Hash)
 	}
 }

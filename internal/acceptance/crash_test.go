@@ -133,7 +133,7 @@ func (l *load) checkBought(s *shop, replayed *projections.Account) {
 	}
 	var cost events.Amount
 	for _, theirs := range s.supplier.Orders() {
-		ours := replayed.Order(theirs.ID)
+		ours := replayed.Orders[theirs.ID]
 		require.NotNil(s.t, ours, "the supplier has an order that the log lacks")
 		assert.Equal(s.t, events.StatusConfirmed, ours.Status)
 		assert.LessOrEqual(s.t, theirs.Requests, ours.Attempts, "every send had its own admission")
@@ -149,9 +149,11 @@ func checkReplay(t *testing.T, replayed *projections.Account, orders []client.Or
 	money := replayed.Policy.Limits.Currency.Format
 	assert.Equal(t, budget.Reserved, money(replayed.Totals.Reserved))
 	assert.Equal(t, budget.Spent, money(replayed.Totals.Spent))
-	assert.Zero(t, replayed.OpenCount("buyer"))
+	for _, order := range replayed.Orders {
+		assert.False(t, order.Active())
+	}
 	for _, live := range orders {
-		order := replayed.Order(live.ID)
+		order := replayed.Orders[live.ID]
 		require.NotNil(t, order)
 		assert.Equal(t,
 			[]any{live.Status, live.Digest, live.Amount, live.Basis, live.Arguments, live.Receipt},

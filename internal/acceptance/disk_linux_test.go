@@ -53,7 +53,7 @@ func (s *shop) recovers(work string, sold int) {
 	replayed := s.replayed().Account
 	assert.Equal(s.t, sold, s.supplier.Posts())
 	for _, theirs := range s.supplier.Orders() {
-		assert.Equal(s.t, events.StatusConfirmed, replayed.Order(theirs.ID).Status)
+		assert.Equal(s.t, events.StatusConfirmed, replayed.Orders[theirs.ID].Status)
 	}
 }
 

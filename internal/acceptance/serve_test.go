@@ -34,7 +34,7 @@ func TestSIGTERMFinishesTheSendUnderWay(t *testing.T) {
 	release()
 
 	assert.Zero(t, s.server.exitCode())
-	assert.Equal(t, events.StatusConfirmed, s.replayed().Account.Order(order.ID).Status)
+	assert.Equal(t, events.StatusConfirmed, s.replayed().Account.Orders[order.ID].Status)
 	assert.Equal(t, 1, s.supplier.Posts())
 	assert.Zero(t, s.supplier.Lookups())
 }

@@ -58,7 +58,7 @@ func TestTheWalkthroughHoldsAcrossSeparateProcesses(t *testing.T) {
 		p.stop()
 	}
 	bought := checkSupplier(t, database)
-	assert.Equal(t, 1, replayed.Account.Order(bought).Attempts, "only one executor was admitted")
+	assert.Equal(t, 1, replayed.Account.Orders[bought].Attempts, "only one executor was admitted")
 }
 
 func newKey(t *testing.T, file string) (publicKey string) {

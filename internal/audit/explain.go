@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/refusal"
 	"github.com/countersign-ledger/countersign/internal/story"
 	"github.com/countersign-ledger/countersign/projections"
@@ -34,7 +35,7 @@ type Step struct {
 // teller follows one order, and everything of the account but its other orders.
 type teller struct {
 	prefix  string
-	account *projections.Account
+	account *books.Account
 	order   *projections.Order
 	steps   []Step
 	said    []string
@@ -45,7 +46,7 @@ type teller struct {
 // Explain tells the story of the order whose id is a prefix, or else of the one
 // whose id begins with it, in either case.
 func (l Log) Explain(prefix string) (Story, error) {
-	t := &teller{prefix: prefix, account: projections.NewAccount("")}
+	t := &teller{prefix: prefix, account: books.NewAccount("")}
 	end, err := l.eachEvent(t.read)
 	if err != nil {
 		return Story{}, err
@@ -78,7 +79,7 @@ func (t *teller) read(header events.Header, event events.Event) error {
 		t.rival = e.OrderID()
 		return nil
 	}
-	t.order = t.order.Next(e, header.Time)
+	t.order = new(cmp.Or(t.order, &projections.Order{}).Next(e, header.Time))
 	t.tell(header, event)
 	return nil
 }

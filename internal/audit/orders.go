@@ -44,7 +44,8 @@ func (o *Order) apply(event events.OrderEvent, at time.Time) {
 		Status: o.Status, Basis: o.Basis, Cost: o.Cost, Reason: o.Reason, SupersededBy: o.SupersededBy, Revoked: o.revoked,
 		Attempts: o.attempts, FirstSentAt: o.SentAt, ClosedAt: o.ClosedAt, Outcome: events.Outcome{Reference: o.Reference},
 	}
-	o.take(before.Next(event, at))
+	after := before.Next(event, at)
+	o.take(&after)
 }
 
 func (o *Order) take(whole *projections.Order) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/service"
-	"github.com/countersign-ledger/countersign/projections"
 )
 
 // Moment is a sequence or a time. The zero Moment is the end of the log.
@@ -32,7 +32,7 @@ type State struct {
 
 // StateAt rebuilds the account as it stood at a moment.
 func (l Log) StateAt(at Moment) (State, error) {
-	account, pastEnd := projections.NewAccount(""), !at.Time.IsZero()
+	account, pastEnd := books.NewAccount(""), !at.Time.IsZero()
 	chain, err := l.walk(at.Sequence, func(commit events.Commit) error {
 		if !at.Time.IsZero() && commit.Time.After(at.Time) {
 			pastEnd = false
@@ -56,9 +56,9 @@ func (l Log) StateAt(at Moment) (State, error) {
 	}, nil
 }
 
-func openOrders(account *projections.Account) []*Order {
+func openOrders(account *books.Account) []*Order {
 	var list []*Order
-	for _, open := range slices.SortedFunc(account.OpenOrders(), projections.ByAge) {
+	for _, open := range slices.SortedFunc(account.OpenOrders(), books.ByAge) {
 		order := newOrder(*open.Proposed, open.CreatedAt)
 		order.take(open)
 		list = append(list, order)

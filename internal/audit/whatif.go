@@ -7,10 +7,10 @@ import (
 	"math"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/decide"
 	"github.com/countersign-ledger/countersign/internal/policy"
 	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/projections"
 )
 
 // What may first become of an intent.
@@ -39,8 +39,8 @@ type retrial struct {
 // spending and time of its moment.
 func (l Log) WhatIf(candidate *policy.Policy, proposed Period) (WhatIf, error) {
 	r := &retrial{
-		real:     &decide.State{Account: projections.NewAccount("")},
-		supposed: &decide.State{Account: projections.NewAccount(""), Rules: candidate, MaxOpen: math.MaxInt},
+		real:     &decide.State{Account: books.NewAccount("")},
+		supposed: &decide.State{Account: books.NewAccount(""), Rules: candidate, MaxOpen: math.MaxInt},
 	}
 	end, err := l.eachEvent(func(header events.Header, event events.Event) error {
 		r.real.Now, r.supposed.Now = header.Time, header.Time

@@ -18,9 +18,9 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/backup"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/decide"
 	"github.com/countersign-ledger/countersign/internal/policy"
-	"github.com/countersign-ledger/countersign/projections"
 	"github.com/countersign-ledger/countersign/replay"
 	"github.com/countersign-ledger/countersign/streams"
 	"github.com/countersign-ledger/countersign/testharness"
@@ -49,7 +49,7 @@ func opening(t *testing.T, account string) events.Message {
 	t.Helper()
 	rules, err := policy.Parse(policy.Starter("lucy"))
 	require.NoError(t, err)
-	list, err := decide.Open(&decide.State{Account: projections.NewAccount(account)}, public, rules, decide.Token{Hash: events.Hash(nil), Name: "lucy", Role: events.Admin})
+	list, err := decide.Open(&decide.State{Account: books.NewAccount(account)}, public, rules, decide.Token{Hash: events.Hash(nil), Name: "lucy", Role: events.Admin})
 	require.NoError(t, err)
 	if account == "default" {
 		list = append(list, events.AccountCreated{Name: "kiosk", By: "lucy"})

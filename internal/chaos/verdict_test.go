@@ -100,7 +100,7 @@ func readHistory(t *testing.T, export []byte) map[string]*orderHistory {
 // checkTold finds every answer that a caller got still true.
 func (l *load) checkTold(t *testing.T, state *projections.Account, history map[string]*orderHistory) {
 	for _, told := range l.told {
-		order := state.Order(told.ID)
+		order := state.Orders[told.ID]
 		require.NotNil(t, order, "acknowledged order %s is lost", told.ID)
 		assert.Equal(t, told.Digest, order.Digest)
 		assert.True(t, told.Basis == "" || history[told.ID].approved, "the approval of %s is lost", told.ID)
@@ -122,11 +122,11 @@ func (l *load) checkPurchases(t *testing.T, state *projections.Account, history 
 		}
 		assert.False(t, bought[d.Errand], "errand %s was bought twice", d.Errand)
 		bought[d.Errand] = true
-		require.NotNil(t, state.Order(d.order), "the receiver has %s, which the log lacks", d.order)
-		assert.EqualValues(t, d.Cents, state.Order(d.order).Amount)
+		require.NotNil(t, state.Orders[d.order], "the receiver has %s, which the log lacks", d.order)
+		assert.EqualValues(t, d.Cents, state.Orders[d.order].Amount)
 	}
 	for id := range history {
-		if status := state.Order(id).Status; status == events.StatusUnknown {
+		if status := state.Orders[id].Status; status == events.StatusUnknown {
 			unknown++
 		} else {
 			assert.Equal(t, status == events.StatusConfirmed, l.receiver.has(id), "%s is %s", id, status)

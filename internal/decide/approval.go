@@ -55,7 +55,7 @@ func Approve(s *State, actor Actor, c Approval) ([]events.Event, error) {
 	if hold := draftHold(s, order); hold.Code != "" {
 		return nil, hold.refuseApproval()
 	}
-	if r.order = order.Next(approved, s.Now); !r.enough(unexpired(r.standing(), s.Now)) {
+	if r.order = new(order.Next(approved, s.Now)); !r.enough(unexpired(r.standing(), s.Now)) {
 		return one(approved), nil
 	}
 	return []events.Event{approved, events.Reserved{Order: order.ID, Amount: order.Amount}}, nil

@@ -8,7 +8,7 @@ import (
 // attached finds the order that a model's retry under a new name should join:
 // its agent's latest for the same claimed tool and arguments, following edits.
 func attached(s *State, draft events.Proposed, intent Intent) *projections.Order {
-	order := newestOf(intent.forms(draft), s.LastClaimable)
+	order := newestOf(intent.forms(&draft), s.LastClaimable)
 	for order != nil && order.SupersededBy != "" {
 		next := s.Order(order.SupersededBy)
 		if next.Editor == "" {

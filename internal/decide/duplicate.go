@@ -13,11 +13,11 @@ import (
 // is uncertain, that a person refused, or that did the same thing lately. It
 // returns that order's id and the reason for asking a person.
 func mayDuplicate(s *State, draft *events.Proposed, intent Intent, window time.Duration, replaced []*projections.Order) (id, why string) {
-	for _, same := range intent.forms(*draft) {
-		if uncertain := s.Uncertain(&same); len(uncertain) > 0 {
+	for _, same := range intent.forms(draft) {
+		if uncertain := s.Uncertain(same); len(uncertain) > 0 {
 			return uncertain[0].ID, fmt.Sprintf("This agent's order %s asked for the same, and may already have been sent.", uncertain[0].ID)
 		}
-		if earlier := s.LastOverruled(&same); earlier != nil && draft.Editor == "" && s.Now.Before(earlier.ClosedAt.Add(s.Rules.QuestionTTL)) {
+		if earlier := s.LastOverruled(same); earlier != nil && draft.Editor == "" && s.Now.Before(earlier.ClosedAt.Add(s.Rules.QuestionTTL)) {
 			verb := "declined"
 			if earlier.SupersededBy != "" {
 				verb = "edited"

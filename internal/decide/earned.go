@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/policy"
 	"github.com/countersign-ledger/countersign/internal/stats"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
 // The fold must keep as many judgements as any rule may look at.
-const _ = uint(projections.MaxJudgements - policy.MaxWindow)
+const _ = uint(books.MaxJudgements - policy.MaxWindow)
 
 // A Draw says whether the order with some number, among those of an agent and
 // tool that an earned rule would approve, is in the share that a person checks.
@@ -35,7 +36,7 @@ func Supposing(drawn bool) Draw {
 
 // earn lets the first earned rule that a record covers decide, where no other
 // rule has. If none is covered, the verdict's message says how far off the first is.
-func earn(s *State, verdict policy.Verdict, record projections.Trust, amount events.Amount) (policy.Verdict, *policy.Earned) {
+func earn(s *State, verdict policy.Verdict, record books.Trust, amount events.Amount) (policy.Verdict, *policy.Earned) {
 	if verdict.Rule != "" || len(verdict.Earnable) == 0 {
 		return verdict, nil
 	}
@@ -49,7 +50,7 @@ func earn(s *State, verdict policy.Verdict, record projections.Trust, amount eve
 	return verdict, verdict.Earnable[0]
 }
 
-func notEarned(s *State, terms *policy.Earned, record projections.Trust, amount events.Amount) string {
+func notEarned(s *State, terms *policy.Earned, record books.Trust, amount events.Amount) string {
 	if terms.Stake(amount) == 0 {
 		return fmt.Sprintf("The rule %s has no loss, so it cannot be earned for a call that costs nothing.", terms.Rule)
 	}
@@ -88,7 +89,7 @@ func weigh(s *State, draft *events.Proposed, verdict policy.Verdict, intent Inte
 		return verdict
 	}
 	draft.Earned.Draw = record.Draws + 1
-	owed := record.SpotCheck != "" || unanswered(newestOf(intent.forms(*draft), s.LastSpotCheck), record)
+	owed := record.SpotCheck != "" || unanswered(newestOf(intent.forms(draft), s.LastSpotCheck), record)
 	if draft.Earned.SpotCheck = owed || intent.Draw == nil || intent.Draw(draft.Earned.Draw, terms.SpotCheck); draft.Earned.SpotCheck {
 		draft.Why = fmt.Sprintf("It is a spot check: the rule %s would have approved it, and approves nothing new until a person has answered.", terms.Rule)
 	}
@@ -97,12 +98,12 @@ func weigh(s *State, draft *events.Proposed, verdict policy.Verdict, intent Inte
 
 // unanswered reports whether an earlier spot check of the same intent went
 // unapproved, so that proposing it again is no second draw.
-func unanswered(check *projections.Order, record projections.Trust) bool {
+func unanswered(check *projections.Order, record books.Trust) bool {
 	return check != nil && check.Basis != events.BasisOperator && !check.CreatedAt.Before(record.ResetAt)
 }
 
 // trustOnceReplaced counts a spot check that the draft itself withdraws.
-func trustOnceReplaced(s *State, draft *events.Proposed, replaced []*projections.Order) projections.Trust {
+func trustOnceReplaced(s *State, draft *events.Proposed, replaced []*projections.Order) books.Trust {
 	record := s.Trust(draft.Agent, draft.Tool)
 	i := slices.IndexFunc(replaced, func(o *projections.Order) bool { return o.ID == record.SpotCheck })
 	if i < 0 {
@@ -116,7 +117,7 @@ func trustOnceReplaced(s *State, draft *events.Proposed, replaced []*projections
 }
 
 // AwaitedSpotCheck returns a record's spot check if a person can still answer it, or nil.
-func AwaitedSpotCheck(s *State, record projections.Trust) *projections.Order {
+func AwaitedSpotCheck(s *State, record books.Trust) *projections.Order {
 	if check := s.Order(record.SpotCheck); check != nil && check.Status == events.StatusDraft && replaceable(s, check) {
 		return check
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/decide"
 	"github.com/countersign-ledger/countersign/internal/policy"
 	"github.com/countersign-ledger/countersign/internal/stats"
@@ -40,7 +41,7 @@ type career struct {
 func newCareer(t *testing.T, seed uint64) *career {
 	rules, err := policy.Parse([]byte(careerPolicy))
 	require.NoError(t, err)
-	c := &career{t, &decide.State{Account: projections.NewAccount(accountName), Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), MaxOpen: math.MaxInt}, seed}
+	c := &career{t, &decide.State{Account: books.NewAccount(accountName), Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), MaxOpen: math.MaxInt}, seed}
 	c.commit(decide.Open(c.state, make(ed25519.PublicKey, ed25519.PublicKeySize), rules, tokenOf("lucy", "lucy", events.Admin)))
 	c.commit(decide.IssueToken(c.state, actor("lucy"), tokenOf("buyer", "buyer", events.Agent)))
 	return c

@@ -9,7 +9,7 @@ import (
 )
 
 func (e *ImportEntry) repeated(s *State) *projections.Order {
-	return newestOf(e.Intent.forms(e.Intent.draft("")), s.Repeated)
+	return newestOf(e.Intent.forms(new(e.Intent.draft(""))), s.Repeated)
 }
 
 // madeBefore finds the order that this very row made, whatever has replaced it since.

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -9,7 +10,7 @@ import (
 type Impact struct {
 	// Name and Period are empty for the ceiling.
 	Name, Period         string
-	Subject              projections.Subject
+	Subject              books.Subject
 	Limit, Before, After events.Amount
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/policy"
 	"github.com/countersign-ledger/countersign/internal/refusal"
 )
@@ -94,10 +95,11 @@ func (i Intent) draft(credential string) events.Proposed {
 
 // forms gives a draft as the log would hold it with no private argument, and
 // with some. A repeat must be known even if the policy changed which are.
-func (i Intent) forms(draft events.Proposed) *[2]events.Proposed {
-	plain, hashed := draft, draft
-	plain.Intent, plain.IntentHash, hashed.IntentHash = i.plain, "", i.hash
-	return &[2]events.Proposed{plain, hashed}
+func (i Intent) forms(draft *events.Proposed) [2]books.Asked {
+	asked := books.Asked{Agent: draft.Agent, Work: draft.Work, Call: draft.Call, Tool: draft.Tool, Intent: string(i.plain)}
+	hashed := asked
+	hashed.Intent = i.hash
+	return [2]books.Asked{asked, hashed}
 }
 
 // readObject returns the canonical form of a JSON object from outside.

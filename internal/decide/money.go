@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -15,8 +16,8 @@ import (
 type limit struct {
 	most, used events.Amount
 	// tally is nil for the ceiling.
-	tally   *projections.Tally
-	subject projections.Subject
+	tally   *books.Tally
+	subject books.Subject
 }
 
 // passedLimit finds the first limit that a proposal is past once more is

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/policy"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -33,7 +34,7 @@ func PreviewPolicy(s *State, actor Actor, candidate *policy.Policy) (raised []st
 		}
 	})
 	changes = slices.DeleteFunc(changes, func(c HoldChange) bool { return c.Was.Code == c.Is.Code })
-	slices.SortFunc(changes, func(a, b HoldChange) int { return projections.ByAge(a.Order, b.Order) })
+	slices.SortFunc(changes, func(a, b HoldChange) int { return books.ByAge(a.Order, b.Order) })
 	return raised, changes, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/policy"
 	"github.com/countersign-ledger/countersign/internal/refusal"
 	"github.com/countersign-ledger/countersign/projections"
@@ -22,7 +23,7 @@ func Propose(s *State, actor Actor, intent Intent) (string, []events.Event, erro
 		return "", nil, err
 	}
 	draft := intent.draft(agent.ID)
-	earlier := newestOf(intent.forms(draft), s.Repeated)
+	earlier := newestOf(intent.forms(&draft), s.Repeated)
 	if earlier == nil && intent.Attach && !s.Work(agent.Name, intent.Work).Cancelled {
 		if earlier = attached(s, draft, intent); earlier != nil {
 			if !mayReprice(s, earlier, intent) {
@@ -49,8 +50,8 @@ func Propose(s *State, actor Actor, intent Intent) (string, []events.Event, erro
 }
 
 // newestOf looks an intent up in both of its forms.
-func newestOf(forms *[2]events.Proposed, find func(*events.Proposed) *projections.Order) *projections.Order {
-	plain, hashed := find(&forms[0]), find(&forms[1])
+func newestOf(forms [2]books.Asked, find func(books.Asked) *projections.Order) *projections.Order {
+	plain, hashed := find(forms[0]), find(forms[1])
 	if plain == nil || hashed != nil && (hashed.CreatedAt.After(plain.CreatedAt) || hashed.Supersedes == plain.ID) {
 		return hashed
 	}

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -16,7 +17,7 @@ const maxRemembered = 1 << 15
 // are pure, so while these stand they would come out the same.
 type remembered struct {
 	rules   *policy.Policy
-	from    string
+	from    [sha256.Size]byte
 	records []recordRead
 	verdict policy.Verdict
 }
@@ -70,7 +71,9 @@ func (j *judging) judge(order *events.Proposed, proposal *policy.Proposal) polic
 
 // origin covers what an order's id does not, since a draft that never landed
 // may have had the same id. It is a hash, so that no arguments are kept alive.
-func origin(order *events.Proposed) string { return events.Hash([]byte(order.Intent + order.Key)) }
+func origin(order *events.Proposed) [sha256.Size]byte {
+	return sha256.Sum256(append(append(make([]byte, 0, 256), order.Intent...), order.Key...))
+}
 
 func prepareAgain(s *State, order *projections.Order, records policy.Records) (*policy.Proposal, error) {
 	intent, err := policy.RestoreIntent(order.Agent, order.Tool, order.Intent, order.Private.Names)
@@ -86,17 +89,27 @@ func (s *State) remember(order string, r remembered) {
 		return
 	}
 	if s.verdicts == nil || len(s.verdicts) >= maxRemembered {
-		s.verdicts = map[string]remembered{}
+		s.verdicts = map[string]*remembered{}
 	}
-	s.verdicts[order] = r
+	s.verdicts[order] = &r
 }
 
-func (r remembered) stands(s *State, order *projections.Order) bool {
+func (r *remembered) stands(s *State, order *projections.Order) bool {
 	changed := func(read recordRead) bool {
 		value, _ := s.Record(read.kind, read.name)
 		return value != read.value
 	}
 	return r.rules == s.Rules && r.from == origin(order.Proposed) && !slices.ContainsFunc(r.records, changed)
+}
+
+// Landed drops the verdicts of the orders that a commit closed.
+func (s *State) Landed(list []events.Event) {
+	for _, event := range list {
+		switch event.(type) {
+		case events.Settled, events.Declined, events.Expired, events.Revoked:
+			delete(s.verdicts, event.(events.OrderEvent).OrderID())
+		}
+	}
 }
 
 func whatChanged(was, is events.Effect) string {

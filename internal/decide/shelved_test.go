@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -29,7 +30,7 @@ func (s shelf) All() iter.Seq[[]byte]   { return maps.Values(s.byName) }
 // shelved follows the log as the most forgetful server would: after each
 // commit it archives every closed order and restarts from a snapshot.
 type shelved struct {
-	*projections.Account
+	*books.Account
 	shelf     shelf
 	proposals []events.Proposed
 }
@@ -53,12 +54,12 @@ func (s *shelved) fold(w *world, commit events.Commit) {
 
 func (s *shelved) restore(w *world, snapshot []byte) {
 	var err error
-	s.Account, err = projections.Restore(accountName, snapshot, s.shelf)
+	s.Account, err = books.Restore(accountName, snapshot, s.shelf)
 	w.must(err)
 }
 
 // answers is all that the rules can ask of an account about some proposals.
-func answers(a *projections.Account, proposals []events.Proposed, now time.Time) []any {
+func answers(a *books.Account, proposals []events.Proposed, now time.Time) []any {
 	all := []any{a.Policy.Source, a.Totals, a.Paused, a.HadCost, a.Credentials(), len(a.Alarms()), a.RecordNames("products")}
 	for _, p := range proposals {
 		all = append(all, a.OpenCount(p.Agent), a.Work(p.Agent, p.Work), a.Trust(p.Agent, p.Tool))
@@ -67,10 +68,10 @@ func answers(a *projections.Account, proposals []events.Proposed, now time.Time)
 			all = append(all, tally.Totals(subject, now))
 		}
 		found := []*projections.Order{
-			a.Order(p.Order), a.Repeated(&p), a.KeyHolder(&p), a.LastOverruled(&p), a.LastClaimable(&p), a.LastSpotCheck(&p),
+			a.Order(p.Order), a.Repeated(books.AskedIn(&p)), a.KeyHolder(&p), a.LastOverruled(books.AskedIn(&p)), a.LastClaimable(books.AskedIn(&p)), a.LastSpotCheck(books.AskedIn(&p)),
 			a.LastConfirmed(&p), a.LastAdmitted(p.Pin), a.ConfirmedAt(p.Pin),
 		}
-		for _, o := range slices.Concat(found, a.Uncertain(&p), a.OpenAbout(&p), a.OpenIn(p.Agent, p.Work)) {
+		for _, o := range slices.Concat(found, a.Uncertain(books.AskedIn(&p)), a.OpenAbout(&p), a.OpenIn(p.Agent, p.Work)) {
 			if all = append(all, o != nil); o != nil {
 				all = append(all, o.ID, o.Status, o.Digest, o.Cost, o.ClosedAt, o.DecidedBy, o.SupersededBy, o.Claim, o.Admission.Attempt, o.Attempts, o.FlaggedBy, o.Earned)
 			}

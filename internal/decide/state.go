@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/policy"
-	"github.com/countersign-ledger/countersign/projections"
 )
 
 // MaxClockSkew is how far the writers' clocks may disagree.
@@ -18,7 +18,7 @@ const MaxClockSkew = 2 * time.Second
 
 // State is all that a rule may look at.
 type State struct {
-	*projections.Account
+	*books.Account
 	// Now is the time of the commit being decided.
 	Now time.Time
 	// Ahead is how far Now is past this machine's clock, since a commit is never
@@ -30,7 +30,7 @@ type State struct {
 	MaxOpen int
 
 	offered  *policy.Policy
-	verdicts map[string]remembered // by order
+	verdicts map[string]*remembered // by order
 }
 
 // Offer spares [State.Compile] the work for a policy about to be installed.
@@ -63,10 +63,10 @@ func (s *State) money(amount events.Amount) string {
 func one(event events.Event) []events.Event { return []events.Event{event} }
 
 // Alarms lists the log's alarms, oldest first, and last any that stands now.
-func Alarms(s *State) []projections.Alarm {
+func Alarms(s *State) []books.Alarm {
 	alarms := slices.Clone(s.Alarms())
 	if detail := (&recheck{State: s}).clockAgrees(); detail != "" {
-		alarms = append(alarms, projections.Alarm{Kind: "clock", At: s.Now, Detail: detail})
+		alarms = append(alarms, books.Alarm{Kind: "clock", At: s.Now, Detail: detail})
 	}
 	return alarms
 }

@@ -5,10 +5,10 @@ import (
 	"sort"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/policy"
 	"github.com/countersign-ledger/countersign/internal/refusal"
 	"github.com/countersign-ledger/countersign/internal/stats"
-	"github.com/countersign-ledger/countersign/projections"
 )
 
 // Flag counts an order as wrong in its agent's record, once. It stops nothing by itself.
@@ -17,7 +17,7 @@ func Flag(s *State, actor Actor, c Objection) ([]events.Event, error) {
 	if err := cmp.Or(err, checkProse("reason", c.Reason)); err != nil || order.FlaggedBy != "" {
 		return nil, err
 	}
-	if !order.AgentsOwn() {
+	if !books.AgentsOwn(order) {
 		return nil, refusal.New(refusal.NotEligible, "Order %s is an operator's edit or an import, so it is no part of %s's record. Flag an order that the agent proposed.", order.ID, order.Agent)
 	}
 	return one(events.Flagged{Order: order.ID, By: person.Name, Reason: c.Reason}), nil
@@ -52,7 +52,7 @@ type Progress struct {
 }
 
 // ProgressOf has an entry for each earned rule that names a record's agent and tool, and at least one.
-func ProgressOf(rules *policy.Policy, record projections.Trust) []Progress {
+func ProgressOf(rules *policy.Policy, record books.Trust) []Progress {
 	var list []Progress
 	for _, terms := range rules.EarnedFor(record.Agent, record.Tool) {
 		p := measure(terms, record)
@@ -69,12 +69,12 @@ func ProgressOf(rules *policy.Policy, record projections.Trust) []Progress {
 	return list
 }
 
-func measure(terms *policy.Earned, record projections.Trust) Progress {
+func measure(terms *policy.Earned, record books.Trust) Progress {
 	wrong, trials := record.Last(terms.Window)
 	return Progress{Terms: terms, Wrong: wrong, Trials: trials, Bound: stats.UpperBound(wrong, trials)}
 }
 
-func (p *Progress) climb(record projections.Trust, least, most events.Amount) {
+func (p *Progress) climb(record books.Trust, least, most events.Amount) {
 	largest := events.Amount(min(float64(p.Terms.AskCost)/p.Bound, float64(most)))
 	for largest > 0 && !p.Terms.Covers(largest, p.Wrong, p.Trials) {
 		largest--
@@ -100,7 +100,7 @@ func roundAbove(amount events.Amount) events.Amount {
 }
 
 // cleanToEarn allows for the old judgements that new ones push out of the window.
-func cleanToEarn(terms *policy.Earned, record projections.Trust, amount events.Amount) int {
+func cleanToEarn(terms *policy.Earned, record books.Trust, amount events.Amount) int {
 	clean := sort.Search(terms.Window+1, func(clean int) bool {
 		wrong, kept := record.Last(terms.Window - clean)
 		return terms.Covers(amount, wrong, kept+clean)

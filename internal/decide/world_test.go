@@ -16,6 +16,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/examples/shop"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/decide"
 	"github.com/countersign-ledger/countersign/internal/policy"
 	"github.com/countersign-ledger/countersign/internal/refusal"
@@ -33,10 +34,11 @@ type world struct {
 	key   ed25519.PrivateKey
 
 	// replayed knows only what it has read from sealed commits.
-	replayed *projections.Account
-	chain    events.Chain
-	shelved  shelved
-	export   []byte
+	replayed  *books.Account
+	projected projections.Account
+	chain     events.Chain
+	shelved   shelved
+	export    []byte
 
 	ids, names map[string]string // of orders, from a script's name and back
 	// admissions is the far side: every send that was allowed to begin.
@@ -49,8 +51,8 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	w := &world{
 		t: t, line: "opening the shop", key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)),
-		state:    &decide.State{Account: projections.NewAccount(accountName), Now: time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC), MaxOpen: 100},
-		replayed: projections.NewAccount(accountName), chain: events.Chain{Account: accountName},
+		state:    &decide.State{Account: books.NewAccount(accountName), Now: time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC), MaxOpen: 100},
+		replayed: books.NewAccount(accountName), chain: events.Chain{Account: accountName},
 		ids: map[string]string{}, names: map[string]string{}, holds: map[string]string{},
 	}
 	first, err := policy.Parse(shop.Policy)
@@ -121,6 +123,7 @@ func (w *world) replay(list []events.Event) {
 	commit, err := w.chain.Read(message)
 	w.must(err)
 	w.must(w.replayed.Fold(commit))
+	w.must(w.projected.Fold(commit))
 	w.shelved.fold(w, commit)
 	w.export = replay.AppendLine(w.export, message, false)
 	for _, event := range commit.Events {
@@ -144,7 +147,27 @@ func (w *world) audit() {
 	require.Equal(w.t, sums, w.state.Totals, "the totals are not the sums over orders after %s", w.line)
 	require.True(w.t, reflect.DeepEqual(w.state.Account, w.replayed), "the log replays to another state after %s", w.line)
 	require.Equal(w.t, answers(w.replayed, w.shelved.proposals, w.state.Now), answers(w.shelved.Account, w.shelved.proposals, w.state.Now), "a snapshot and its archive answer otherwise after %s", w.line)
+	w.compareProjections()
 	w.auditHolds()
+}
+
+// compareProjections holds the public fold to the one that the rules decide on.
+func (w *world) compareProjections() {
+	public := w.projected
+	require.Equal(w.t, []any{w.state.Policy, w.state.Totals, w.state.Paused}, []any{public.Policy, public.Totals, public.Paused})
+	for id := range w.names {
+		if order := w.state.Order(id); !order.Trimmed {
+			require.Equal(w.t, order, public.Orders[id])
+			require.Equal(w.t, w.state.Work(order.Agent, order.Work), public.Work[projections.WorkName{Agent: order.Agent, Work: order.Work}])
+		}
+	}
+	for _, credential := range w.state.Credentials() {
+		require.Equal(w.t, credential, public.Credentials[credential.ID])
+	}
+	for name, value := range public.Records {
+		live, _ := w.state.Record(name.Kind, name.Name)
+		require.Equal(w.t, live, value)
+	}
 }
 
 // auditHolds checks that an executor would hear of every hold that ends.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/archive"
-	"github.com/countersign-ledger/countersign/projections"
+	"github.com/countersign-ledger/countersign/internal/books"
 )
 
 const (
@@ -128,7 +128,7 @@ func (w *writer) restore(at saved, state []byte) error {
 	if err != nil {
 		return err
 	}
-	account, err := projections.Restore(w.Account, state, closed)
+	account, err := books.Restore(w.Account, state, closed)
 	if err != nil {
 		return errors.Join(err, closed.Close())
 	}

@@ -86,13 +86,13 @@ func (w *writer) fold(message events.Message) error {
 		w.Logger.Warn("ALARM: something else published to the log, with no effect", "error", err)
 		w.state.NoteStray(err, w.chain.Time)
 		w.afterStray = true
-		w.publish()
+		w.passOn(nil, 0)
 		return nil
 	}
 	if err := cmp.Or(w.state.Fold(commit), w.state.Compile(), w.cache.failure()); err != nil {
 		return cmp.Or(w.cache.failure(), err)
 	}
 	w.state.Now = commit.Time
-	w.landed(commit.Events)
+	w.landed(commit, len(message.Data))
 	return nil
 }

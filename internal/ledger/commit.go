@@ -8,8 +8,8 @@ import (
 	"runtime/debug"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/projections"
 	"github.com/countersign-ledger/countersign/streams"
 )
 
@@ -142,11 +142,11 @@ func (w *writer) append(ctx context.Context, d *draft) error {
 	w.inDoubt = false
 	w.state.Keep()
 	w.chain.Advance(message, header.Time)
-	w.landed(d.events)
+	w.landed(events.Commit{Header: header, Events: d.events}, len(message.Data))
 	return nil
 }
 
-func (w *writer) undo(to projections.Mark) {
+func (w *writer) undo(to books.Mark) {
 	w.state.Undo(to)
 	if err := w.state.Compile(); err != nil {
 		w.broken = err

@@ -17,6 +17,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/decide"
 	"github.com/countersign-ledger/countersign/internal/ledger"
+	"github.com/countersign-ledger/countersign/projections"
 	"github.com/countersign-ledger/countersign/replay"
 	"github.com/countersign-ledger/countersign/streams"
 	"github.com/countersign-ledger/countersign/testharness"
@@ -189,12 +190,14 @@ func (b *syncBuffer) String() string {
 // The tests count in a record. Each step rests on the one before, so one that
 // is lost, repeated or decided on a stale state changes the total.
 
-type records interface {
-	Record(kind, name string) (events.JSON, bool)
-}
-
-func countOf(state records) int {
-	value, _ := state.Record("counters", "count")
+func countOf(state any) int {
+	var value events.JSON
+	switch s := state.(type) {
+	case *decide.State:
+		value, _ = s.Record("counters", "count")
+	default:
+		value = s.(*projections.Account).Records[projections.RecordName{Kind: "counters", Name: "count"}]
+	}
 	count, _ := strconv.Atoi(string(value)) // no record is a count of 0
 	return count
 }

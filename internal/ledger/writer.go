@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/projections"
 )
 
 // writer is the state of the loop. Only the loop's goroutine touches it, but
@@ -40,6 +40,7 @@ type writer struct {
 	vitals      vitals
 
 	published atomic.Pointer[events.Chain]
+	relay     atomic.Pointer[func(events.Chain, *events.Commit, int)]
 	watchMu   sync.Mutex
 	watchers  []Watcher
 }
@@ -51,7 +52,7 @@ func newWriter(config Config) *writer {
 		host:   machine{},
 		cache:  cache{dir: config.Cache, every: cmp.Or(config.SnapshotEvery, snapshotEvery)},
 		feed:   make(chan events.Message, feedBuffer),
-		state:  &decide.State{Account: projections.NewAccount(config.Account), MaxOpen: config.MaxOpen},
+		state:  &decide.State{Account: books.NewAccount(config.Account), MaxOpen: config.MaxOpen},
 		chain:  events.Chain{Account: config.Account, PublicKey: config.Key.Public().(ed25519.PublicKey)},
 	}
 	w.publish()
@@ -86,14 +87,24 @@ func (w *writer) watch(watcher Watcher) {
 	w.watchers = append(w.watchers, watcher)
 }
 
-// landed follows every commit that is known to be in the log and in the state.
-func (w *writer) landed(list []events.Event) {
+// passOn follows every message that is known to be in the log.
+func (w *writer) passOn(commit *events.Commit, size int) {
 	w.publish()
+	if relay := w.relay.Load(); relay != nil {
+		(*relay)(w.chain, commit, size)
+	}
+}
+
+// landed follows every commit that is known to be in the log and in the state.
+func (w *writer) landed(commit events.Commit, size int) {
+	list := commit.Events
+	w.passOn(&commit, size)
 	w.watchMu.Lock()
 	defer w.watchMu.Unlock()
 	for _, watcher := range w.watchers {
 		watcher(w.state, list)
 	}
+	w.state.Landed(list)
 	w.state.Trim(keptWhole)
 	w.afterStray = false
 	w.snapshotIfDue(len(list))

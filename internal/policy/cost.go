@@ -75,7 +75,9 @@ func (n number) text(s *scope) (string, error) {
 		return "", err
 	}
 	switch v := value.(type) {
-	case types.Int, types.Uint, types.String:
+	case types.Int:
+		return strconv.FormatInt(int64(v), 10), nil
+	case types.Uint, types.String:
 		return fmt.Sprint(v.Value()), nil
 	case types.Double:
 		return strconv.FormatFloat(float64(v), 'f', -1, 64), nil
@@ -87,6 +89,9 @@ func (n number) exact(s *scope, what string) (*big.Rat, error) {
 	text, err := n.text(s)
 	if err != nil {
 		return nil, err
+	}
+	if whole, err := strconv.ParseUint(text, 10, 64); err == nil && len(text) <= 40 {
+		return new(big.Rat).SetUint64(whole), nil
 	}
 	if !decimal.MatchString(text) {
 		return nil, fmt.Errorf("the %s is %.50q, but must be zero or more, in at most 40 plain digits", what, text)
@@ -122,7 +127,7 @@ func (c *cost) amount(s *scope, currency events.Currency) (events.Amount, error)
 	if err != nil {
 		return 0, err
 	}
-	return wholeAmount(quantity.Mul(quantity, big.NewRat(int64(price), 1)), currency, "total")
+	return wholeAmount(quantity.Mul(quantity, new(big.Rat).SetInt64(int64(price))), currency, "total")
 }
 
 func wholeAmount(minor *big.Rat, currency events.Currency, what string) (events.Amount, error) {

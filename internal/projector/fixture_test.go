@@ -123,7 +123,7 @@ func (b *book) requireSame(views *projector.Views) {
 	for _, listed := range orders {
 		order, err := views.Order(b.ctx, b.chain.Sequence, listed.ID)
 		require.NoError(b.t, err)
-		require.Equal(b.t, want.Account.Order(listed.ID), order)
+		require.Equal(b.t, want.Account.Orders[listed.ID], order)
 		require.Equal(b.t, order, listed)
 	}
 	totals, sequence, err := views.Budget(b.ctx, b.chain.Sequence)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 const (
@@ -63,7 +64,7 @@ func (f *folder) foldOrder(event events.OrderEvent, at time.Time) error {
 		return err
 	}
 	f.spent.count(r.order, -1)
-	r.order = r.order.Next(event, at)
+	*r.order = r.order.Next(event, at) // no reader has a row that is being folded
 	f.spent.count(r.order, 1)
 	r.note(f.lastCommit)
 	f.changed[event.OrderID()] = r
@@ -80,7 +81,7 @@ func (f *folder) rowFor(event events.OrderEvent) (*row, error) {
 		return nil, stale("commit %d proposes order %s again", f.lastCommit, id)
 	case proposed:
 		f.orders++
-		return &row{position: f.orders}, nil
+		return &row{position: f.orders, order: &projections.Order{}}, nil
 	case r != nil:
 		return r, nil
 	}

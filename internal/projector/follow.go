@@ -3,7 +3,9 @@ package projector
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -12,7 +14,7 @@ import (
 )
 
 const (
-	saveAfter   = 100 * time.Millisecond // most orders close within it, and are written once
+	saveAfter   = 500 * time.Millisecond // unless a reader waits; most orders close within it, and are written once
 	lookEvery   = time.Second            // how soon an idle projector notices that its file is gone
 	brokerPause = 250 * time.Millisecond
 )
@@ -23,6 +25,7 @@ type follower struct {
 	logger *slog.Logger
 	gate   *gate
 	store  *store
+	relay  *relay
 
 	folder *folder
 	// end is where the log ended at the start. Readers see nothing earlier.
@@ -46,7 +49,11 @@ func (f *follower) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	deliveries, after := make(chan delivery), f.folder.chain.Sequence
-	feeding.Go(func() { f.feed(ctx, after, deliveries) })
+	if f.relay != nil {
+		feeding.Go(func() { f.feedRelayed(ctx, after, deliveries) })
+	} else {
+		feeding.Go(func() { f.feed(ctx, after, math.MaxUint64, deliveries) })
+	}
 	return f.loop(ctx, deliveries)
 }
 
@@ -90,18 +97,28 @@ func (f *follower) match(ctx context.Context) (err error) {
 	return stale("commit %d of the log is not the one that the file has read", saved.lastCommit)
 }
 
+// delivery is one of its fields.
 type delivery struct {
 	message events.Message
+	checked *checked
 	err     error
 }
 
-func (f *follower) feed(ctx context.Context, after uint64, to chan<- delivery) {
+// feed delivers from the broker, and returns how far it got.
+func (f *follower) feed(ctx context.Context, after, through uint64, to chan<- delivery) uint64 {
 	for message, err := range f.log.Follow(ctx, after) {
-		select {
-		case to <- delivery{message, err}:
-		case <-ctx.Done():
-			return
+		deliver(ctx, to, delivery{message: message, err: err})
+		if after = max(after, message.Sequence); after >= through || ctx.Err() != nil {
+			break
 		}
+	}
+	return after
+}
+
+func deliver(ctx context.Context, to chan<- delivery, d delivery) {
+	select {
+	case to <- d:
+	case <-ctx.Done():
 	}
 }
 
@@ -132,14 +149,14 @@ func (f *follower) take(d delivery) error {
 	if d.err != nil {
 		return errors.Join(d.err, f.folder.save())
 	}
-	commit, err := f.folder.chain.Read(d.message)
+	commit, size, err := d.read(&f.folder.chain)
 	switch {
 	case errors.Is(err, events.ErrStray):
 		f.logger.Warn("skipped a stray message in the log", "sequence", d.message.Sequence, "error", err)
 	case err != nil:
 		return errors.Join(staleError{err}, f.folder.save())
 	default:
-		if err := f.folder.fold(commit, len(d.message.Data)); err != nil {
+		if err := f.folder.fold(commit, size); err != nil {
 			return err
 		}
 	}
@@ -147,6 +164,20 @@ func (f *follower) take(d delivery) error {
 		f.overdue = time.After(saveAfter)
 	}
 	return f.saveIfDue()
+}
+
+// read moves a chain past a delivery.
+func (d delivery) read(chain *events.Chain) (_ events.Commit, size int, err error) {
+	switch c := d.checked; {
+	case c == nil:
+		commit, err := chain.Read(d.message)
+		return commit, len(d.message.Data), err
+	case c.Sequence != chain.Sequence+1 || c.Previous != chain.Hash:
+		return events.Commit{}, 0, fmt.Errorf("commit %d does not follow the last that the views have read", c.Sequence)
+	default:
+		*chain = c.chain
+		return c.Commit, c.size, nil
+	}
 }
 
 func (f *follower) saveIfDue() error {

@@ -10,11 +10,12 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/countersign-ledger/countersign/internal/quickjson"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
 const (
-	upsertOrder = `INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+	upsertOrder = `INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), CAST(? AS TEXT))
 		ON CONFLICT (position) DO UPDATE
 		SET status = excluded.status, cost = excluded.cost, closed_at = excluded.closed_at,
 			commits = excluded.commits, body = excluded.body`
@@ -76,7 +77,7 @@ func (s *store) save(rows []*row, spent spending, now summary) error {
 	err := s.transact(func(tx *sql.Tx) error {
 		upsert := tx.StmtContext(context.Background(), s.upsert)
 		for _, r := range rows {
-			if err := r.write(upsert); err != nil {
+			if err := s.write(r, upsert); err != nil {
 				return err
 			}
 		}
@@ -103,15 +104,14 @@ func (s *store) transact(write func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-func (r *row) write(upsert *sql.Stmt) error {
+func (s *store) write(r *row, upsert *sql.Stmt) (err error) {
 	o := r.order
-	body, err := json.Marshal(o)
-	if err != nil {
+	if s.body, err = quickjson.Append(s.body[:0], o); err != nil {
 		return err
 	}
-	r.size = len(body)
+	r.size = len(s.body)
 	_, err = upsert.ExecContext(context.Background(), r.position, o.ID, string(o.Status), o.Agent, o.Work, o.Tool,
-		int64(o.Amount), int64(o.Cost), string(o.Currency), timeColumn(o.CreatedAt), timeColumn(o.ClosedAt), o.Description, string(r.commits), string(body))
+		int64(o.Amount), int64(o.Cost), string(o.Currency), timeColumn(o.CreatedAt), timeColumn(o.ClosedAt), o.Description, r.commits, s.body)
 	return err
 }
 

@@ -25,7 +25,7 @@ type spending map[int64]Quarter
 
 // count adds an order as it stands, or with a sign of -1 takes it away.
 func (s spending) count(order *projections.Order, sign int) {
-	if order == nil || order.Status != events.StatusConfirmed {
+	if order.Status != events.StatusConfirmed {
 		return
 	}
 	start := order.ClosedAt.Truncate(quarterHour)

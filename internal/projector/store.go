@@ -43,6 +43,7 @@ type store struct {
 	writer, readers *sql.DB
 	upsert, find    *sql.Stmt
 	saved           summary
+	body            []byte // the memory of each order in turn, as it is written
 	files           map[string]fs.FileInfo
 	// damage carries a fault from the reader that met it to the follower.
 	damage chan error

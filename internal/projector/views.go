@@ -1,5 +1,6 @@
 // Package projector keeps SQLite views of one account's orders and budget, for
-// listing and for history. It checks every message of the log, and stores its
+// listing and for history. Every message of the log is checked, here or by
+// the loop that relays it. It stores its
 // place in the same transaction as the rows, so it resumes where it stopped.
 // The views are a cache: a file that is missing, damaged or out of step with
 // the log is built again.
@@ -24,6 +25,7 @@ type Views struct {
 	logger *slog.Logger
 	origin events.Chain // the place before the first message
 	gate   *gate
+	relay  *relay // nil unless a loop in this process feeds the views
 
 	closing    context.Context
 	beginClose context.CancelFunc
@@ -111,7 +113,7 @@ func (v *Views) Run(ctx context.Context) error {
 // the rebuild has caught up lies in the log, and is final.
 func (v *Views) keepUp(ctx context.Context) error {
 	for rebuilt := false; ; {
-		f := follower{log: v.log, logger: v.logger, gate: v.gate, store: v.store}
+		f := follower{log: v.log, logger: v.logger, gate: v.gate, store: v.store, relay: v.relay}
 		err := f.run(ctx)
 		switch {
 		case err == nil:

@@ -106,7 +106,7 @@ func (n *node) projectOthers(listing *streams.Log, key ed25519.PublicKey) {
 	others := n.newRoster(func(ctx context.Context, part *node, account string) error {
 		log, err := part.listedLog(ctx, account)
 		if err == nil {
-			_, err = part.startViews(account, log, key)
+			_, err = part.startViews(account, log, key, nil)
 		}
 		return err
 	})

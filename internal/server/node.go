@@ -189,11 +189,14 @@ func (n *node) openViews(account string, log *streams.Log, key ed25519.PublicKey
 	return views, nil
 }
 
-// startViews keeps an account's views in the background.
-func (n *node) startViews(account string, log *streams.Log, key ed25519.PublicKey) (*projector.Views, error) {
+// startViews keeps an account's views in the background, from its loop if it has one here.
+func (n *node) startViews(account string, log *streams.Log, key ed25519.PublicKey, l *ledger.Ledger) (*projector.Views, error) {
 	views, err := n.openViews(account, log, key)
 	if err != nil {
 		return nil, err
+	}
+	if l != nil {
+		l.Relay(views.Relay())
 	}
 	n.spawn(func(ctx context.Context) {
 		if err := views.Run(ctx); err != nil {

@@ -19,6 +19,7 @@ var ballast []byte
 
 // tuneRuntime gives way to the runtime's own settings, where they are given.
 var tuneRuntime = sync.OnceFunc(func() {
+	runtime.MemProfileRate = 0 // nothing reads that profile
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + syncingAtOnce)
 	}

@@ -152,7 +152,7 @@ func (s *Server) startOther(ctx context.Context, n *node, account string) error 
 
 // attach starts all that serves an open account.
 func (s *Server) attach(ctx context.Context, n *node, account string, log *streams.Log, l *ledger.Ledger) error {
-	views, err := n.startViews(account, log, publicHalf(n.key))
+	views, err := n.startViews(account, log, publicHalf(n.key), l)
 	if err != nil {
 		return err
 	}

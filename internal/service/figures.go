@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/decide"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -29,7 +30,7 @@ type Figures struct {
 	// Oldest counts from the proposal for a draft, and from the first send for an UNKNOWN order.
 	Oldest map[events.Status]time.Duration
 	Holds  map[string]int
-	Alarms []projections.Alarm
+	Alarms []books.Alarm
 }
 
 // BudgetFigure is a budget's limit, and the most that one agent, tool or work has used of it.

@@ -17,8 +17,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -40,6 +42,7 @@ var ErrMissing = errors.New("the private values are no longer kept")
 type Vault struct {
 	store   *store
 	hashKey []byte
+	macs    sync.Pool // of hashes keyed with it
 	cipher  cipher.AEAD
 	doomed  *handles
 }
@@ -68,9 +71,14 @@ func must[T any](value T, err error) T {
 // Hash is what stands for a value in the log. It is keyed, so that a reader of
 // the log cannot test a guess.
 func (v *Vault) Hash(value events.JSON) string {
-	mac := hmac.New(sha256.New, v.hashKey)
+	mac, pooled := v.macs.Get().(hash.Hash)
+	if !pooled {
+		mac = hmac.New(sha256.New, v.hashKey)
+	}
+	defer v.macs.Put(mac)
+	mac.Reset()
 	_, _ = io.WriteString(mac, string(value)) // a hash takes any write
-	return "hmac-sha256:" + hex.EncodeToString(mac.Sum(nil))
+	return string(hex.AppendEncode(append(make([]byte, 0, 80), "hmac-sha256:"...), mac.Sum(nil)))
 }
 
 // Put stores values durably under a new handle, for one order to name.

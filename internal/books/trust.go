@@ -1,4 +1,4 @@
-package projections
+package books
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // MaxJudgements is how many judgements a [Trust] keeps.
@@ -77,19 +78,19 @@ func (a *Account) Trusts() []Trust {
 }
 
 // AgentsOwn reports whether an order is neither an operator's edit nor an import.
-func (o *Order) AgentsOwn() bool { return o.Editor == "" && o.Imported == events.Import{} }
+func AgentsOwn(o *projections.Order) bool { return o.Editor == "" && o.Imported == events.Import{} }
 
 // trial is the same for an agent's orders of one tool, intent and UTC day.
-func (o *Order) trial() fingerprint {
+func trial(o *projections.Order) fingerprint {
 	if o.Trial != (fingerprint{}) {
 		return o.Trial
 	}
-	return intentPrint("trial "+o.CreatedAt.UTC().Format(time.DateOnly), o.Proposed)
+	return intentPrint("trial "+o.CreatedAt.UTC().Format(time.DateOnly), AskedIn(o.Proposed))
 }
 
 func (a *Account) keepTrust(t Trust) { put(&a.journal, a.trust.byName, trustName{t.Agent, t.Tool}, t) }
 
-func (a *Account) trustFor(event events.OrderEvent, before, order *Order, at time.Time) {
+func (a *Account) trustFor(event events.OrderEvent, before, order *projections.Order, at time.Time) {
 	switch e := event.(type) {
 	case events.Proposed:
 		a.countDraw(order)
@@ -116,7 +117,7 @@ func (a *Account) trustFor(event events.OrderEvent, before, order *Order, at tim
 	}
 }
 
-func (a *Account) countDraw(order *Order) {
+func (a *Account) countDraw(order *projections.Order) {
 	if order.Earned.Draw == 0 {
 		return
 	}
@@ -128,8 +129,8 @@ func (a *Account) countDraw(order *Order) {
 }
 
 // answer takes a person's word. What was proposed before a reset earns nothing after it.
-func (a *Account) answer(order *Order, wrong bool) {
-	if !order.AgentsOwn() {
+func (a *Account) answer(order *projections.Order, wrong bool) {
+	if !AgentsOwn(order) {
 		return
 	}
 	t := a.Trust(order.Agent, order.Tool)
@@ -137,16 +138,16 @@ func (a *Account) answer(order *Order, wrong bool) {
 		t.SpotCheck = ""
 	}
 	if wrong || order.FlaggedBy == "" && !order.CreatedAt.Before(t.ResetAt) {
-		t.Judgements = a.withJudgement(t.Judgements, Judgement{order.trial(), wrong})
+		t.Judgements = a.withJudgement(t.Judgements, Judgement{trial(order), wrong})
 	}
 	a.keepTrust(t)
 }
 
 // withdraw counts against an agent a spot check that it took back while a
 // person could still answer. A spot check is then still owed.
-func (a *Account) withdraw(order *Order, at time.Time) {
+func (a *Account) withdraw(order *projections.Order, at time.Time) {
 	if t := a.Trust(order.Agent, order.Tool); t.SpotCheck == order.ID && at.Before(order.QuestionExpiresAt) {
-		t.Judgements = a.withJudgement(t.Judgements, Judgement{order.trial(), true})
+		t.Judgements = a.withJudgement(t.Judgements, Judgement{trial(order), true})
 		a.keepTrust(t)
 	}
 }

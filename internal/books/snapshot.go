@@ -1,4 +1,4 @@
-package projections
+package books
 
 import (
 	"errors"
@@ -9,31 +9,32 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // snapshot is all of an [Account] that is not in its archive.
 type snapshot struct {
 	Name     string
 	Policy   events.PolicySet
-	Totals   Totals
+	Totals   projections.Totals
 	Paused   bool
 	HadCost  bool
 	Accounts map[string]time.Time
 	Alarms   []Alarm
 	Trusts   []Trust
 
-	Open, Closed []*Order
+	Open, Closed []*projections.Order
 	Trimmed      []string
 	Untrimmed    []string
 	Newest       []pair[fingerprint, string]
 	// Spent has an entry for each budget.
 	Spent [][]pair[time.Time, []pair[Subject, events.Amount]]
 
-	Credentials  map[string]Credential
+	Credentials  map[string]projections.Credential
 	IDByHash     map[string]string
 	SpentTickets map[string]struct{}
-	Records      []pair[recordName, events.JSON]
-	Work         []pair[workName, Work]
+	Records      []pair[projections.RecordName, events.JSON]
+	Work         []pair[projections.WorkName, projections.Work]
 }
 
 // pair is a map's entry, for keys that JSON cannot use as names.
@@ -126,7 +127,7 @@ func (a *Account) restore(s *snapshot) error {
 		a.orders.closed[order.ID] = order
 	}
 	for _, id := range s.Trimmed {
-		a.orders.closed[id] = a.orders.closed[id].trimmed()
+		a.orders.closed[id] = trimmed(a.orders.closed[id])
 	}
 	a.orders.untrimmed, a.orders.newest = s.Untrimmed, mapOf(s.Newest)
 	a.Keep()

@@ -1,4 +1,4 @@
-package projections
+package books
 
 import (
 	"fmt"
@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 type orderBook struct {
-	open, closed map[string]*Order
+	open, closed map[string]*projections.Order
 	// untrimmed lists the closed orders that Trim has yet to see, oldest first.
 	untrimmed []string
 	openCount map[string]int // by agent
@@ -24,8 +25,8 @@ type orderBook struct {
 
 func newOrderBook() orderBook {
 	return orderBook{
-		open:      map[string]*Order{},
-		closed:    map[string]*Order{},
+		open:      map[string]*projections.Order{},
+		closed:    map[string]*projections.Order{},
 		openCount: map[string]int{},
 		newest:    map[fingerprint]string{},
 		groups:    map[fingerprint]map[string]struct{}{},
@@ -33,7 +34,7 @@ func newOrderBook() orderBook {
 }
 
 // Order returns the order with an id, or nil.
-func (a *Account) Order(id string) *Order {
+func (a *Account) Order(id string) *projections.Order {
 	if order, found := a.orders.open[id]; found {
 		return order
 	}
@@ -44,23 +45,33 @@ func (a *Account) Order(id string) *Order {
 }
 
 // OpenOrders yields the orders that are [Order.Active], in no set order.
-func (a *Account) OpenOrders() iter.Seq[*Order] { return maps.Values(a.orders.open) }
+func (a *Account) OpenOrders() iter.Seq[*projections.Order] { return maps.Values(a.orders.open) }
 
 // OpenCount is the number of an agent's active orders.
 func (a *Account) OpenCount(agent string) int { return a.orders.openCount[agent] }
 
-func (a *Account) applyToOrder(event events.OrderEvent, at time.Time) error {
-	before := a.Order(event.OrderID())
-	_, proposed := event.(events.Proposed)
-	switch {
-	case proposed && before != nil:
-		return fmt.Errorf("order %s was already proposed", event.OrderID())
-	case !proposed && before == nil:
-		return fmt.Errorf("order %s was never proposed", event.OrderID())
+// applyToOrder returns the order as the event leaves it. Nobody has seen latest,
+// which the event before made, so it may be written over.
+func (a *Account) applyToOrder(event events.OrderEvent, at time.Time, latest *projections.Order) (*projections.Order, error) {
+	var was projections.Order
+	var before *projections.Order
+	id := event.OrderID()
+	stored := a.Order(id)
+	switch _, proposed := event.(events.Proposed); {
+	case proposed && stored != nil:
+		return nil, fmt.Errorf("order %s was already proposed", id)
+	case !proposed && stored == nil:
+		return nil, fmt.Errorf("order %s was never proposed", id)
+	case !proposed:
+		was, before = *stored, &was
 	}
-	after := before.Next(event, at)
+	after := latest
+	if after == nil || after != stored {
+		after = new(projections.Order)
+	}
+	*after = was.Next(event, at)
 	if before != nil && !before.Active() && after.Active() {
-		return fmt.Errorf("order %s is closed and cannot open again", event.OrderID())
+		return nil, fmt.Errorf("order %s is closed and cannot open again", id)
 	}
 	a.store(before, after)
 	a.indexNewest(event, after)
@@ -74,10 +85,10 @@ func (a *Account) applyToOrder(event events.OrderEvent, at time.Time) error {
 	if totals := a.Totals.Next(event); totals != a.Totals {
 		assign(&a.journal, &a.Totals, totals)
 	}
-	return nil
+	return after, nil
 }
 
-func (a *Account) store(before, after *Order) {
+func (a *Account) store(before, after *projections.Order) {
 	book, j := &a.orders, &a.journal
 	if before == nil {
 		put(j, book.openCount, after.Agent, book.openCount[after.Agent]+1)

@@ -1,4 +1,4 @@
-package projections
+package books
 
 // journal lists how to undo each change since the last one that was kept.
 type journal struct {

@@ -1,4 +1,4 @@
-package projections
+package books
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // Subject is who has a budget's limit to themselves. It is zero for a budget
@@ -46,8 +47,8 @@ func (t Tally) SubjectOf(p *events.Proposed) (subject Subject, covered bool) {
 }
 
 // Totals is a subject's open reservations, and its spending in the period that holds now.
-func (t Tally) Totals(subject Subject, now time.Time) Totals {
-	return Totals{Reserved: t.reserved[subject], Spent: t.spent[t.periodOf(now)][subject]}
+func (t Tally) Totals(subject Subject, now time.Time) projections.Totals {
+	return projections.Totals{Reserved: t.reserved[subject], Spent: t.spent[t.periodOf(now)][subject]}
 }
 
 // Subjects yields each subject whose totals are not zero, those with
@@ -134,7 +135,7 @@ func (a *Account) newTally(budget events.Budget) (Tally, error) {
 	t := Tally{Budget: budget, zone: zone, reserved: map[Subject]events.Amount{}, spent: map[period]map[Subject]events.Amount{}}
 	var scratch journal // undoing drops the whole tally
 	for order := range a.orders.all {
-		t.count(&scratch, order, order.money())
+		t.count(&scratch, order, money(order))
 		scratch.undo = scratch.undo[:0]
 	}
 	return t, nil
@@ -142,17 +143,17 @@ func (a *Account) newTally(budget events.Budget) (Tally, error) {
 
 // recount moves an order's share of each budget. A confirmed order never
 // changes the time at which it settled, so only the difference is needed.
-func (a *Account) recount(before, after *Order) {
-	was, is := before.money(), after.money()
+func (a *Account) recount(before, after *projections.Order) {
+	was, is := money(before), money(after)
 	if was == is {
 		return
 	}
 	for _, t := range a.tallies {
-		t.count(&a.journal, after, Totals{Reserved: is.Reserved - was.Reserved, Spent: is.Spent - was.Spent})
+		t.count(&a.journal, after, projections.Totals{Reserved: is.Reserved - was.Reserved, Spent: is.Spent - was.Spent})
 	}
 }
 
-func (t Tally) count(j *journal, order *Order, change Totals) {
+func (t Tally) count(j *journal, order *projections.Order, change projections.Totals) {
 	subject, covered := t.SubjectOf(order.Proposed)
 	if !covered {
 		return
@@ -179,12 +180,12 @@ func addTo(j *journal, sums map[Subject]events.Amount, subject Subject, change e
 }
 
 // money is an order's share of the totals.
-func (o *Order) money() Totals {
+func money(o *projections.Order) projections.Totals {
 	switch {
 	case o == nil:
-		return Totals{}
+		return projections.Totals{}
 	case o.Status.Reserves():
-		return Totals{Reserved: o.Amount}
+		return projections.Totals{Reserved: o.Amount}
 	}
-	return Totals{Spent: o.Cost}
+	return projections.Totals{Spent: o.Cost}
 }

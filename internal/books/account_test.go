@@ -1,4 +1,4 @@
-package projections_test
+package books_test
 
 import (
 	"testing"
@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -27,8 +28,8 @@ func rejected(id string) []events.Event {
 	}
 }
 
-func folded(t *testing.T, commits ...[]events.Event) *projections.Account {
-	account := projections.NewAccount("shop")
+func folded(t *testing.T, commits ...[]events.Event) *books.Account {
+	account := books.NewAccount("shop")
 	for _, list := range commits {
 		require.NoError(t, account.Fold(events.Commit{Header: events.Header{Time: start}, Events: list}))
 	}
@@ -52,9 +53,9 @@ func TestATrimmedOrderIsStillARepeatAndHoldsItsKey(t *testing.T) {
 	account.Trim(0)
 	same, sameKey := proposal("old"), proposal("another")
 
-	require.NotNil(t, account.Repeated(&same))
-	assert.Equal(t, events.StatusRejected, account.Repeated(&same).Status)
-	assert.Nil(t, account.Repeated(&sameKey))
+	require.NotNil(t, account.Repeated(books.AskedIn(&same)))
+	assert.Equal(t, events.StatusRejected, account.Repeated(books.AskedIn(&same)).Status)
+	assert.Nil(t, account.Repeated(books.AskedIn(&sameKey)))
 	assert.Same(t, account.Order("old"), account.KeyHolder(&sameKey))
 }
 

@@ -1,4 +1,4 @@
-package projections
+package books
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // A fingerprint stands for a list of strings, so that indexes stay small
@@ -22,8 +23,20 @@ func fingerprintOf(parts ...string) fingerprint {
 	return fingerprint(sum[:])
 }
 
-func repeatPrint(p *events.Proposed) fingerprint {
-	return fingerprintOf("repeat", p.Agent, p.Work, p.Call, p.Tool, cmp.Or(p.IntentHash, string(p.Intent)))
+// Asked is what an agent asked for, by which its orders are found again.
+type Asked struct {
+	Agent, Work, Call, Tool string
+	// Intent is the arguments as sent, or their keyed hash if some are private.
+	Intent string
+}
+
+// AskedIn returns what a proposal was made from.
+func AskedIn(p *events.Proposed) Asked {
+	return Asked{p.Agent, p.Work, p.Call, p.Tool, cmp.Or(p.IntentHash, string(p.Intent))}
+}
+
+func repeatPrint(p Asked) fingerprint {
+	return fingerprintOf("repeat", p.Agent, p.Work, p.Call, p.Tool, p.Intent)
 }
 
 func keyPrint(p *events.Proposed) fingerprint {
@@ -31,8 +44,8 @@ func keyPrint(p *events.Proposed) fingerprint {
 }
 
 // intentPrint is an agent's intent in any work.
-func intentPrint(index string, p *events.Proposed) fingerprint {
-	return fingerprintOf(index, p.Agent, p.Tool, cmp.Or(p.IntentHash, string(p.Intent)))
+func intentPrint(index string, p Asked) fingerprint {
+	return fingerprintOf(index, p.Agent, p.Tool, p.Intent)
 }
 
 // aboutPrint is a tool and key, whoever asked.
@@ -48,54 +61,62 @@ func workPrint(agent, work string) fingerprint { return fingerprintOf("work", ag
 
 // Repeated returns the newest order with p's agent, work, call, tool and
 // intent, or nil.
-func (a *Account) Repeated(p *events.Proposed) *Order { return a.newest(repeatPrint(p)) }
+func (a *Account) Repeated(p Asked) *projections.Order { return a.newest(repeatPrint(p)) }
 
 // KeyHolder returns the order that was last proposed or confirmed with p's
 // agent, work, tool and key, or nil.
-func (a *Account) KeyHolder(p *events.Proposed) *Order { return a.newest(keyPrint(p)) }
+func (a *Account) KeyHolder(p *events.Proposed) *projections.Order { return a.newest(keyPrint(p)) }
 
 // OpenIn lists the open orders of an agent's work, oldest first.
-func (a *Account) OpenIn(agent, work string) []*Order { return a.group(workPrint(agent, work)) }
+func (a *Account) OpenIn(agent, work string) []*projections.Order {
+	return a.group(workPrint(agent, work))
+}
 
 // Uncertain lists the orders of p's agent, tool and intent, in any work, that
 // have money reserved and are UNKNOWN or being sent again.
-func (a *Account) Uncertain(p *events.Proposed) []*Order { return a.group(intentPrint("uncertain", p)) }
+func (a *Account) Uncertain(p Asked) []*projections.Order {
+	return a.group(intentPrint("uncertain", p))
+}
 
 // LastOverruled returns the order of p's agent, tool and intent, in any work,
 // that a person last declined or edited, or nil.
-func (a *Account) LastOverruled(p *events.Proposed) *Order {
+func (a *Account) LastOverruled(p Asked) *projections.Order {
 	return a.newest(intentPrint("overruled", p))
 }
 
 // LastClaimable returns the latest order of p's agent, tool and intent, in any
 // work, that has no destination, or nil.
-func (a *Account) LastClaimable(p *events.Proposed) *Order {
+func (a *Account) LastClaimable(p Asked) *projections.Order {
 	return a.newest(intentPrint("claimable", p))
 }
 
 // LastSpotCheck returns the latest spot check of p's agent, tool and intent, in
 // any work, or nil.
-func (a *Account) LastSpotCheck(p *events.Proposed) *Order {
+func (a *Account) LastSpotCheck(p Asked) *projections.Order {
 	return a.newest(intentPrint("spot check", p))
 }
 
 // OpenAbout lists any agent's open orders with p's tool and key, oldest first.
-func (a *Account) OpenAbout(p *events.Proposed) []*Order { return a.group(aboutPrint(p)) }
+func (a *Account) OpenAbout(p *events.Proposed) []*projections.Order { return a.group(aboutPrint(p)) }
 
 // LastConfirmed returns the order with p's tool and key that was confirmed last, or nil.
-func (a *Account) LastConfirmed(p *events.Proposed) *Order { return a.newest(aboutPrint(p)) }
+func (a *Account) LastConfirmed(p *events.Proposed) *projections.Order {
+	return a.newest(aboutPrint(p))
+}
 
 // LastAdmitted returns the order that was last admitted with a pin of the same
 // record, at any version, or nil.
-func (a *Account) LastAdmitted(pin events.Pin) *Order { return a.newest(recordPrint(pin)) }
+func (a *Account) LastAdmitted(pin events.Pin) *projections.Order { return a.newest(recordPrint(pin)) }
 
 // ConfirmedAt returns an order that was confirmed with this very pin, or nil.
-func (a *Account) ConfirmedAt(pin events.Pin) *Order { return a.newest(versionPrint(pin)) }
+func (a *Account) ConfirmedAt(pin events.Pin) *projections.Order { return a.newest(versionPrint(pin)) }
 
 // ByAge compares orders for sorting, oldest first.
-func ByAge(a, b *Order) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) }
+func ByAge(a, b *projections.Order) int {
+	return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
+}
 
-func (a *Account) newest(print fingerprint) *Order {
+func (a *Account) newest(print fingerprint) *projections.Order {
 	if id, found := a.orders.newest[print]; found {
 		return a.Order(id)
 	}
@@ -105,8 +126,8 @@ func (a *Account) newest(print fingerprint) *Order {
 	return nil
 }
 
-func (a *Account) group(print fingerprint) []*Order {
-	var orders []*Order
+func (a *Account) group(print fingerprint) []*projections.Order {
+	var orders []*projections.Order
 	for id := range a.orders.groups[print] {
 		orders = append(orders, a.Order(id))
 	}
@@ -114,7 +135,7 @@ func (a *Account) group(print fingerprint) []*Order {
 	return orders
 }
 
-func (a *Account) regroup(before, after *Order) {
+func (a *Account) regroup(before, after *projections.Order) {
 	p := after.Proposed
 	if open := after.Active(); before == nil && open || before != nil && before.Active() != open {
 		a.setMember(workPrint(p.Agent, p.Work), after, open)
@@ -122,33 +143,33 @@ func (a *Account) regroup(before, after *Order) {
 			a.setMember(aboutPrint(p), after, open)
 		}
 	}
-	if uncertain := after.uncertain(); before.uncertain() != uncertain {
-		a.setMember(intentPrint("uncertain", p), after, uncertain)
+	if is := uncertain(after); uncertain(before) != is {
+		a.setMember(intentPrint("uncertain", AskedIn(p)), after, is)
 	}
 }
 
-func (o *Order) uncertain() bool {
+func uncertain(o *projections.Order) bool {
 	return o != nil && o.Amount > 0 && (o.Status == events.StatusUnknown || o.Status == events.StatusSending && o.Attempts > 1)
 }
 
-func (a *Account) indexNewest(event events.OrderEvent, order *Order) {
+func (a *Account) indexNewest(event events.OrderEvent, order *projections.Order) {
 	p := order.Proposed
 	keyed, pinned := p.Key != "", p.Pin != events.Pin{}
 	switch event.(type) {
 	case events.Proposed:
-		a.point(repeatPrint(p), order)
+		a.point(repeatPrint(AskedIn(p)), order)
 		if p.Earned.SpotCheck {
-			a.point(intentPrint("spot check", p), order)
+			a.point(intentPrint("spot check", AskedIn(p)), order)
 		}
 		if p.Target.IsZero() {
-			a.point(intentPrint("claimable", p), order)
+			a.point(intentPrint("claimable", AskedIn(p)), order)
 		}
 		if keyed {
 			a.point(keyPrint(p), order)
 		}
 	case events.Declined, events.Superseded:
 		if order.DecidedBy != "" {
-			a.point(intentPrint("overruled", p), order)
+			a.point(intentPrint("overruled", AskedIn(p)), order)
 		}
 	case events.Admitted:
 		if pinned {
@@ -166,21 +187,21 @@ func (a *Account) indexNewest(event events.OrderEvent, order *Order) {
 }
 
 // prints yields every fingerprint that indexNewest may have pointed at an order.
-func (o *Order) prints(yield func(fingerprint) bool) {
+func prints(o *projections.Order, yield func(fingerprint) bool) {
 	p := o.Proposed
-	_ = yield(repeatPrint(p)) &&
-		(!p.Target.IsZero() || yield(intentPrint("claimable", p))) &&
-		(!p.Earned.SpotCheck || yield(intentPrint("spot check", p))) &&
-		(o.Attempts > 0 || yield(intentPrint("overruled", p))) &&
+	_ = yield(repeatPrint(AskedIn(p))) &&
+		(!p.Target.IsZero() || yield(intentPrint("claimable", AskedIn(p)))) &&
+		(!p.Earned.SpotCheck || yield(intentPrint("spot check", AskedIn(p)))) &&
+		(o.Attempts > 0 || yield(intentPrint("overruled", AskedIn(p)))) &&
 		(p.Key == "" || yield(keyPrint(p)) && yield(aboutPrint(p))) &&
 		(p.Pin == events.Pin{} || yield(recordPrint(p.Pin)) && yield(versionPrint(p.Pin)))
 }
 
-func (a *Account) point(print fingerprint, order *Order) {
+func (a *Account) point(print fingerprint, order *projections.Order) {
 	put(&a.journal, a.orders.newest, print, order.ID)
 }
 
-func (a *Account) setMember(print fingerprint, order *Order, member bool) {
+func (a *Account) setMember(print fingerprint, order *projections.Order, member bool) {
 	j, groups := &a.journal, a.orders.groups
 	switch group := groups[print]; {
 	case member && group == nil:

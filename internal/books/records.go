@@ -1,17 +1,16 @@
-package projections
+package books
 
 import (
 	"maps"
 	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
 )
-
-type recordName struct{ Kind, Name string }
 
 // Record returns a record's present value.
 func (a *Account) Record(kind, name string) (events.JSON, bool) {
-	value, found := a.records[recordName{kind, name}]
+	value, found := a.records[projections.RecordName{Kind: kind, Name: name}]
 	return value, found
 }
 

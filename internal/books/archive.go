@@ -1,10 +1,15 @@
-package projections
+package books
 
 import (
 	"fmt"
 	"iter"
+	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/quickjson"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // Archive keeps closed orders out of memory. An Archive that fails answers
@@ -29,31 +34,32 @@ func (a *Account) Trim(keep int) {
 		order := book.closed[book.untrimmed[0]]
 		book.untrimmed = book.untrimmed[1:]
 		if book.archive == nil || !book.moveOut(order) {
-			book.closed[order.ID] = order.trimmed()
+			book.closed[order.ID] = trimmed(order)
 		}
 	}
 }
 
 // moveOut takes with an order the index entries that point at it. An entry
 // that stays in memory is always newer than the archive's.
-func (b *orderBook) moveOut(order *Order) bool {
-	value, err := json.Marshal(order.trimmed())
+func (b *orderBook) moveOut(order *projections.Order) bool {
+	value, err := quickjson.Append(make([]byte, 0, 1024), trimmed(order))
 	if err != nil {
 		return false
 	}
 	keys := append(make([]fingerprint, 0, 8), idPrint(order.ID))
-	for print := range order.prints {
+	prints(order, func(print fingerprint) bool {
 		if b.newest[print] == order.ID {
 			keys = append(keys, print)
 			delete(b.newest, print)
 		}
-	}
+		return true
+	})
 	b.archive.Put(keys, value)
 	delete(b.closed, order.ID)
 	return true
 }
 
-func (b *orderBook) archived(print fingerprint) *Order {
+func (b *orderBook) archived(print fingerprint) *projections.Order {
 	if b.archive == nil {
 		return nil
 	}
@@ -63,17 +69,17 @@ func (b *orderBook) archived(print fingerprint) *Order {
 	return nil
 }
 
-func unarchive(value []byte) *Order {
-	var order Order
+func unarchive(value []byte) *projections.Order {
+	var order projections.Order
 	if err := json.Unmarshal(value, &order); err != nil {
 		panic(fmt.Sprintf("the archive gave back what was never put in it: %v", err))
 	}
-	return order.trimmed()
+	return trimmed(&order)
 }
 
 // all yields every order, in no set order.
-func (b *orderBook) all(yield func(*Order) bool) {
-	for _, orders := range []map[string]*Order{b.open, b.closed} {
+func (b *orderBook) all(yield func(*projections.Order) bool) {
+	for _, orders := range []map[string]*projections.Order{b.open, b.closed} {
 		for _, order := range orders {
 			if !yield(order) {
 				return
@@ -88,4 +94,15 @@ func (b *orderBook) all(yield func(*Order) bool) {
 			return
 		}
 	}
+}
+
+func trimmed(o *projections.Order) *projections.Order {
+	lean, proposal := *o, *o.Proposed
+	lean.Proposed, lean.Trial = &proposal, trial(o)
+	lean.Intent, lean.Arguments, lean.Description, lean.Note, lean.Why = "", "", "", "", ""
+	lean.Ruling, lean.Approvals, lean.Outcome.Receipt, lean.Trimmed = events.Ruling{}, nil, "", true
+	lean.Pinned, lean.Target, lean.Evidence, lean.Outcome.Evidence = "", events.Target{}, "", ""
+	lean.Admission = events.Admitted{Admission: o.Admission.Admission, Attempt: o.Admission.Attempt}
+	lean.ReservedAt, lean.FirstSentAt = time.Time{}, time.Time{}
+	return &lean
 }

@@ -1,4 +1,4 @@
-package projections_test
+package books_test
 
 import (
 	"strconv"
@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/projections"
+	"github.com/countersign-ledger/countersign/internal/books"
 )
 
 func TestARecordIsCappedAndCanBeUndone(t *testing.T) {
-	a, now := projections.NewAccount("shop"), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	for i := range projections.MaxJudgements + 1 {
+	a, now := books.NewAccount("shop"), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for i := range books.MaxJudgements + 1 {
 		id := strconv.Itoa(i)
 		require.NoError(t, a.Apply(now, events.Proposed{Order: id, Agent: "buyer", Intent: events.JSON(id), Effect: events.Effect{Tool: "buy"}},
 			events.Approved{Order: id, Basis: events.BasisOperator, By: "lucy"}, events.Reserved{Order: id}))
@@ -25,10 +25,10 @@ func TestARecordIsCappedAndCanBeUndone(t *testing.T) {
 	}
 	mark := a.Mark()
 	for range 2 {
-		assert.Equal(t, []int{0, projections.MaxJudgements}, last(5000))
+		assert.Equal(t, []int{0, books.MaxJudgements}, last(5000))
 		require.NoError(t, a.Apply(now, events.Flagged{Order: "7", By: "lucy"}, events.Flagged{Order: "0", By: "lucy"}))
 		assert.Equal(t, []int{2, 10}, last(10), "a flag counts however old its order is")
-		assert.Equal(t, []int{2, projections.MaxJudgements}, last(5000))
+		assert.Equal(t, []int{2, books.MaxJudgements}, last(5000))
 		require.NoError(t, a.Apply(now, events.TrustReset{Agent: "buyer", Tool: "buy"}))
 		assert.Equal(t, []int{0, 0}, last(5000))
 		a.Undo(mark)

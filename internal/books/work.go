@@ -1,0 +1,15 @@
+package books
+
+import (
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// Work returns the standing of an agent's work. Any name has one.
+func (a *Account) Work(agent, work string) projections.Work {
+	return a.work[projections.WorkName{Agent: agent, Work: work}]
+}
+
+func (a *Account) applyToWork(agent, work string, event events.Event) {
+	put(&a.journal, a.work, projections.WorkName{Agent: agent, Work: work}, a.Work(agent, work).Next(event))
+}
