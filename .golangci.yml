@@ -32,9 +32,11 @@ linters:
           files:
             - "${config-path}/events/**"
             - "!$test"
+          allow:
+            - github.com/countersign-ledger/countersign/internal/quickjson$
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: events imports no other package of this module
+              desc: of this module, events imports only quickjson
         projections:
           list-mode: lax
           files:
@@ -45,6 +47,18 @@ linters:
           deny:
             - pkg: github.com/countersign-ledger/countersign
               desc: of this module, projections imports only events
+        books:
+          list-mode: lax
+          files:
+            - "${config-path}/internal/books/**"
+            - "!$test"
+          allow:
+            - github.com/countersign-ledger/countersign/events$
+            - github.com/countersign-ledger/countersign/projections$
+            - github.com/countersign-ledger/countersign/internal/quickjson$
+          deny:
+            - pkg: github.com/countersign-ledger/countersign
+              desc: of this module, books imports only events, projections and quickjson
         streams:
           list-mode: lax
           files:
@@ -65,9 +79,10 @@ linters:
             - github.com/countersign-ledger/countersign/internal/policy$
             - github.com/countersign-ledger/countersign/projections$
             - github.com/countersign-ledger/countersign/internal/stats$
+            - github.com/countersign-ledger/countersign/internal/books$
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, replay imports only events, projections, policy and stats
+              desc: of this module, replay imports only events, projections, books, policy and stats
         client:
           list-mode: lax
           files:
@@ -109,9 +124,10 @@ linters:
             - github.com/countersign-ledger/countersign/internal/refusal$
             - github.com/countersign-ledger/countersign/projections$
             - github.com/countersign-ledger/countersign/internal/stats$
+            - github.com/countersign-ledger/countersign/internal/books$
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, decide imports only events, projections, policy, refusal and stats
+              desc: of this module, decide imports only events, projections, books, policy, refusal and stats
         ledger:
           list-mode: lax
           files:
@@ -125,6 +141,7 @@ linters:
             - github.com/countersign-ledger/countersign/internal/refusal$
             - github.com/countersign-ledger/countersign/projections$
             - github.com/countersign-ledger/countersign/streams$
+            - github.com/countersign-ledger/countersign/internal/books$
           deny:
             - pkg: github.com/countersign-ledger/countersign
               desc: of this module, ledger imports only decide, streams, archive and what they import
@@ -149,6 +166,7 @@ linters:
           files:
             - "${config-path}/events/**"
             - "${config-path}/projections/**"
+            - "${config-path}/internal/books/**"
             - "${config-path}/internal/policy/**"
             - "${config-path}/internal/decide/**"
             - "!$test"
@@ -169,7 +187,7 @@ linters:
       - std-error-handling
     rules:
       - linters: [forbidigo]
-        path-except: ^(events|projections|internal/policy|internal/decide)/
+        path-except: ^(events|projections|internal/books|internal/policy|internal/decide)/
       - linters: [forbidigo]
         path: _test\.go$
 

@@ -70,7 +70,7 @@ type Order struct {
 	ClaimToken  string      `json:"claim_token,omitempty" doc:"For a tool that its caller runs, and only in the answer to proposing it."`
 	LeaseEndsAt time.Time   `json:"lease_ends_at,omitzero" doc:"When a SENDING order becomes UNKNOWN, if nothing is reported."`
 	Failure     string      `json:"failure,omitempty" doc:"Why the latest send gave no outcome."`
-	Receipt     events.JSON `json:"receipt,omitempty"`
+	Receipt     events.JSON `json:"receipt,omitzero"`
 	Reference   string      `json:"reference,omitempty" doc:"The receiver's own number for what it did."`
 	Evidence    string      `json:"evidence,omitempty" doc:"What an operator gave for its outcome, or for its latest adjustment."`
 	SettledAt   time.Time   `json:"settled_at,omitzero"`

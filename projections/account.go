@@ -71,11 +71,13 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 
 func (a *Account) applyToOrder(event events.OrderEvent, at time.Time) error {
 	order, known := a.Orders[event.OrderID()]
-	if _, proposed := event.(events.Proposed); proposed == known {
-		return fmt.Errorf("order %s must be proposed first, and once", event.OrderID())
-	}
-	if !known {
+	switch _, proposed := event.(events.Proposed); {
+	case proposed && known:
+		return fmt.Errorf("order %s was already proposed", event.OrderID())
+	case proposed:
 		order = &Order{}
+	case !known:
+		return fmt.Errorf("order %s was never proposed", event.OrderID())
 	}
 	set(&a.Orders, event.OrderID(), new(order.Next(event, at)))
 	return nil

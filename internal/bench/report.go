@@ -73,7 +73,11 @@ func median(runs []Result, figure func(Result) float64) float64 {
 	for i, r := range runs {
 		values[i] = figure(r)
 	}
-	slices.Sort(values)
+	return middleOf(values)
+}
+
+func middleOf(values []float64) float64 {
+	values = slices.Sorted(slices.Values(values))
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 

@@ -29,8 +29,9 @@ var (
 	program       = flag.String("countersign", "../../bin/countersign", "the program to measure")
 	smallSize     = flag.Int("small", 100_000, "the closed orders at the first measurement")
 	largeSize     = flag.Int("orders", 1_000_000, "the closed orders at the second")
-	burstSpan     = flag.Duration("burst", 2*time.Second, "how long a burst of load lasts")
+	burstSpan     = flag.Duration("burst", 1500*time.Millisecond, "how long a burst of load lasts")
 	burstCallers  = flag.Int("callers", 64, "the callers in a burst")
+	runs          = flag.Int("runs", 5, "how often each size is measured, in turn")
 	samples       = flag.Int("samples", 100, "how often each list and the repeat are timed")
 	heldOrders    = flag.Int("held", 10_000, "the held orders of the idle server")
 	idleSpan      = flag.Duration("idle", 10*time.Second, "how long the idle server is watched")
@@ -49,12 +50,15 @@ type history struct {
 	ctx     context.Context
 	dir     string
 	account *account
+	// figures has what each run measured.
+	figures map[string][]float64
+	names   []string
 }
 
 func newHistory(t *testing.T, rules string) *history {
 	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM) // so that the files are removed
 	t.Cleanup(stop)
-	h := &history{t: t, ctx: ctx, dir: t.TempDir()}
+	h := &history{t: t, ctx: ctx, dir: t.TempDir(), figures: map[string][]float64{}}
 	s, err := startWith(ctx, h.config(), rules)
 	require.NoError(t, err)
 	defer s.Close()
@@ -98,18 +102,41 @@ func (h *history) makeOrders(dial dialer, n int) load {
 func (h *history) size() int { return int(h.account.finished.Load()) }
 
 func say(what, format string, args ...any) {
-	fmt.Printf("  %-32s %s\n", what, fmt.Sprintf(format, args...))
+	fmt.Printf("  %-34s %s\n", what, fmt.Sprintf(format, args...))
 }
 
+// TestScaleHistory measures the two sizes by turns, so that a machine whose
+// speed drifts favours neither.
 func TestScaleHistory(t *testing.T) {
-	h := newHistory(t, claimPolicy)
-	for _, size := range []int{*smallSize, *largeSize} {
-		fmt.Printf("Towards %d closed orders\n", size)
-		h.serve(func() { h.fill(size) })
-		fmt.Printf("With %d closed orders\n", h.size())
-		h.measureDisk()
-		h.measureBinary()
+	small, large := newHistory(t, claimPolicy), newHistory(t, claimPolicy)
+	small.grow(*smallSize)
+	large.grow(*largeSize)
+	for range *runs {
+		small.measureBinary()
+		large.measureBinary()
 	}
+	fmt.Printf("Medians of %d runs, whose own orders took the sizes to %d and %d\n", *runs, small.size(), large.size())
+	say("", "%9d %9d %7s", *smallSize, *largeSize, "ratio")
+	for _, name := range small.names {
+		ratios := make([]float64, *runs)
+		for i := range ratios {
+			ratios[i] = large.figures[name][i] / small.figures[name][i]
+		}
+		say(name, "%9.2f %9.2f %7.2f", middleOf(small.figures[name]), middleOf(large.figures[name]), middleOf(ratios))
+	}
+}
+
+func (h *history) grow(size int) {
+	fmt.Printf("Towards %d closed orders\n", size)
+	h.serve(func() { h.fill(size) })
+	h.measureDisk()
+}
+
+func (h *history) note(name string, figure float64) {
+	if h.figures[name] == nil {
+		h.names = append(h.names, name)
+	}
+	h.figures[name] = append(h.figures[name], figure)
 }
 
 func (h *history) fill(size int) {
@@ -137,18 +164,22 @@ func (h *history) measureBinary() {
 	memory := b.resident()
 	l.behind = b.catchUp()
 	c := l.summary(modeHTTP, *burstCallers, 0)
-	say(fmt.Sprintf("burst, %d callers over HTTP", c.Callers), "%.0f orders/s, %.0f with the views; p50 %.1f ms, p99 %.1f ms; %.0f MB resident",
-		c.Rate, c.RateWithViews, c.P50, c.P99, max(memory, b.resident()))
-	h.burst(b, *burstSpan/2)
+	h.note("burst over HTTP, orders/s", c.Rate)
+	h.note("burst with the views, orders/s", c.RateWithViews)
+	h.note("burst, p99 ms", c.P99)
+	h.note("burst, MB resident", max(memory, b.resident()))
+	h.burst(b, *burstSpan/3)
 	b.stop(syscall.SIGKILL)
-	h.restart("restart after load and kill -9").stop(syscall.SIGTERM)
+	h.restart("after kill -9").stop(syscall.SIGTERM)
 }
 
 // restart also checks that no acknowledged order is missing.
 func (h *history) restart(what string) *binary {
 	b := launch(h.t, h.dir, h.account)
 	listed := b.startup + b.catchUp()
-	say(what, "first answer %.0f ms, first list %.0f ms, %.0f MB resident", milliseconds(b.startup), milliseconds(listed), b.resident())
+	h.note(what+", first answer ms", milliseconds(b.startup))
+	h.note(what+", first list ms", milliseconds(listed))
+	h.note(what+", MB resident", b.resident())
 	budget, err := b.admin.Budget(h.ctx)
 	require.NoError(h.t, err)
 	require.Equal(h.t, events.Currency(budget.Currency).Format(events.Amount(h.size()*orderCents)), budget.Spent)
@@ -175,25 +206,24 @@ func (h *history) measureReads(b *binary) {
 			require.Len(h.t, answer.Orders, want)
 		}
 	}
-	timeEach("list the newest 50", list(client.OrderFilter{}, min(page, h.size())))
-	timeEach("list 50 by agent and status", list(client.OrderFilter{Agent: "buyer", Status: "CONFIRMED"}, min(page, h.size())))
-	timeEach("list the first order's work", list(client.OrderFilter{Work: firstWork}, 1))
-	timeEach("repeat the first order", func() {
+	h.timeEach("list the newest 50", list(client.OrderFilter{}, min(page, h.size())))
+	h.timeEach("list 50 by agent and status", list(client.OrderFilter{Agent: "buyer", Status: "CONFIRMED"}, min(page, h.size())))
+	h.timeEach("list the first order's work", list(client.OrderFilter{Work: firstWork}, 1))
+	h.timeEach("repeat the first order", func() {
 		repeated, err := b.agent.Propose(h.ctx, client.Intent{Work: firstWork, Tool: claimedTool, Arguments: arguments})
 		require.NoError(h.t, err)
 		require.Equal(h.t, events.StatusConfirmed, repeated.Status)
 	})
 }
 
-func timeEach(what string, ask func()) {
+func (h *history) timeEach(what string, ask func()) {
 	times := make([]time.Duration, max(*samples, 1))
 	for i := range times {
 		began := time.Now()
 		ask()
 		times[i] = time.Since(began)
 	}
-	first := milliseconds(times[0])
-	say(what, "first %.2f ms, p50 %.2f ms, p99 %.2f ms", first, percentile(times, 50), percentile(times, 99))
+	h.note(what+", ms", percentile(times, 50))
 }
 
 // TestScaleIdle holds approved orders for the executor by pausing the account.

@@ -28,35 +28,66 @@ func idPrint(id string) fingerprint { return fingerprintOf("id", id) }
 // Trim cuts all but the latest keep closed orders down to what the rules need,
 // and moves them to the archive if there is one. It cannot be undone, so call
 // it only after [Account.Keep].
-func (a *Account) Trim(keep int) {
+func (a *Account) Trim(keep int) { a.Shelve(a.Overdue(keep).Pack()) }
+
+// Parcels is the closed orders that are next to be trimmed, oldest first.
+type Parcels []parcel
+
+type parcel struct {
+	order   *projections.Order
+	archive bool
+	// These are set by Pack. With no value, the order stays in memory.
+	lean   *projections.Order
+	value  []byte
+	prints []fingerprint
+}
+
+// Overdue returns all but the latest keep closed orders that are still whole.
+func (a *Account) Overdue(keep int) Parcels {
+	parcels := make(Parcels, max(0, len(a.orders.untrimmed)-keep))
+	for i := range parcels {
+		parcels[i] = parcel{order: a.orders.closed[a.orders.untrimmed[i]], archive: a.orders.archive != nil}
+	}
+	return parcels
+}
+
+// Pack does the slow part of trimming, and may run on any goroutine.
+func (parcels Parcels) Pack() Parcels {
+	for i := range parcels {
+		p := &parcels[i]
+		if p.lean = trimmed(p.order); p.archive {
+			p.prints = prints(p.order)
+			p.value, _ = quickjson.Append(make([]byte, 0, 1024), p.lean)
+		}
+	}
+	return parcels
+}
+
+// Shelve finishes trimming. The account may not have changed since [Account.Overdue].
+func (a *Account) Shelve(packed Parcels) {
 	book := &a.orders
-	for len(book.untrimmed) > keep {
-		order := book.closed[book.untrimmed[0]]
-		book.untrimmed = book.untrimmed[1:]
-		if book.archive == nil || !book.moveOut(order) {
-			book.closed[order.ID] = trimmed(order)
+	book.untrimmed = book.untrimmed[len(packed):]
+	for _, p := range packed {
+		if len(p.value) == 0 {
+			book.closed[p.order.ID] = p.lean
+		} else {
+			book.moveOut(p)
 		}
 	}
 }
 
 // moveOut takes with an order the index entries that point at it. An entry
 // that stays in memory is always newer than the archive's.
-func (b *orderBook) moveOut(order *projections.Order) bool {
-	value, err := quickjson.Append(make([]byte, 0, 1024), trimmed(order))
-	if err != nil {
-		return false
-	}
-	keys := append(make([]fingerprint, 0, 8), idPrint(order.ID))
-	prints(order, func(print fingerprint) bool {
-		if b.newest[print] == order.ID {
+func (b *orderBook) moveOut(p parcel) {
+	keys := p.prints[:1]
+	for _, print := range p.prints[1:] {
+		if b.newest[print] == p.order.ID {
 			keys = append(keys, print)
 			delete(b.newest, print)
 		}
-		return true
-	})
-	b.archive.Put(keys, value)
-	delete(b.closed, order.ID)
-	return true
+	}
+	b.archive.Put(keys, p.value)
+	delete(b.closed, p.order.ID)
 }
 
 func (b *orderBook) archived(print fingerprint) *projections.Order {

@@ -186,15 +186,27 @@ func (a *Account) indexNewest(event events.OrderEvent, order *projections.Order)
 	}
 }
 
-// prints yields every fingerprint that indexNewest may have pointed at an order.
-func prints(o *projections.Order, yield func(fingerprint) bool) {
-	p := o.Proposed
-	_ = yield(repeatPrint(AskedIn(p))) &&
-		(!p.Target.IsZero() || yield(intentPrint("claimable", AskedIn(p)))) &&
-		(!p.Earned.SpotCheck || yield(intentPrint("spot check", AskedIn(p)))) &&
-		(o.Attempts > 0 || yield(intentPrint("overruled", AskedIn(p)))) &&
-		(p.Key == "" || yield(keyPrint(p)) && yield(aboutPrint(p))) &&
-		(p.Pin == events.Pin{} || yield(recordPrint(p.Pin)) && yield(versionPrint(p.Pin)))
+// prints lists an order's name in the archive, and then every fingerprint that
+// indexNewest may have pointed at it.
+func prints(o *projections.Order) []fingerprint {
+	p, asked := o.Proposed, AskedIn(o.Proposed)
+	list := append(make([]fingerprint, 0, 4), idPrint(o.ID), repeatPrint(asked))
+	if p.Target.IsZero() {
+		list = append(list, intentPrint("claimable", asked))
+	}
+	if p.Earned.SpotCheck {
+		list = append(list, intentPrint("spot check", asked))
+	}
+	if o.Attempts == 0 {
+		list = append(list, intentPrint("overruled", asked))
+	}
+	if p.Key != "" {
+		list = append(list, keyPrint(p), aboutPrint(p))
+	}
+	if p.Pin != (events.Pin{}) {
+		list = append(list, recordPrint(p.Pin), versionPrint(p.Pin))
+	}
+	return list
 }
 
 func (a *Account) point(print fingerprint, order *projections.Order) {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/quickjson"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -83,7 +84,10 @@ func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 		}
 		s.Spent = append(s.Spent, periods)
 	}
-	return func() ([]byte, error) { return json.Marshal(s, json.FormatNilSliceAsNull(true)) }
+	const orderBytes = 2048 // enough for most
+	return func() ([]byte, error) {
+		return quickjson.Append(make([]byte, 0, orderBytes*(len(s.Open)+len(s.Closed))), &s)
+	}
 }
 
 // Restore returns the state that a snapshot holds, or with none the state of

@@ -18,7 +18,7 @@ const MaxJudgements = 2000
 type Trust struct {
 	Agent, Tool string
 	// Judgements holds the latest, oldest first.
-	Judgements []Judgement
+	Judgements []Judgement `json:",omitzero"`
 	// Draws counts the orders that an earned rule would have approved. A reset
 	// keeps it, or the draws that an agent has seen would come round again.
 	Draws int

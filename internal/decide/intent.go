@@ -34,6 +34,9 @@ type Intent struct {
 	// plain and hash are the arguments as sent, and their keyed hash.
 	plain events.JSON
 	hash  string
+	// foreseen and glimpse are set by Foresee.
+	foreseen *preparation
+	glimpse  *Glimpse
 }
 
 // ReadIntent does all for an intent that needs no state, only some policy: it

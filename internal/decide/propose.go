@@ -38,15 +38,14 @@ func Propose(s *State, actor Actor, intent Intent) (string, []events.Event, erro
 	if err := workGoesOn(s, agent.Name, intent.Work); err != nil {
 		return "", nil, err
 	}
-	j := newJudging(s)
-	proposal, err := s.Rules.Prepare(intent.Intent, j.record, s.Now)
+	proposal, err := intent.prepared(s)
 	if earlier != nil && (err != nil || proposal.Digest == earlier.Digest && proposal.Key == earlier.Key) {
 		return earlier.ID, nil, nil //nolint:nilerr // a repeat gets its order, whose hold tells of the error
 	}
 	if err != nil {
 		return "", nil, err
 	}
-	return makeOrder(j, draft, intent, proposal, earlier)
+	return makeOrder(s, draft, intent, proposal, earlier)
 }
 
 // newestOf looks an intent up in both of its forms.
@@ -65,8 +64,7 @@ func replaceable(s *State, order *projections.Order) bool {
 
 // makeOrder completes a draft from its prepared proposal. The order that it
 // replaces, if any, and the holder of its key go in the same commit.
-func makeOrder(j *judging, draft events.Proposed, intent Intent, proposal *policy.Proposal, replaces *projections.Order) (string, []events.Event, error) {
-	s := j.State
+func makeOrder(s *State, draft events.Proposed, intent Intent, proposal *preparation, replaces *projections.Order) (string, []events.Event, error) {
 	draft.Effect, draft.Digest, draft.Key, draft.Pinned = proposal.Effect, proposal.Digest, proposal.Key, proposal.Pinned
 	replaced, err := displaced(s, &draft, replaces)
 	if err != nil {
@@ -85,7 +83,7 @@ func makeOrder(j *judging, draft events.Proposed, intent Intent, proposal *polic
 		// Under an earlier policy, other arguments prepared to this very effect.
 		return draft.Order, nil, nil
 	}
-	draft.Description = s.Rules.Describe(proposal, s.Record)
+	draft.Description = proposal.description
 	draft.QuestionExpiresAt = s.Now.Add(s.Rules.QuestionTTL)
 	draft.Earlier, draft.Why = mayDuplicate(s, &draft, intent, proposal.AskIfRepeated, replaced)
 	if draft.Editor != "" {
@@ -95,7 +93,8 @@ func makeOrder(j *judging, draft events.Proposed, intent Intent, proposal *polic
 	for _, old := range replaced {
 		list = append(list, supersede(old, draft)...)
 	}
-	verdict := weigh(s, &draft, j.judge(&draft, proposal), intent, replaced)
+	s.remember(&draft, proposal.judgement)
+	verdict := weigh(s, &draft, proposal.verdict, intent, replaced)
 	return draft.Order, append(list, rule(s, draft, verdict, replaced)...), nil
 }
 

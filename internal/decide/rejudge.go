@@ -1,9 +1,10 @@
 package decide
 
 import (
-	"crypto/sha256"
 	"fmt"
+	"hash/maphash"
 	"slices"
+	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/policy"
@@ -13,11 +14,10 @@ import (
 // maxRemembered bounds the verdicts kept, which are all dropped when it is reached.
 const maxRemembered = 1 << 15
 
-// remembered is a verdict and all that it rested on. Preparing and judging
-// are pure, so while these stand they would come out the same.
-type remembered struct {
+// judgement is a verdict and all that it rested on. Preparing and judging are
+// pure, so while these stand they would come out the same.
+type judgement struct {
 	rules   *policy.Policy
-	from    [sha256.Size]byte
 	records []recordRead
 	verdict policy.Verdict
 }
@@ -27,14 +27,54 @@ type recordRead struct {
 	value      events.JSON // empty if there was no such record
 }
 
+// preparation is an intent prepared and judged.
+type preparation struct {
+	*policy.Proposal
+	judgement
+	description string // only of a new order
+}
+
+// remembered is the judgement of an order.
+type remembered struct {
+	judgement
+	from uint64
+}
+
+func prepare(rules *policy.Policy, intent *policy.Intent, records policy.Records, now time.Time) (_ *preparation, err error) {
+	p := &preparation{judgement: judgement{rules: rules}}
+	if p.Proposal, err = rules.Prepare(intent, p.noting(records), now); err != nil {
+		return nil, err
+	}
+	p.verdict = rules.Judge(p.Proposal, p.noting(records), now)
+	return p, nil
+}
+
+// noting adds to the judgement each record that is read.
+func (j *judgement) noting(records policy.Records) policy.Records {
+	return func(kind, name string) (events.JSON, bool) {
+		value, found := records(kind, name)
+		if read := (recordRead{kind, name, value}); len(j.records) == 0 || j.records[len(j.records)-1] != read {
+			j.records = append(j.records, read)
+		}
+		return value, found
+	}
+}
+
+func (j *judgement) holds(s *State) bool {
+	changed := func(read recordRead) bool {
+		value, _ := s.Record(read.kind, read.name)
+		return value != read.value
+	}
+	return j.rules == s.Rules && !slices.ContainsFunc(j.records, changed)
+}
+
 // rejudge prepares and judges an order's intent under today's policy and
 // records. If it no longer gives the order's digest, stale says why.
 func rejudge(s *State, order *projections.Order) (verdict policy.Verdict, stale string) {
-	if known, found := s.verdicts[order.ID]; found && known.stands(s, order) {
+	if known := s.verdicts[order.ID]; known != nil && known.holds(s) && known.from == origin(order.Proposed) {
 		return known.verdict, ""
 	}
-	j := newJudging(s)
-	today, err := prepareAgain(s, order, j.record)
+	today, err := prepareAgain(s, order)
 	switch {
 	case err != nil:
 		return verdict, fmt.Sprintf("It would be refused today (%v).", err)
@@ -43,63 +83,35 @@ func rejudge(s *State, order *projections.Order) (verdict policy.Verdict, stale 
 	case today.Key != order.Key:
 		return verdict, "Its tool's key has changed, so a newer order for the same thing would not have replaced it."
 	}
-	return j.judge(order.Proposed, today), ""
-}
-
-// judging is one preparing and judging, which notes the records that it reads.
-type judging struct {
-	*State
-	reads []recordRead
-}
-
-func newJudging(s *State) *judging { return &judging{State: s} }
-
-func (j *judging) record(kind, name string) (events.JSON, bool) {
-	value, found := j.Record(kind, name)
-	if read := (recordRead{kind, name, value}); len(j.reads) == 0 || j.reads[len(j.reads)-1] != read {
-		j.reads = append(j.reads, read)
-	}
-	return value, found
-}
-
-// judge takes the order's own proposal, as prepared with j.record.
-func (j *judging) judge(order *events.Proposed, proposal *policy.Proposal) policy.Verdict {
-	verdict := j.Rules.Judge(proposal, j.record, j.Now)
-	j.remember(order.Order, remembered{rules: j.Rules, from: origin(order), records: j.reads, verdict: verdict})
-	return verdict
+	s.remember(order.Proposed, today.judgement)
+	return today.verdict, ""
 }
 
 // origin covers what an order's id does not, since a draft that never landed
 // may have had the same id. It is a hash, so that no arguments are kept alive.
-func origin(order *events.Proposed) [sha256.Size]byte {
-	return sha256.Sum256(append(append(make([]byte, 0, 256), order.Intent...), order.Key...))
+func origin(order *events.Proposed) uint64 {
+	return maphash.Comparable(originSeed, [2]events.JSON{order.Intent, order.Key})
 }
 
-func prepareAgain(s *State, order *projections.Order, records policy.Records) (*policy.Proposal, error) {
+var originSeed = maphash.MakeSeed()
+
+func prepareAgain(s *State, order *projections.Order) (*preparation, error) {
 	intent, err := policy.RestoreIntent(order.Agent, order.Tool, order.Intent, order.Private.Names)
 	if err != nil {
 		return nil, err
 	}
-	return s.Rules.Prepare(intent, records, s.Now)
+	return prepare(s.Rules, intent, s.Record, s.Now)
 }
 
-func (s *State) remember(order string, r remembered) {
+func (s *State) remember(order *events.Proposed, j judgement) {
 	const fewRecords = 16
-	if s.Rules.ReadsClock || len(r.records) > fewRecords {
+	if s.Rules.ReadsClock || len(j.records) > fewRecords {
 		return
 	}
 	if s.verdicts == nil || len(s.verdicts) >= maxRemembered {
 		s.verdicts = map[string]*remembered{}
 	}
-	s.verdicts[order] = &r
-}
-
-func (r *remembered) stands(s *State, order *projections.Order) bool {
-	changed := func(read recordRead) bool {
-		value, _ := s.Record(read.kind, read.name)
-		return value != read.value
-	}
-	return r.rules == s.Rules && r.from == origin(order.Proposed) && !slices.ContainsFunc(r.records, changed)
+	s.verdicts[order.Order] = &remembered{j, origin(order)}
 }
 
 // Landed drops the verdicts of the orders that a commit closed.

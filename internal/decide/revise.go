@@ -32,12 +32,11 @@ func Revise(s *State, actor Actor, c Revision) (string, []events.Event, error) {
 	if err := revisable(s, old); err != nil {
 		return "", nil, err
 	}
-	j := newJudging(s)
-	proposal, err := s.Rules.Prepare(c.Intent.Intent, j.record, s.Now)
+	proposal, err := c.Intent.prepared(s)
 	if err != nil {
 		return "", nil, err
 	}
-	return makeOrder(j, draft, c.Intent, proposal, old)
+	return makeOrder(s, draft, c.Intent, proposal, old)
 }
 
 func revisable(s *State, order *projections.Order) error {

@@ -35,6 +35,7 @@ func propose(w *world, s step) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	intent.Foresee(w.state.Rules, &w.glimpse)
 	id, list, err := decide.Propose(w.state, by, intent)
 	return w.name(s, id, list, err)
 }

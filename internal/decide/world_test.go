@@ -36,6 +36,7 @@ type world struct {
 	// replayed knows only what it has read from sealed commits.
 	replayed  *books.Account
 	projected projections.Account
+	glimpse   decide.Glimpse
 	chain     events.Chain
 	shelved   shelved
 	export    []byte

@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	// snapshotEvery is how much work a restart may have to do again: about a
-	// third of a second's. A log with less is always read and checked whole.
-	snapshotEvery = 50_000
+	// snapshotEvery is how much work a restart may have to do again: about
+	// half a second's. A log with less is always read and checked whole.
+	snapshotEvery = 75_000
 	// commitWork is what checking a signature costs, in events.
 	commitWork = 10
 )

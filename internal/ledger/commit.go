@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/books"
@@ -127,6 +128,7 @@ func (w *writer) decideOne(r *request, d *draft) (err error) {
 // append puts a draft in the log, or takes it back out of the state.
 func (w *writer) append(ctx context.Context, d *draft) error {
 	header := events.Header{Account: w.Account, Sequence: w.chain.Sequence + 1, ID: w.host.NewID(), Time: w.state.Now, Previous: w.chain.Hash}
+	packed := w.packMeanwhile()
 	message, err := d.encoded.Seal(header, w.Key)
 	if err == nil {
 		began := w.host.Monotonic()
@@ -142,8 +144,20 @@ func (w *writer) append(ctx context.Context, d *draft) error {
 	w.inDoubt = false
 	w.state.Keep()
 	w.chain.Advance(message, header.Time)
-	w.landed(events.Commit{Header: header, Events: d.events}, len(message.Data))
+	w.landed(events.Commit{Header: header, Events: d.events}, len(message.Data), packed())
 	return nil
+}
+
+// packMeanwhile readies for the archive, while the loop waits for the broker,
+// the orders that a commit will push out of memory.
+func (w *writer) packMeanwhile() (await func() books.Parcels) {
+	const worthAGoroutine = 4
+	overdue := w.state.Overdue(keptWhole)
+	pack := sync.OnceValue(overdue.Pack)
+	if len(overdue) >= worthAGoroutine {
+		go pack()
+	}
+	return pack
 }
 
 func (w *writer) undo(to books.Mark) {

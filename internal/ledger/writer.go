@@ -96,7 +96,7 @@ func (w *writer) passOn(commit *events.Commit, size int) {
 }
 
 // landed follows every commit that is known to be in the log and in the state.
-func (w *writer) landed(commit events.Commit, size int) {
+func (w *writer) landed(commit events.Commit, size int, packed books.Parcels) {
 	list := commit.Events
 	w.passOn(&commit, size)
 	w.watchMu.Lock()
@@ -105,7 +105,7 @@ func (w *writer) landed(commit events.Commit, size int) {
 		watcher(w.state, list)
 	}
 	w.state.Landed(list)
-	w.state.Trim(keptWhole)
+	w.state.Shelve(packed)
 	w.afterStray = false
 	w.snapshotIfDue(len(list))
 }

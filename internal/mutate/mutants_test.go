@@ -24,6 +24,7 @@ var groups = []group{
 		{"holds at admission", "internal/decide/admit.go", "hold.Code != \"\"", "false"},
 		{"holds at a claim", "internal/decide/claim.go", "order); hold.Code != \"\"", "order); false"},
 		{"holds and the ceiling at approval", "internal/decide/approval.go", "hold.Code != \"\"", "false"},
+		{"a foreseen price", "internal/decide/foresee.go", " && i.foreseen.holds(s)", ""},
 		{"the ceiling", "internal/decide/money.go", "l.used > l.most", "false"},
 		{"budgets", "internal/decide/money.go", "covered && used > tally.Limit", "false && (covered && used > tally.Limit)"},
 		{"the automatic limit", "internal/decide/propose.go", "amount > limit", "false && (amount > limit)"},

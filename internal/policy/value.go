@@ -5,40 +5,13 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
-	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/refusal"
 )
-
-// decodeJSON keeps each number as its text.
-func decodeJSON(text events.JSON) (any, error) {
-	return jsonschema.UnmarshalJSON(strings.NewReader(string(text)))
-}
-
-func decodeObject(arguments events.JSON) (map[string]any, error) {
-	decoded, err := decodeJSON(arguments)
-	members, isObject := decoded.(map[string]any)
-	if err != nil || !isObject {
-		return nil, refuse(refusal.InvalidArguments, "the arguments must be a JSON object; send {} if there are none")
-	}
-	return members, nil
-}
-
-func encodeObject(members map[string]any) (events.JSON, error) {
-	text, err := json.Marshal(members)
-	if err != nil {
-		return "", err
-	}
-	return events.Canonical(text)
-}
 
 // toCEL converts decoded canonical JSON, in which a whole number has no point.
 func toCEL(plain any) ref.Val {

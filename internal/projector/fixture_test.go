@@ -41,6 +41,9 @@ type book struct {
 	ids    []string // newest first
 	path   string
 	logged transcript
+	// relay, if set, is told of each commit, as having relayedSize.
+	relay       func(events.Chain, *events.Commit, int)
+	relayedSize int
 }
 
 func newBook(t testing.TB) *book { return newBookOf(t, "shop", testKey) }
@@ -68,6 +71,9 @@ func (b *book) commit(list ...events.Event) {
 	require.NoError(b.t, err)
 	require.NoError(b.t, b.log.Append(b.ctx, header.ID, message))
 	b.chain.Advance(message, header.Time)
+	if b.relay != nil {
+		b.relay(b.chain, &events.Commit{Header: header, Events: list}, b.relayedSize)
+	}
 	for _, event := range list {
 		if proposed, ok := event.(events.Proposed); ok {
 			b.ids = append([]string{proposed.Order}, b.ids...)

@@ -106,7 +106,7 @@ func (f *Feed) Report(ctx context.Context, id, credential string) (Report, error
 	if err != nil {
 		return Report{}, err
 	}
-	report.Order = presentOrder(seen)
+	presentOrder(&report.Order, seen)
 	report.URL = f.OrderURL(id)
 	return report, nil
 }

@@ -27,7 +27,12 @@ func (c *Caller) Propose(ctx context.Context, request client.Intent) (order clie
 
 func (c *Caller) readIntent(agent, tool string, arguments events.JSON, rest decide.Intent) (decide.Intent, error) {
 	rest.Claim = c.tenant.newClaim()
-	return decide.ReadIntent(c.tenant.rules.Load(), c.tenant.Vault.Hash, agent, tool, []byte(arguments), rest)
+	rules := c.tenant.rules.Load()
+	intent, err := decide.ReadIntent(rules, c.tenant.Vault.Hash, agent, tool, []byte(arguments), rest)
+	if err == nil {
+		intent.Foresee(rules, &c.tenant.glimpse)
+	}
+	return intent, err
 }
 
 // Revise replaces an unsent order with the caller's edit, and returns the new order.

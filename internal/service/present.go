@@ -35,8 +35,8 @@ func sightListed(s *decide.State, listed *projections.Order) sighting {
 	return sighting{order: listed}
 }
 
-func (c *Caller) present(seen sighting) client.Order {
-	order := presentOrder(seen)
+func (c *Caller) present(seen sighting) (order client.Order) {
+	presentOrder(&order, seen)
 	order.URL = c.service.PublicURL + "/orders/" + order.ID
 	if c.credential.Role == events.Agent {
 		order.Request = ""
@@ -44,9 +44,9 @@ func (c *Caller) present(seen sighting) client.Order {
 	return order
 }
 
-func presentOrder(seen sighting) client.Order {
+func presentOrder(order *client.Order, seen sighting) {
 	o := seen.order
-	order := presentProposal(o.Proposed)
+	presentProposal(order, o.Proposed)
 	order.Status, order.Basis, order.CreatedAt = o.Status, o.Basis, o.CreatedAt
 	order.Hold, order.HoldDetail, order.AgentRevoked = seen.hold.Code, seen.hold.Detail, seen.agentRevoked
 	order.Approvals, order.ApprovalsNeeded, order.ApprovalExpiresAt = presentApprovals(o.Approvals), seen.standing.Needed, seen.standing.Ends
@@ -67,11 +67,10 @@ func presentOrder(seen sighting) client.Order {
 	case o.Status == events.StatusRejected:
 		order.SettledAt = o.ClosedAt
 	}
-	return order
 }
 
-func presentProposal(p *events.Proposed) client.Order {
-	order := client.Order{
+func presentProposal(order *client.Order, p *events.Proposed) {
+	*order = client.Order{
 		ID: p.Order, Digest: p.Digest, Agent: p.Agent, Work: p.Work, Call: p.Call, Tool: p.Tool,
 		Destination: p.Target.Destination, Intent: p.Intent, Arguments: p.Arguments, Private: p.Private.Names,
 		Amount: p.Currency.Format(p.Amount), Currency: string(p.Currency), Description: p.Description, Note: p.Note,
@@ -83,7 +82,6 @@ func presentProposal(p *events.Proposed) client.Order {
 	if p.Pinned != "" {
 		order.Pin = &client.Pin{Kind: p.Pin.Kind, Name: p.Pin.Name, Version: cmp.Or(p.Pin.Version, p.Pin.Hash), Record: p.Pinned}
 	}
-	return order
 }
 
 func presentApprovals(approvals []projections.Approval) []client.Approval {

@@ -102,6 +102,7 @@ func newTrial(request client.TrialRequest, installed *policy.Policy) (t *trial, 
 
 func (t *trial) run(s *decide.State) error {
 	return decide.Try(s, t.rules, t.intent, func(then *decide.State, order *projections.Order) {
-		t.result = client.Trial{Order: presentOrder(sight(then, order)), Effect: order.Ruling.Effect, Matched: append([]string{}, order.Ruling.Matched...)}
+		t.result = client.Trial{Effect: order.Ruling.Effect, Matched: append([]string{}, order.Ruling.Matched...)}
+		presentOrder(&t.result.Order, sight(then, order))
 	})
 }

@@ -59,6 +59,7 @@ type Service struct {
 type tenant struct {
 	Account
 	rules   atomic.Pointer[policy.Policy]
+	glimpse decide.Glimpse
 	callers sync.Map // token hash → *Caller
 	// lookups bounds the room that tokens not yet verified take in the queue.
 	lookups chan struct{}

@@ -54,9 +54,11 @@ func (v *Vault) Run(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
 }
 
 func (v *Vault) notice(s *decide.State, list []events.Event) {
+	previous := ""
 	for _, event := range list {
-		if e, ok := event.(events.OrderEvent); ok {
-			if order := s.Order(e.OrderID()); !order.Active() {
+		if e, ok := event.(events.OrderEvent); ok && e.OrderID() != previous {
+			previous = e.OrderID()
+			if order := s.Order(previous); order.Vault != "" && !order.Active() {
 				v.Erase(order.Vault)
 			}
 		}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/internal/quickjson"
 	"github.com/countersign-ledger/countersign/internal/refusal"
 )
 
@@ -27,9 +27,6 @@ var ErrTooLarge = refusal.New(refusal.TooLarge, "The body is larger than the lim
 // ErrNoToken refuses a request that does not say who sent it.
 var ErrNoToken = refusal.New(refusal.Unauthenticated, "The request carries no token. Send one in the header Authorization: Bearer TOKEN.")
 
-// omitZeros has omitempty leave out 0 and false too.
-var omitZeros = jsonv1.OmitEmptyWithLegacySemantics(true)
-
 // Bearer returns the token in the value of an Authorization header.
 func Bearer(authorization string) (string, error) {
 	scheme, token, _ := strings.Cut(authorization, " ")
@@ -41,7 +38,7 @@ func Bearer(authorization string) (string, error) {
 }
 
 // Marshal writes an answer.
-func Marshal(answer any) ([]byte, error) { return json.Marshal(answer, omitZeros) }
+func Marshal(answer any) ([]byte, error) { return quickjson.Append(make([]byte, 0, 1024), answer) }
 
 // Problem writes a refusal as RFC 9457 describes.
 func Problem(refused *refusal.Error, status int) []byte {

@@ -18,6 +18,7 @@ type staff struct {
 	rules    *policy.Policy
 	compiled map[string]*policy.Policy
 	actors   map[string]decide.Actor
+	glimpse  decide.Glimpse
 	// favourite is the server that gets most calls for now.
 	favourite int
 }

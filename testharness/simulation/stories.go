@@ -82,7 +82,9 @@ func (s *story) intent() decide.Intent {
 	arguments := fmt.Appendf(nil, `{"sku":%q,"quantity":%d}`, s.product, s.quantity)
 	hash := func(value events.JSON) string { return events.Hash([]byte(value)) }
 	intent := decide.Intent{Work: s.work, Call: s.wish.call, Claim: events.ClaimToken{Seed: s.token, Hash: hash(events.JSON(s.token))}}
-	return must(decide.ReadIntent(s.staff.rules, hash, s.agent, s.tool.name, arguments, intent))
+	intent = must(decide.ReadIntent(s.staff.rules, hash, s.agent, s.tool.name, arguments, intent))
+	intent.Foresee(s.staff.rules, &s.staff.glimpse)
+	return intent
 }
 
 func (s *story) propose() bool {
