@@ -3,6 +3,7 @@
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from statistics import median
 
 import on_ctrlrun
 import on_langgraph
@@ -32,10 +34,14 @@ def read_flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--countersign", default="bin/countersign", help="the program to measure")
     parser.add_argument("--seconds", type=float, default=2, help="for each case; pgbench rounds it up")
-    parser.add_argument("--callers", type=counts, default="1,8,64", help="for Countersign, SQLite and PostgreSQL")
+    parser.add_argument("--runs", type=int, default=5, help="how often to measure them all, for medians")
+    parser.add_argument("--callers", type=counts, default="1,8,64,256", help="for Countersign, SQLite and PostgreSQL")
     parser.add_argument("--threads", type=counts, default="1,8", help="the callers of the Python libraries")
     parser.add_argument("--dir", help="a directory on the disk to measure, which every user may enter")
-    return parser.parse_args()
+    flags = parser.parse_args()
+    if flags.runs < 1:
+        parser.error("--runs must be 1 or more")
+    return flags
 
 
 @contextmanager
@@ -46,7 +52,7 @@ def scratch(flags: argparse.Namespace):
 
 def countersign(flags: argparse.Namespace):
     names = {"process": "Countersign in process", "http": "Countersign over HTTP", "sqlite": "SQLite"}
-    command = [flags.countersign, "bench", "--json", "--modes", ",".join(names), "--dir", flags.dir or ""]
+    command = [flags.countersign, "bench", "--json", "--runs", "1", "--modes", ",".join(names), "--dir", flags.dir or ""]
     command += ["--duration", f"{flags.seconds}s", "--callers", ",".join(map(str, flags.callers))]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
@@ -90,17 +96,30 @@ def drive(order, threads: int, seconds: float) -> tuple[list[str], float]:
     return finished, time.monotonic() - began
 
 
-def main() -> None:
-    flags = read_flags()
-    print(f"{'':<26}{'CALLERS':>8}{'ORDERS/S':>10}", flush=True)
-    for cases in (
+def measure_all(flags: argparse.Namespace) -> dict[tuple[str, int], float]:
+    peers = (
         countersign(flags),
         postgres(flags),
         library(flags, "ctrlrun", on_ctrlrun.shop),
         library(flags, "langgraph", on_langgraph.shop),
-    ):
-        for name, callers, rate in cases:
-            print(f"{name:<26}{callers:>8}{rate:>10.0f}", flush=True)
+    )
+    return {(name, callers): rate for cases in peers for name, callers, rate in cases}
+
+
+def baseline(run: dict[tuple[str, int], float]) -> float:
+    return max(rate for (name, _), rate in run.items() if name == "SQLite")
+
+
+def main() -> None:
+    flags = read_flags()
+    runs = []
+    for number in range(1, flags.runs + 1):
+        print(f"Run {number} of {flags.runs}", file=sys.stderr, flush=True)
+        runs.append(measure_all(flags))
+    print(f"{'':<26}{'CALLERS':>8}{'ORDERS/S':>10}{'×SQLITE':>9}")
+    for case in runs[0]:
+        rate, ratio = median(run[case] for run in runs), median(run[case] / baseline(run) for run in runs)
+        print(f"{case[0]:<26}{case[1]:>8}{rate:>10.0f}{ratio:>9.2f}")
     print("\nCountersign: every write synced and every check on. The time includes the views' catching up.")
     print(f"SQLite: {SQLITE_NOTE}\nPostgreSQL: {on_postgres.NOTE}")
     print(f"ctrlrun: {on_ctrlrun.NOTE}\nlanggraph: {on_langgraph.NOTE}")

@@ -60,8 +60,8 @@ func (o Options) Check() error {
 	switch {
 	case len(o.Modes) == 0 || slices.ContainsFunc(o.Modes, func(m string) bool { return !slices.Contains(Modes(), m) }):
 		return fmt.Errorf("--modes is %q; give some of %s", strings.Join(o.Modes, ","), strings.Join(Modes(), ","))
-	case len(o.Callers) == 0 || slices.Min(o.Callers) < 1 || slices.Max(o.Callers) > maxCallers:
-		return fmt.Errorf("--callers takes numbers from 1 to %d, such as 1,64,256", maxCallers)
+	case len(o.Callers) == 0 || slices.Min(o.Callers) < 1 || slices.Max(o.Callers) > maxCallers*max(o.Accounts, 1):
+		return fmt.Errorf("--callers takes numbers from 1 to %d an account, such as 1,64,256", maxCallers)
 	case o.Duration <= 0:
 		return errors.New("--duration must be more than zero, such as 2s")
 	case o.Runs < 1:

@@ -66,28 +66,13 @@ func (f headFile) read() (ledger.Head, error) {
 	return head, nil
 }
 
-// write overwrites the head in place, and does not sync it. The record has one
-// size and lies within one sector, so no crash leaves half of it.
-func (f headFile) write(head ledger.Head) error {
-	record := fmt.Appendf(nil, "%-95s\n", fmt.Sprintf("%d:%s", head.Sequence, head.Hash))
-	file, err := os.OpenFile(string(f), os.O_WRONLY, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return writeFile(string(f), record)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(record)
-	return errors.Join(err, file.Close())
+// record has one size and lies within one sector, so no crash leaves half of it.
+func record(head ledger.Head) []byte {
+	return fmt.Appendf(nil, "%-95s\n", fmt.Sprintf("%d:%s", head.Sequence, head.Hash))
 }
 
-func (f headFile) sync() error {
-	file, err := os.OpenFile(string(f), os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
-}
+// write replaces the head durably.
+func (f headFile) write(head ledger.Head) error { return writeFile(string(f), record(head)) }
 
 // headKeeper writes the head after each commit, before its callers are answered
 // and its admissions sent. That survives the process. Syncing, which survives
@@ -100,6 +85,8 @@ type headKeeper struct {
 	mu      sync.Mutex
 	written ledger.Head
 	failing bool
+	// open is the file, from a write until the next sync.
+	open *os.File
 }
 
 func (f headFile) follow(l *ledger.Ledger, log *slog.Logger) *headKeeper {
@@ -109,38 +96,59 @@ func (f headFile) follow(l *ledger.Ledger, log *slog.Logger) *headKeeper {
 	return k
 }
 
-// note writes the head if it has moved, and returns what the file holds.
-func (k *headKeeper) note() ledger.Head {
+// note writes the head if it has moved.
+func (k *headKeeper) note() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	head := k.ledger.Head()
 	if k.file == "" || head.Hash == "" || head == k.written {
-		return k.written
+		return
 	}
-	err := k.file.write(head)
+	err := k.overwrite(head)
 	if err == nil {
 		k.written = head
 	} else if !k.failing {
 		k.log.Error("ALARM: the head of the log cannot be written, so a loss of its end would go unnoticed", "error", err)
 	}
 	k.failing = err != nil
-	return k.written
+}
+
+// overwrite writes in place, and does not sync.
+func (k *headKeeper) overwrite(head ledger.Head) (err error) {
+	if k.open == nil {
+		if k.open, err = os.OpenFile(string(k.file), os.O_WRONLY, 0); errors.Is(err, fs.ErrNotExist) {
+			return k.file.write(head)
+		} else if err != nil {
+			return err
+		}
+	}
+	_, err = k.open.WriteAt(record(head), 0)
+	return err
+}
+
+// sync closes the file too, so that the next write finds out if it was deleted.
+func (k *headKeeper) sync() error {
+	k.mu.Lock()
+	file := k.open
+	k.open = nil
+	k.mu.Unlock()
+	if file == nil {
+		return nil
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // run syncs the head whenever it has moved, and once more when ctx ends.
 func (k *headKeeper) run(ctx context.Context) {
-	var synced ledger.Head
 	for running := true; running; {
 		select {
 		case <-time.After(headEvery):
 		case <-ctx.Done():
 			running = false
 		}
-		if head := k.note(); head != synced {
-			if err := k.file.sync(); err != nil {
-				k.log.Error("the head of the log could not be synced", "error", err)
-			}
-			synced = head
+		k.note()
+		if err := k.sync(); err != nil {
+			k.log.Error("the head of the log could not be synced", "error", err)
 		}
 	}
 }
