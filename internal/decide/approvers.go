@@ -28,7 +28,7 @@ func (r *recheck) needs() []events.Need {
 func judged(s *State, order *projections.Order) *recheck {
 	verdict, stale := rejudge(s, order)
 	if stale != "" {
-		verdict = policy.Verdict{Ruling: order.Ruling}
+		verdict = &policy.Verdict{Ruling: order.Ruling}
 	}
 	return &recheck{State: s, order: order, verdict: verdict}
 }

@@ -95,8 +95,8 @@ func (r *recheck) stillAutomatic() string {
 	if r.order.Basis != events.BasisAutomatic {
 		return ""
 	}
-	r.verdict = r.earnedNow()
-	if why := whyNotAutomatic(r.State, r.verdict, r.order.Amount); why != "" {
+	r.verdict = new(r.earnedNow())
+	if why := whyNotAutomatic(r.State, *r.verdict, r.order.Amount); why != "" {
 		return "It was approved automatically, and would not be today. " + why + " Approve it if it should still go." + r.otherwise()
 	}
 	return ""

@@ -62,9 +62,9 @@ func notEarned(s *State, terms *policy.Earned, record books.Trust, amount events
 // earnedNow is today's verdict on an approved order, by today's record.
 func (r *recheck) earnedNow() policy.Verdict {
 	if len(r.verdict.Earnable) == 0 {
-		return r.verdict
+		return *r.verdict
 	}
-	verdict, _ := earn(r.State, r.verdict, r.Trust(r.order.Agent, r.order.Tool), r.order.Amount)
+	verdict, _ := earn(r.State, *r.verdict, r.Trust(r.order.Agent, r.order.Tool), r.order.Amount)
 	return verdict
 }
 

@@ -48,7 +48,7 @@ type recheck struct {
 	*State
 	order *projections.Order
 	// verdict is set by stillPrepares, for the checks after it.
-	verdict policy.Verdict
+	verdict *policy.Verdict
 }
 
 // A check's method returns the detail of its hold, or nothing when it passes.

@@ -87,7 +87,7 @@ var byUrgency = []events.Status{events.StatusUnknown, events.StatusApproved, eve
 // APPROVED order is judged again. A draft is placed by the ruling that it was
 // made with, so that thousands can be placed at once.
 func UrgencyOf(s *State, person projections.Credential, order *projections.Order) (Urgency, bool) {
-	r, hold := recheck{State: s, order: order, verdict: policy.Verdict{Ruling: order.Ruling}}, Hold{}
+	r, hold := recheck{State: s, order: order, verdict: &policy.Verdict{Ruling: order.Ruling}}, Hold{}
 	if order.Status == events.StatusApproved {
 		hold = r.firstFailure(admissionChecks)
 	}

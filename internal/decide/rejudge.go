@@ -69,22 +69,23 @@ func (j *judgement) holds(s *State) bool {
 }
 
 // rejudge prepares and judges an order's intent under today's policy and
-// records. If it no longer gives the order's digest, stale says why.
-func rejudge(s *State, order *projections.Order) (verdict policy.Verdict, stale string) {
+// records. If it no longer gives the order's digest, stale says why. The
+// verdict is shared, and must not be changed.
+func rejudge(s *State, order *projections.Order) (verdict *policy.Verdict, stale string) {
 	if known := s.verdicts[order.ID]; known != nil && known.holds(s) && known.from == origin(order.Proposed) {
-		return known.verdict, ""
+		return &known.verdict, ""
 	}
 	today, err := prepareAgain(s, order)
 	switch {
 	case err != nil:
-		return verdict, fmt.Sprintf("It would be refused today (%v).", err)
+		return &policy.Verdict{}, fmt.Sprintf("It would be refused today (%v).", err)
 	case today.Digest != order.Digest:
-		return verdict, whatChanged(order.Effect, today.Effect)
+		return &policy.Verdict{}, whatChanged(order.Effect, today.Effect)
 	case today.Key != order.Key:
-		return verdict, "Its tool's key has changed, so a newer order for the same thing would not have replaced it."
+		return &policy.Verdict{}, "Its tool's key has changed, so a newer order for the same thing would not have replaced it."
 	}
 	s.remember(order.Proposed, today.judgement)
-	return today.verdict, ""
+	return &today.verdict, ""
 }
 
 // origin covers what an order's id does not, since a draft that never landed

@@ -20,7 +20,11 @@ type entry struct {
 func newAgenda() *agenda { return &agenda{byOrder: map[string]*entry{}} }
 
 func (a *agenda) set(order string, due time.Time) {
-	a.drop(order)
+	if e, found := a.byOrder[order]; found {
+		e.due = due
+		heap.Fix(&a.entries, e.index)
+		return
+	}
 	e := &entry{order: order, due: due}
 	a.byOrder[order] = e
 	heap.Push(&a.entries, e)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/books"
@@ -128,8 +129,8 @@ func (w *writer) decideOne(r *request, d *draft) (err error) {
 // append puts a draft in the log, or takes it back out of the state.
 func (w *writer) append(ctx context.Context, d *draft) error {
 	header := events.Header{Account: w.Account, Sequence: w.chain.Sequence + 1, ID: w.host.NewID(), Time: w.state.Now, Previous: w.chain.Hash}
-	packed := w.packMeanwhile()
 	message, err := d.encoded.Seal(header, w.Key)
+	after := w.meanwhile(message, header.Time)
 	if err == nil {
 		began := w.host.Monotonic()
 		err = w.Log.Append(ctx, header.ID, message)
@@ -143,21 +144,25 @@ func (w *writer) append(ctx context.Context, d *draft) error {
 	}
 	w.inDoubt = false
 	w.state.Keep()
-	w.chain.Advance(message, header.Time)
-	w.landed(events.Commit{Header: header, Events: d.events}, len(message.Data), packed())
+	var packed books.Parcels
+	w.chain, packed = after()
+	w.landed(events.Commit{Header: header, Events: d.events}, len(message.Data), packed)
 	return nil
 }
 
-// packMeanwhile readies for the archive, while the loop waits for the broker,
-// the orders that a commit will push out of memory.
-func (w *writer) packMeanwhile() (await func() books.Parcels) {
-	const worthAGoroutine = 4
-	overdue := w.state.Overdue(keptWhole)
-	pack := sync.OnceValue(overdue.Pack)
-	if len(overdue) >= worthAGoroutine {
-		go pack()
+// meanwhile works out, while the loop waits for the broker, the place after a
+// commit and the orders that it will push out of memory.
+func (w *writer) meanwhile(message events.Message, at time.Time) (await func() (events.Chain, books.Parcels)) {
+	const worthAGoroutine = 16 << 10
+	chain, overdue := w.chain, w.state.Overdue(keptWhole)
+	await = sync.OnceValues(func() (events.Chain, books.Parcels) {
+		chain.Advance(message, at)
+		return chain, overdue.Pack()
+	})
+	if len(message.Data) >= worthAGoroutine {
+		go await()
 	}
-	return pack
+	return await
 }
 
 func (w *writer) undo(to books.Mark) {

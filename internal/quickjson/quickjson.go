@@ -6,7 +6,9 @@ package quickjson
 
 import (
 	"encoding"
+	"encoding/binary"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -90,14 +92,24 @@ func writeByLibrary(b []byte, v reflect.Value) ([]byte, bool) {
 }
 
 func writeString(b []byte, v reflect.Value) ([]byte, bool) {
-	text := v.String()
-	for i := range len(text) {
-		if c := text[i]; c-' ' > '~'-' ' || c == '"' || c == '\\' {
-			b, err := jsontext.AppendQuote(b, text)
-			return b, err == nil
-		}
+	text, start := v.String(), len(b)
+	if b = append(append(b, '"'), text...); isPlain(b[start+1:]) {
+		return append(b, '"'), true
 	}
-	return append(append(append(b, '"'), text...), '"'), true
+	b, err := jsontext.AppendQuote(b[:start], text)
+	return b, err == nil
+}
+
+// isPlain reports whether text is ASCII that needs no escape, eight bytes at a time.
+func isPlain(text []byte) bool {
+	const each, highBits = 0x0101010101010101, 0x8080808080808080
+	var odd uint64
+	for ; len(text) >= 8; text = text[8:] {
+		// Subtracting sets the high bit of a control character, and of a byte that ^ has made zero.
+		word := binary.LittleEndian.Uint64(text)
+		odd |= word | (word - each*' ') | ((word ^ each*'"') - each) | ((word ^ each*'\\') - each)
+	}
+	return odd&highBits == 0 && !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' || c == '"' || c == '\\' })
 }
 
 func writeRaw(b []byte, v reflect.Value) ([]byte, bool) {

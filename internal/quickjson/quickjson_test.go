@@ -130,3 +130,17 @@ func BenchmarkOrder(b *testing.B) {
 		}
 	})
 }
+
+func TestEveryByteInEveryPlaceOfAString(t *testing.T) {
+	for place := range 19 {
+		for c := range 256 {
+			text := []byte("0123456789abcdef ~!")
+			text[place] = byte(c)
+			want, refused := json.Marshal(string(text))
+			got, err := quickjson.Append(nil, string(text))
+			if require.Equal(t, refused != nil, err != nil); err == nil {
+				require.Equal(t, string(want), string(got))
+			}
+		}
+	}
+}
