@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"time"
@@ -109,9 +108,6 @@ func (s *session) exported() io.ReadCloser {
 	go func() { writer.CloseWithError(s.api.Export(s.ctx, writer)) }()
 	return reader
 }
-
-// alert is a remark that is made with --json too.
-func (s *session) alert(what text) { _, _ = fmt.Fprint(s.stderr, what) }
 
 func auditExportCommand() *cobra.Command {
 	source := newLogSource(&cobra.Command{

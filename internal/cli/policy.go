@@ -106,13 +106,13 @@ func (s *session) printChecked(checked checkedPolicy) error {
 		s.warn(checked.File, checked.Warnings)
 		return s.print(checked, line("%s: valid. %s", checked.File, checked.Summary))
 	}
-	_, _ = fmt.Fprint(s.stderr, line("%s: %s", checked.File, checked.Error))
+	s.alert(line("%s: %s", checked.File, checked.Error))
 	return s.print(checked, "")
 }
 
 func (s *session) warn(path string, warnings []string) {
 	for _, warning := range warnings {
-		_, _ = fmt.Fprint(s.stderr, line("%s: warning: %s", path, warning))
+		s.alert(line("%s: warning: %s", path, warning))
 	}
 }
 
@@ -148,8 +148,8 @@ func policyShowCommand() *cobra.Command {
 			return err
 		}
 		shown := visible.Lines(string(source))
-		if shown != string(source) && !s.asJSON {
-			_, _ = fmt.Fprintln(s.stderr, "The policy has hidden characters, shown here as escapes. --json gives its exact text.")
+		if shown != string(source) {
+			s.remark(line("The policy has hidden characters, shown here as escapes. --json gives its exact text."))
 		}
 		return s.print(map[string]string{"source": string(source), "etag": etag}, text(shown))
 	})

@@ -37,9 +37,12 @@ type session struct {
 // remark tells a person something beside the answer.
 func (s *session) remark(what text) {
 	if !s.asJSON {
-		_, _ = fmt.Fprint(s.stderr, what)
+		s.alert(what)
 	}
 }
+
+// alert is a remark that is made with --json too.
+func (s *session) alert(what text) { _, _ = fmt.Fprint(s.stderr, what) }
 
 // alone gives a command that needs no server its work.
 func alone(command *cobra.Command, run func(s *session, args []string) error) *cobra.Command {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -33,9 +32,7 @@ admin of the account default may. Standard output gets the new admin's token alo
 		if err != nil {
 			return err
 		}
-		if !s.asJSON {
-			_, _ = fmt.Fprint(s.stderr, line("Made the account %s. Keep its admin's token, which is shown only now.", account.Name))
-		}
+		s.remark(line("Made the account %s. Keep its admin's token, which is shown only now.", account.Name))
 		return s.print(account, line("%s", account.Token))
 	})
 }

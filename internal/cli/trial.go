@@ -61,9 +61,7 @@ func (s *session) tryAlone(request client.TrialRequest, recordFlags []string) er
 	if err != nil {
 		return err
 	}
-	if !s.asJSON {
-		_, _ = fmt.Fprintln(s.stderr, "Trying with no server: nothing is spent yet, and the only records are those of --records KIND=FILE.")
-	}
+	s.remark(line("Trying with no server: nothing is spent yet, and the only records are those of --records KIND=FILE."))
 	return s.printTrial(service.TryAlone(request, records))
 }
 

@@ -61,7 +61,7 @@ func (w *watcher) follow(ctx context.Context) error {
 	if w.broken {
 		if _, err := w.api.Budget(ctx); err == nil {
 			w.broken = false
-			_, _ = fmt.Fprint(w.stderr, line("Connected again."))
+			w.alert(line("Connected again."))
 		}
 	}
 	for event, err := range w.api.Events(ctx, w.last) {
@@ -82,7 +82,7 @@ func (w *watcher) interrupted(ctx context.Context, err error) error {
 	}
 	if !w.broken {
 		w.broken = true
-		_, _ = fmt.Fprint(w.stderr, line("The connection broke. Trying again, to go on after event %s.", w.last))
+		w.alert(line("The connection broke. Trying again, to go on after event %s.", w.last))
 	}
 	return nil
 }
