@@ -69,20 +69,27 @@ func (s *session) importRecords(path string, options importOptions) error {
 	if options.dryRun || len(plan.writes) == 0 {
 		return s.print(plan, plan.details()+line("Nothing was written."))
 	}
-	if onTerminal() && !options.yes {
-		if !s.confirm(plan.details(), line("Write these to %s?", plan.Kind)) {
-			return refusal.New(codeNotApproved, "The records stay as they are.")
-		}
-	} else if !s.asJSON {
-		if _, err := io.WriteString(s.stdout, string(plan.details())); err != nil {
-			return err
-		}
+	if err := s.agreeToImport(options.yes, plan.details(), line("Write these to %s?", plan.Kind), "The records stay as they are."); err != nil {
+		return err
 	}
 	if plan.Written, err = s.putRecords(plan.Kind, plan.writes); err != nil {
 		code, detail := explain(err)
 		return refusal.New(code, "%s At least %d of %d records were written. Repeat the command to write the rest.", detail, plan.Written, len(plan.writes))
 	}
 	return s.print(plan, line("Wrote %d to %s.", plan.Written, plan.Kind))
+}
+
+// agreeToImport shows a preview, and on a terminal returns an error unless the answer is yes.
+func (s *session) agreeToImport(yes bool, preview, question text, afterNo string) (err error) {
+	switch {
+	case onTerminal() && !yes:
+		if !s.confirm(preview, question) {
+			return refusal.New(codeNotApproved, "%s", afterNo)
+		}
+	case !s.asJSON:
+		_, err = io.WriteString(s.stdout, string(preview))
+	}
+	return err
 }
 
 func (s *session) storedRecords(kind string) (map[string]client.Record, error) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -55,7 +54,7 @@ func (s *session) importOrders(path string, options orderImportOptions) error {
 	case options.dryRun || len(plan.writes) == 0:
 		return s.print(plan, plan.details()+line("Nothing was written."))
 	}
-	if err := s.agreeToImport(plan, options.yes); err != nil {
+	if err := s.agreeToImport(options.yes, plan.details(), line("Import these?"), "Nothing was imported."); err != nil {
 		return err
 	}
 	if err := s.applyOrders(plan); err != nil {
@@ -63,18 +62,6 @@ func (s *session) importOrders(path string, options orderImportOptions) error {
 		return refusal.New(code, "%s At least %d of %d orders were imported. Repeat the command to import the rest.", detail, plan.Imported, len(plan.writes))
 	}
 	return s.print(plan, line("Imported %d. See them with `countersign orders --status approved,unknown`.", plan.Imported))
-}
-
-func (s *session) agreeToImport(plan *orderPlan, yes bool) (err error) {
-	switch {
-	case onTerminal() && !yes:
-		if !s.confirm(plan.details(), line("Import these?")) {
-			return refusal.New(codeNotApproved, "Nothing was imported.")
-		}
-	case !s.asJSON:
-		_, err = io.WriteString(s.stdout, string(plan.details()))
-	}
-	return err
 }
 
 func (s *session) applyOrders(plan *orderPlan) error {
