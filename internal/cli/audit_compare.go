@@ -100,7 +100,7 @@ func (r *reconciling) compare(s *session) (result audit.Reconciliation, err erro
 	}
 	if statement != nil {
 		result, err = statement.Reconcile(book, r.scope)
-		return result, r.blame(err)
+		return result, blame(r.statement, err)
 	}
 	r.lookup.Announce = func(host string, orders int, secrets []string) {
 		s.alert(line("Asking %s, with %s. Orders to look up: %d.", host, cmp.Or(strings.Join(secrets, ", "), "no secrets"), orders))
@@ -115,14 +115,7 @@ func (r *reconciling) readStatement(s *session) (*audit.Statement, error) {
 	}
 	defer file.Close()
 	statement, err := audit.ReadStatement(file, r.options)
-	return statement, r.blame(err)
-}
-
-func (r *reconciling) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	return refusal.New(codeInvalidFile, "%s: %v.", r.statement, err)
+	return statement, blame(r.statement, err)
 }
 
 func conclude(r audit.Reconciliation) error {

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/internal/calibrate"
-	"github.com/countersign-ledger/countersign/internal/refusal"
 	"github.com/countersign-ledger/countersign/internal/visible"
 )
 
@@ -83,10 +82,8 @@ func (s *session) measureCalibration(path string, options calibrate.Options) (re
 		return result, err
 	}
 	defer file.Close()
-	if result, err = calibrate.Measure(file, options); err != nil {
-		return result, refusal.New(codeInvalidFile, "%s: %v.", path, err)
-	}
-	return result, nil
+	result, err = calibrate.Measure(file, options)
+	return result, blame(path, err)
 }
 
 func writeCalibrationPage(path string, result calibrate.Report) error {

@@ -133,16 +133,13 @@ func (q *quizzing) readSituations(s *session) ([]quiz.Situation, error) {
 	}
 	defer file.Close()
 	situations, err := quiz.ReadSituations(file, q.table, q.price)
-	if err != nil {
-		return nil, refusal.New(codeInvalidFile, "%s: %v.", q.situations, err)
-	}
-	return situations, nil
+	return situations, blame(q.situations, err)
 }
 
 func (q *quizzing) run(s *session, model chat.Model) error {
 	file, err := q.plan.Open(q.out)
 	if err != nil {
-		return refusal.New(codeInvalidFile, "%s: %v.", q.out, err)
+		return blame(q.out, err)
 	}
 	defer file.Close()
 	ctx, stop := untilSignal(s.ctx)

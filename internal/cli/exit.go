@@ -35,6 +35,14 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// blame makes an error, if there is one, the fault of a file.
+func blame(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return refusal.New(codeInvalidFile, "%s: %v.", path, err)
+}
+
 // failure is an error of a command that was understood. Every other error,
 // cobra's included, is one of usage.
 type failure struct{ error }
