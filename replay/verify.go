@@ -55,25 +55,26 @@ type verifier struct {
 	audit *audit
 }
 
+func (v *verifier) nextLine() int { return v.report.Commits + v.report.Strays + 1 }
+
 // open reads the messages up to the first commit, which names the key for the rest.
 func (v *verifier) open(m events.Message) error {
-	line := v.report.Commits + v.report.Strays + 1
 	commit, err := v.chain.Read(m)
 	if err == nil {
 		v.audit = newAudit(v.chain.Account)
 	}
-	return v.take(line, examined{message: m, commit: commit, forged: firstForgery(commit)}, err)
+	return v.take(examined{message: m, commit: commit, forged: firstForgery(commit)}, err)
 }
 
 func (v *verifier) follow(e examined) error {
-	return v.take(v.report.Commits+v.report.Strays+1, e, v.chain.Follow(e.message, e.commit, e.err))
+	return v.take(e, v.chain.Follow(e.message, e.commit, e.err))
 }
 
 // take goes on from what the chain made of a message.
-func (v *verifier) take(line int, e examined, chained error) error {
+func (v *verifier) take(e examined, chained error) error {
 	fault := v.firstFault(e, chained)
 	if fault != nil {
-		fault.Line, fault.Sequence = line, e.message.Sequence
+		fault.Line, fault.Sequence = v.nextLine(), e.message.Sequence
 		return fault
 	}
 	v.report.Head = Head{Sequence: v.chain.Sequence, Hash: v.chain.Hash}
@@ -118,7 +119,7 @@ func (v *verifier) count(commit events.Commit) {
 }
 
 func (v *verifier) checkEnd() error {
-	missing := &Fault{Line: v.report.Commits + v.report.Strays + 1, Sequence: v.chain.Sequence + 1}
+	missing := &Fault{Line: v.nextLine(), Sequence: v.chain.Sequence + 1}
 	switch head := v.options.Head; {
 	case v.audit == nil:
 		missing.Reason = "the log has no commit; export it again"
