@@ -42,9 +42,7 @@ func Run(ctx context.Context, config Config) {
 	finishing, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	var carrying sync.WaitGroup
-	s := newScheduler(config.Ledger.Now, newCourier(ctx, finishing, config, name()).carry)
-	s.spawn = carrying.Go
-	s.watch(ctx, config.Ledger)
+	s := newScheduler(ctx, config.Ledger, newCourier(ctx, finishing, config, name()).carry, carrying.Go)
 	s.run(ctx)
 	defer time.AfterFunc(shutdownGrace, abandon).Stop()
 	carrying.Wait()

@@ -76,17 +76,15 @@ type scheduler struct {
 	lifted map[string]struct{}           // holds to try again at the next tick
 }
 
-func newScheduler(now func() time.Time, carry func(errand) result) *scheduler {
-	return &scheduler{
-		now: now, carry: carry, wake: make(chan struct{}, 1),
+func newScheduler(ctx context.Context, l *ledger.Ledger, carry func(errand) result, spawn func(func())) *scheduler {
+	s := &scheduler{
+		now: l.Now, carry: carry, spawn: spawn, wake: make(chan struct{}, 1),
 		tasks: map[string]*task{}, agenda: newAgenda(),
 		held: map[string]map[*task]struct{}{}, lifted: map[string]struct{}{},
 	}
-}
-
-func (s *scheduler) watch(ctx context.Context, l *ledger.Ledger) {
 	l.Watch(s.noticeLifts)
 	watchOrders(ctx, l, s.notice)
+	return s
 }
 
 func (s *scheduler) run(ctx context.Context) {

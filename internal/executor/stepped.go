@@ -12,9 +12,7 @@ type Stepped struct {
 // NewStepped returns once it has seen the open orders. Each try at an order is
 // handed to spawn, which must run it later.
 func NewStepped(ctx context.Context, config Config, name string, spawn func(func())) *Stepped {
-	s := newScheduler(config.Ledger.Now, newCourier(ctx, ctx, config, name).carry)
-	s.spawn = spawn
-	s.watch(ctx, config.Ledger)
+	s := newScheduler(ctx, config.Ledger, newCourier(ctx, ctx, config, name).carry, spawn)
 	return &Stepped{scheduler: s, tidier: newTidier(ctx, config.Ledger)}
 }
 
