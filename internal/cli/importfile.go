@@ -81,10 +81,10 @@ func (f *recordFile) typeColumns(asText []string) (err error) {
 			return fmt.Errorf("the columns %q and %q would be the same field; rename one", f.Columns[twin], header)
 		}
 	}
+	if err := f.checkAsText(asText); err != nil {
+		return err
+	}
 	for _, header := range asText {
-		if f.Column(header) < 0 {
-			return fmt.Errorf("there is no column %q to keep as text; check --text", header)
-		}
 		f.columns[f.Column(header)].Type = typeText
 	}
 	f.columns[f.name] = importColumn{Header: f.Columns[f.name], Type: typeName}
@@ -94,6 +94,15 @@ func (f *recordFile) typeColumns(asText []string) (err error) {
 		}
 	}
 	return err
+}
+
+func (f *recordFile) checkAsText(headers []string) error {
+	for _, header := range headers {
+		if f.Column(header) < 0 {
+			return fmt.Errorf("there is no column %q to keep as text; check --text", header)
+		}
+	}
+	return nil
 }
 
 func (f *recordFile) typeColumn(i int) (err error) {

@@ -36,6 +36,9 @@ func readOrderFile(source io.Reader, options orderImportOptions, currency string
 	if f.Table, err = table.Read(source, options.Options); err != nil {
 		return f, err
 	}
+	if err := f.checkAsText(options.text); err != nil {
+		return f, err
+	}
 	f.currency, f.places, f.columns = currency, map[string]int{}, make([]importColumn, len(f.Columns))
 	for _, name := range orderColumns {
 		if place := f.Column(name); place >= 0 {
