@@ -31,15 +31,23 @@ func (a *Account) NoteStray(stray error, at time.Time) {
 	a.Keep()
 }
 
-func (a *Account) raiseFor(event events.OrderEvent, at time.Time) {
+// AlarmOf returns the alarm that an event raises, if it raises one.
+func AlarmOf(event events.Event, at time.Time) (Alarm, bool) {
 	switch e := event.(type) {
 	case events.Contradicted:
 		detail := fmt.Sprintf("The order stood as %s, and was then reported as %s.", e.Stood, e.Status)
-		a.raise(Alarm{Kind: "contradiction", At: at, Order: e.Order, Detail: detail})
+		return Alarm{Kind: "contradiction", At: at, Order: e.Order, Detail: detail}, true
 	case events.Revoked:
 		if e.Burned {
-			a.raise(Alarm{Kind: "burned", At: at, Order: e.Order, Detail: e.Reason})
+			return Alarm{Kind: "burned", At: at, Order: e.Order, Detail: e.Reason}, true
 		}
+	}
+	return Alarm{}, false
+}
+
+func (a *Account) raiseFor(event events.OrderEvent, at time.Time) {
+	if alarm, raised := AlarmOf(event, at); raised {
+		a.raise(alarm)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/decide"
 	"github.com/countersign-ledger/countersign/internal/policy"
 )
@@ -88,8 +89,8 @@ func (f *Feed) itemsOf(ctx context.Context, commit events.Commit) (items []NewsI
 			return nil, err
 		}
 		items = append(items, item)
-		if alarm := alarmOf(event, commit.Time); alarm != nil {
-			items = append(items, NewsItem{Index: i, At: commit.Time, Alarm: alarm})
+		if alarm, raised := books.AlarmOf(event, commit.Time); raised {
+			items = append(items, NewsItem{Index: i, At: commit.Time, Alarm: (*client.Alarm)(&alarm)})
 		}
 	}
 	return items, nil
@@ -143,16 +144,4 @@ func (f *Feed) revokedDraft(ctx context.Context, id string) (status events.Statu
 		return nil
 	})
 	return status, err
-}
-
-func alarmOf(event events.Event, at time.Time) *client.Alarm {
-	switch e := event.(type) {
-	case events.Contradicted:
-		return &client.Alarm{Kind: "contradiction", At: at, Order: e.Order, Detail: fmt.Sprintf("The order stood as %s, and was then reported as %s.", e.Stood, e.Status)}
-	case events.Revoked:
-		if e.Burned {
-			return &client.Alarm{Kind: "burned", At: at, Order: e.Order, Detail: e.Reason}
-		}
-	}
-	return nil
 }
