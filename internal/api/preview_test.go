@@ -40,3 +40,15 @@ func TestPreviewAndTrialWriteNothing(t *testing.T) {
 	assert.Equal(t, before, s.budget(t))
 	assert.Contains(t, as[map[string]any](t, s.call(t, "", "GET /policy.schema.json", "").is(t, 200))["properties"], "ceiling")
 }
+
+func TestANullPolicyIsRefused(t *testing.T) {
+	s := openShop(t)
+	for route, body := range map[string]string{
+		"POST /v1/policy/preview":   "null",
+		"PUT /v1/policy?raise=true": " null\n",
+		"POST /v1/policy/test":      `{"tool": "order_stock", "arguments": {}, "policy": "null"}`,
+		"POST /v1/accounts":         `{"name": "other", "policy": "null"}`,
+	} {
+		s.call(t, "admin", route, body).refused(t, 422, "invalid_policy")
+	}
+}
