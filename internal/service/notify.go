@@ -44,10 +44,7 @@ func (f *Feed) Chats(ctx context.Context) (chats []projections.Credential, err e
 	return chats, err
 }
 
-func operates(s *decide.State, c projections.Credential) bool {
-	_, err := decide.Authorize(s, decide.Actor(c.ID), decide.ToDecide)
-	return err == nil && slices.Contains(s.Policy.Limits.Operators, c.Name)
-}
+func operates(s *decide.State, c projections.Credential) bool { return c.Live() && decide.Decides(s, c) }
 
 // Pending is an order that may need a person.
 type Pending struct {
@@ -100,8 +97,8 @@ func (f *Feed) Report(ctx context.Context, id, credential string) (Report, error
 		report.Over = !order.Active()
 		return nil
 	})
-	if err == nil && seen.order.Trimmed {
-		seen.order, err = f.whole(ctx, sequence, id)
+	if err == nil {
+		seen.order, err = f.tenant.whole(ctx, sequence, seen.order)
 	}
 	if err != nil {
 		return Report{}, err
@@ -124,14 +121,4 @@ func asks(s *decide.State, order *projections.Order, credential string) bool {
 	}
 	_, err := decide.Approve(s, decide.Actor(credential), decide.Approval{Order: order.ID, Digest: order.Digest})
 	return refusal.CodeOf(err) != refusal.Forbidden
-}
-
-func (f *Feed) whole(ctx context.Context, sequence uint64, id string) (*projections.Order, error) {
-	ctx, cancel := context.WithTimeout(ctx, viewPatience)
-	defer cancel()
-	order, err := f.tenant.Views.Order(ctx, sequence, id)
-	if err != nil || order == nil {
-		return nil, viewsFailed(err)
-	}
-	return order, nil
 }

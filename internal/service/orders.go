@@ -105,21 +105,28 @@ func (c *Caller) change(ctx context.Context, id string, command ledger.Command) 
 	return c.presentWhole(ctx, sequence, seen)
 }
 
-// presentWhole goes to the views for an order that the ledger has trimmed, and
-// to the vault for private values.
-func (c *Caller) presentWhole(ctx context.Context, sequence uint64, seen sighting) (client.Order, error) {
-	if seen.order.Trimmed {
-		ctx, cancel := context.WithTimeout(ctx, viewPatience)
-		defer cancel()
-		whole, err := c.tenant.Views.Order(ctx, sequence, seen.order.ID)
-		if err != nil || whole == nil {
-			return client.Order{}, viewsFailed(err)
-		}
-		seen.order = whole
+// presentWhole adds what the ledger has trimmed, and private values from the vault.
+func (c *Caller) presentWhole(ctx context.Context, sequence uint64, seen sighting) (_ client.Order, err error) {
+	if seen.order, err = c.tenant.whole(ctx, sequence, seen.order); err != nil {
+		return client.Order{}, err
 	}
 	order := c.present(seen)
 	if err := c.reveal(ctx, seen.order, &order); err != nil {
 		return client.Order{}, err
 	}
 	return order, nil
+}
+
+// whole goes to the views for an order that the ledger has trimmed.
+func (t *tenant) whole(ctx context.Context, sequence uint64, order *projections.Order) (*projections.Order, error) {
+	if !order.Trimmed {
+		return order, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, viewPatience)
+	defer cancel()
+	whole, err := t.Views.Order(ctx, sequence, order.ID)
+	if err != nil || whole == nil {
+		return nil, viewsFailed(err)
+	}
+	return whole, nil
 }
