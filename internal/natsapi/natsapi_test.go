@@ -79,6 +79,7 @@ func TestAnAgentFollowsOnlyItsOwnOrders(t *testing.T) {
 		}
 		idle := ask[service.EventPage](buyer, "events", fmt.Sprintf(`{"after":%q,"wait":"10ms"}`, all.Next))
 		assert.Equal(t, service.EventPage{Events: []client.Event{}, Next: all.Next}, idle)
+		assert.Equal(t, idle, ask[service.EventPage](buyer, "events", fmt.Sprintf(`{"after":%q,"wait":"0s"}`, all.Next)))
 	})
 }
 

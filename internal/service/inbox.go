@@ -83,7 +83,7 @@ func (c *Caller) RecordKinds(ctx context.Context) (kinds []string, err error) {
 func (c *Caller) Changed(ctx context.Context, after uint64, patience time.Duration) (uint64, error) {
 	changed, stop := c.tenant.waiters.add(anyCommit)
 	defer stop()
-	waiting, cancel := context.WithTimeout(ctx, min(patience, maxWait))
+	waiting, cancel := context.WithTimeout(ctx, min(patience, LongestWait))
 	defer cancel()
 	for {
 		sequence, err := c.read(ctx, decide.ToReadAll, func(*decide.State) error { return nil })

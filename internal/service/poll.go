@@ -10,9 +10,6 @@ import (
 	"github.com/countersign-ledger/countersign/internal/refusal"
 )
 
-// LongestWait is the longest that a request can ask to wait.
-const LongestWait = maxWait
-
 // maxEventPageBytes ends a page well within one NATS message.
 const maxEventPageBytes = 128 << 10
 
@@ -26,7 +23,7 @@ type EventPage struct {
 // NextEvents is [Caller.Events] a page at a time. If there are none yet, it
 // waits as long as it is told to for the first.
 func (c *Caller) NextEvents(ctx context.Context, after, wait string) (EventPage, error) {
-	patience, err := duration("wait", wait)
+	patience, err := readWait(wait)
 	if err != nil {
 		return EventPage{}, err
 	}
@@ -47,7 +44,7 @@ func (c *Caller) NextEvents(ctx context.Context, after, wait string) (EventPage,
 	}
 	if err == nil && len(page.Events) == 0 && patience > 0 {
 		from, _ = placeAfter(page.Next, latest) // valid, since it is after or a sequence up to latest
-		err = c.fill(ctx, &page, from, min(patience, maxWait), func(uint64) bool { return len(page.Events) > 0 })
+		err = c.fill(ctx, &page, from, patience, func(uint64) bool { return len(page.Events) > 0 })
 	}
 	return page, err
 }

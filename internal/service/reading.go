@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	maxWait = 5 * time.Minute
+	// LongestWait is the longest that a request can ask to wait.
+	LongestWait = 5 * time.Minute
 	// recheckHoldEvery is for a claim that is held, since no event of its own need end that.
 	recheckHoldEvery = 250 * time.Millisecond
 	// viewPatience is how long a request waits for the views to catch up.
@@ -27,16 +28,13 @@ const (
 // long, and five minutes at most, for the order to close or, for its agent, to be
 // claimable.
 func (c *Caller) Order(ctx context.Context, id, wait string) (client.Order, error) {
-	if wait == "0" || wait == "0s" {
-		wait = ""
-	}
-	patience, err := duration("wait", wait)
+	patience, err := readWait(wait)
 	if err != nil {
 		return client.Order{}, err
 	}
 	changed, stop := c.tenant.waiters.add(id)
 	defer stop()
-	waiting, cancel := context.WithTimeout(ctx, min(patience, maxWait))
+	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {
 		seen, sequence, err := c.look(ctx, id)
@@ -57,6 +55,15 @@ func (c *Caller) Order(ctx context.Context, id, wait string) (client.Order, erro
 		case <-c.service.serving.Done():
 		}
 	}
+}
+
+// readWait reads how long a request asks to wait, which may be no time at all.
+func readWait(text string) (time.Duration, error) {
+	if text == "0" || text == "0s" {
+		return 0, nil
+	}
+	wait, err := duration("wait", text)
+	return min(wait, LongestWait), err
 }
 
 func (c *Caller) awaited(seen sighting) bool {
