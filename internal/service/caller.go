@@ -140,6 +140,11 @@ func (c *Caller) read(ctx context.Context, right decide.Right, look func(*decide
 	})
 }
 
+// authorize returns the latest sequence, if the caller has the right.
+func (c *Caller) authorize(ctx context.Context, right decide.Right) (uint64, error) {
+	return c.read(ctx, right, func(*decide.State) error { return nil })
+}
+
 // withdraws marks a command that takes authority away as urgent, unless the
 // caller's role could only be using it to jump the queue.
 func (c *Caller) withdraws(command ledger.Command) ledger.Command {

@@ -20,6 +20,8 @@ import (
 // maxStreams bounds an account's event streams, since each is a consumer on the broker.
 const maxStreams = 256
 
+var errStreams = refusal.New(refusal.TooMany, "The account has %d event streams open, which is the limit. Close one.", maxStreams)
+
 // place is where an event stands in the log.
 type place struct {
 	sequence uint64
@@ -29,7 +31,7 @@ type place struct {
 // Events yields the events after the one with an id: "" means from now, and
 // "0" from the start. An agent sees only those of its own orders.
 func (c *Caller) Events(ctx context.Context, lastEventID string) (iter.Seq2[client.Event, error], error) {
-	latest, err := c.read(ctx, decide.ToReadOrders, func(*decide.State) error { return nil })
+	latest, err := c.authorize(ctx, decide.ToReadOrders)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +40,7 @@ func (c *Caller) Events(ctx context.Context, lastEventID string) (iter.Seq2[clie
 		return nil, err
 	}
 	if c.tenant.streams.Load() >= maxStreams {
-		return nil, refusal.New(refusal.TooMany, "The account has %d event streams open, which is the limit. Close one.", maxStreams)
+		return nil, errStreams
 	}
 	return func(yield func(client.Event, error) bool) {
 		c.tenant.streams.Add(1)

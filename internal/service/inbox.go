@@ -86,7 +86,7 @@ func (c *Caller) Changed(ctx context.Context, after uint64, patience time.Durati
 	waiting, cancel := context.WithTimeout(ctx, min(patience, LongestWait))
 	defer cancel()
 	for {
-		sequence, err := c.read(ctx, decide.ToReadAll, func(*decide.State) error { return nil })
+		sequence, err := c.authorize(ctx, decide.ToReadAll)
 		if err != nil || sequence > after || waiting.Err() != nil || c.service.serving.Err() != nil {
 			return sequence, err
 		}

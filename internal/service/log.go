@@ -24,7 +24,7 @@ type Export struct {
 
 // Head returns how far the log has reached.
 func (c *Caller) Head(ctx context.Context) (client.Head, error) {
-	if _, err := c.read(ctx, decide.ToReadAll, func(*decide.State) error { return nil }); err != nil {
+	if _, err := c.authorize(ctx, decide.ToReadAll); err != nil {
 		return client.Head{}, err
 	}
 	head := c.tenant.Ledger.Head()

@@ -27,7 +27,7 @@ func (c *Caller) NextEvents(ctx context.Context, after, wait string) (EventPage,
 	if err != nil {
 		return EventPage{}, err
 	}
-	latest, err := c.read(ctx, decide.ToReadOrders, func(*decide.State) error { return nil })
+	latest, err := c.authorize(ctx, decide.ToReadOrders)
 	if err != nil {
 		return EventPage{}, err
 	}
@@ -53,7 +53,7 @@ func (c *Caller) NextEvents(ctx context.Context, after, wait string) (EventPage,
 func (c *Caller) fill(ctx context.Context, page *EventPage, from place, patience time.Duration, enough func(sequence uint64) bool) error {
 	defer c.tenant.streams.Add(-1)
 	if c.tenant.streams.Add(1) > maxStreams {
-		return refusal.New(refusal.TooMany, "The account has %d event streams open, which is the limit. Close one.", maxStreams)
+		return errStreams
 	}
 	following, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

@@ -84,7 +84,7 @@ func (c *Caller) look(ctx context.Context, id string) (seen sighting, sequence u
 // Orders lists the orders that the caller may see, newest first.
 func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.OrderPage, error) {
 	page := client.OrderPage{Orders: []client.Order{}}
-	sequence, refused := c.read(ctx, decide.ToReadOrders, func(*decide.State) error { return nil })
+	sequence, refused := c.authorize(ctx, decide.ToReadOrders)
 	query, invalid := c.query(filter)
 	if err := cmp.Or(refused, invalid); err != nil || !decide.Sees(c.credential, query.Agent) {
 		return page, err
@@ -114,7 +114,8 @@ func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.
 	return page, nil
 }
 
-var statuses = []string{"DRAFT", "APPROVED", "SENDING", "UNKNOWN", "CONFIRMED", "REJECTED", "DECLINED", "EXPIRED", "REVOKED"}
+// Statuses is all that a filter can name.
+var Statuses = []string{"DRAFT", "APPROVED", "SENDING", "UNKNOWN", "CONFIRMED", "REJECTED", "DECLINED", "EXPIRED", "REVOKED"}
 
 func (c *Caller) query(filter client.OrderFilter) (projector.Query, error) {
 	limit, err := pageSize(filter.Limit)
@@ -124,8 +125,8 @@ func (c *Caller) query(filter client.OrderFilter) (projector.Query, error) {
 	}
 	for name := range strings.FieldsFuncSeq(filter.Status, func(r rune) bool { return r == ',' || r == ' ' }) {
 		status := events.Status(strings.ToUpper(name))
-		if !slices.Contains(statuses, string(status)) {
-			return query, refusal.New(refusal.InvalidRequest, "%.40q is not a status. Choose from %s.", name, strings.Join(statuses, ", "))
+		if !slices.Contains(Statuses, string(status)) {
+			return query, refusal.New(refusal.InvalidRequest, "%.40q is not a status. Choose from %s.", name, strings.Join(Statuses, ", "))
 		}
 		query.Statuses = append(query.Statuses, status)
 	}

@@ -38,7 +38,7 @@ type Session struct {
 
 // Login makes a link that signs the caller in to the inbox, once.
 func (c *Caller) Login(ctx context.Context) (client.Login, error) {
-	if _, err := c.read(ctx, decide.ToSignIn, func(*decide.State) error { return nil }); err != nil {
+	if _, err := c.authorize(ctx, decide.ToSignIn); err != nil {
 		return client.Login{}, err
 	}
 	code, ticket := c.issueTicket(forLink, linkLife)

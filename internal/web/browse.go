@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/internal/visible"
 )
 
@@ -16,12 +16,7 @@ type historyPage struct {
 	Older  string
 }
 
-func (historyPage) Statuses() []events.Status {
-	return []events.Status{
-		events.StatusDraft, events.StatusApproved, events.StatusSending, events.StatusUnknown, events.StatusConfirmed,
-		events.StatusRejected, events.StatusDeclined, events.StatusExpired, events.StatusRevoked,
-	}
-}
+func (historyPage) Statuses() []string { return service.Statuses }
 
 func (v *visit) history() error {
 	data := historyPage{Filter: client.OrderFilter{
