@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -126,6 +127,8 @@ func TestDocument(t *testing.T) {
 				assert.NotRegexp(t, wildcard, unnamed)
 				for _, response := range op.Responses {
 					assert.NotRegexp(t, `^$|: \.`, response.Description, path)
+					codes := strings.Split(response.Description, "\n")
+					assert.Len(t, slices.Compact(slices.Sorted(slices.Values(codes))), len(codes), path)
 				}
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"net/http"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/refusal"
 )
 
 var importRoutes = []route{{
@@ -16,7 +15,6 @@ var importRoutes = []route{{
 }, {
 	method: http.MethodPost, path: "/v1/imports", id: "importOrders", summary: "Import orders that an earlier system approved",
 	description: "For admins. One bad row refuses them all. The answer covers the first rows, as many as one commit holds: send the rest again. Repeating it changes nothing.",
-	refusals:    []refusal.Code{refusal.CommitUnknown},
 	action: does(func(x *exchange, in client.ImportRequest) (client.ImportReport, error) {
 		return x.caller.Import(x.ctx, in)
 	}),
