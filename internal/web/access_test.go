@@ -96,9 +96,20 @@ func TestSigningInReturnsOnlyToTheInbox(t *testing.T) {
 	form := v.get(v.get("/history?q=mint").is(http.StatusSeeOther).header.Get("Location")).form("/login")
 	form.Set("token", s.tokens["lucy"].Token)
 	require.Equal(t, "/history?q=mint", v.post("/login", form).header.Get("Location"))
-	for _, next := range []string{"https://other.example", "//other.example", "///other.example", `/\other.example`, "/\t/other.example", "/%2fother.example", "/orders/..//other.example", "javascript:x", "/v1/events"} {
+	for _, next := range []string{"https://other.example", "//other.example", "///other.example", `/\other.example`, "/\t/other.example", "/%2fother.example", "/orders/..//other.example", "javascript:x", "/v1/events", "/trust/reset"} {
 		form.Set("next", next)
 		require.Equal(t, "/", v.post("/login", form).header.Get("Location"), next)
+	}
+}
+
+func TestPausingReturnsToTheSamePage(t *testing.T) {
+	s := openShop(t)
+	lucy := s.signIn("lucy")
+	for _, path := range everyPage(s.propose(vanilla("monday", 6)).ID) {
+		if path != "/logout" {
+			require.Equal(t, path, lucy.post("/pause", lucy.get(path).form("/pause")).header.Get("Location"))
+			lucy.post("/resume", lucy.get(path).form("/resume")).is(http.StatusSeeOther)
+		}
 	}
 }
 

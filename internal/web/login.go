@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/countersign-ledger/countersign/internal/refusal"
@@ -88,17 +89,17 @@ func (v *visit) cookie(value string) *http.Cookie {
 	return &http.Cookie{Name: v.cookieName(), Value: value, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: secure}
 }
 
+// returnPages are those that a form may lead back to, besides an order's.
+var returnPages = []string{"/", "/review", "/budget", "/history", "/policy", "/records", "/alarms", "/trust"}
+
 // localPath returns an address if it is a page of the inbox, and else the first page.
 func localPath(address string) string {
 	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "" || u.Host != "" {
+	if err != nil || u.Scheme != "" || u.Host != "" || strings.Contains(u.Path, "//") || strings.Contains(u.Path, "..") {
 		return "/"
 	}
-	switch section, _, _ := strings.Cut(strings.TrimPrefix(u.Path, "/"), "/"); section {
-	case "", "review", "orders", "budget", "history", "policy", "records", "alarms":
-		if strings.HasPrefix(u.Path, "/") && !strings.Contains(u.Path, "//") && !strings.Contains(u.Path, "..") {
-			return (&url.URL{Path: u.Path, RawQuery: u.Query().Encode()}).String()
-		}
+	if !slices.Contains(returnPages, u.Path) && !strings.HasPrefix(u.Path, "/orders/") {
+		return "/"
 	}
-	return "/"
+	return (&url.URL{Path: u.Path, RawQuery: u.Query().Encode()}).String()
 }
