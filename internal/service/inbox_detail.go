@@ -6,6 +6,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/decide"
 )
 
@@ -14,6 +15,8 @@ type Detail struct {
 	client.Order
 	// Action is as in [Item].
 	Action string
+	// AgentsOwn is set if the order can count in its agent's record.
+	AgentsOwn bool
 	// Impacts is empty for an order that is closed or costs nothing.
 	Impacts                []Impact
 	Replaced, EarlierOrder *client.Order
@@ -50,7 +53,7 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 	replaced, unreadReplaced := c.related(ctx, item.Supersedes)
 	earlier, unreadEarlier := c.related(ctx, item.Earlier)
 	return Detail{
-		Order: item.Order, Action: item.Action, Impacts: presentImpacts(impacts, seen.order.Currency),
+		Order: item.Order, Action: item.Action, AgentsOwn: books.AgentsOwn(seen.order), Impacts: presentImpacts(impacts, seen.order.Currency),
 		Replaced: replaced, EarlierOrder: earlier, History: c.history(ctx, sequence, seen.order),
 	}, cmp.Or(unread, unreadReplaced, unreadEarlier)
 }

@@ -1,9 +1,6 @@
 package web
 
-import (
-	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/events"
-)
+import "github.com/countersign-ledger/countersign/client"
 
 func (v *visit) trust() error {
 	list, err := v.session.Trust(v.ctx())
@@ -21,6 +18,6 @@ func (v *visit) resetTrust() error {
 }
 
 // CanFlag leaves out a draft, which is declined instead.
-func (c card) CanFlag() bool {
-	return c.Decides && c.FlaggedBy == "" && c.EditedBy == "" && c.Basis != "" && c.Basis != events.BasisUnknown
+func (p orderPage) CanFlag() bool {
+	return p.Card.Decides && p.Detail.AgentsOwn && p.Card.FlaggedBy == "" && p.Card.Basis != ""
 }

@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-ledger/countersign/client"
 )
 
 func TestFlagAndResetFromThePages(t *testing.T) {
@@ -22,4 +25,15 @@ func TestFlagAndResetFromThePages(t *testing.T) {
 
 	lucy.post("/trust/reset", page.form("/trust/reset")).is(http.StatusSeeOther)
 	assert.Contains(t, lucy.get("/trust").text(), "0 of 0")
+}
+
+func TestAnImportedOrderOffersNoFlag(t *testing.T) {
+	s := openShop(t)
+	report, err := s.admin.Import(t.Context(), client.ImportRequest{Source: "old.csv", Rows: []client.ImportRow{
+		{Row: 1, Agent: "buyer", Work: "monday", Tool: "pay", Arguments: `{"cents": 100}`},
+	}})
+	require.NoError(t, err)
+	lucy, id := s.signIn("lucy"), report.Rows[0].Order
+	lucy.post(lucy.form(id, "approve")).is(http.StatusSeeOther)
+	assert.NotContains(t, lucy.get("/orders/"+id).is(http.StatusOK).text(), "Was this order wrong?")
 }
