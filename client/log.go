@@ -30,11 +30,22 @@ func (c *Client) Head(ctx context.Context) (Head, error) {
 // Export writes the log to w, a line of JSON a message, up to where it stood
 // when the request began. After an error, what was written is not the whole log.
 func (c *Client) Export(ctx context.Context, w io.Writer) error {
+	return c.download(ctx, w, "log", "export")
+}
+
+// Backup writes every account's log to w, as `countersign restore` reads it. It
+// needs an admin of the default account. After an error, what was written is no backup.
+func (c *Client) Backup(ctx context.Context, w io.Writer) error {
+	return c.download(ctx, w, "backup", "backup")
+}
+
+// download copies a route's lines to w, and fails unless all that were promised came.
+func (c *Client) download(ctx context.Context, w io.Writer, route, what string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(answerTimeout, func() { cancel(errors.New("the server fell silent")) })
 	defer silence.Stop()
-	r := request{method: http.MethodGet, path: []string{"log"}}
+	r := request{method: http.MethodGet, path: []string{route}}
 	var response *http.Response
 	err := c.retry(ctx, r, func() (err error) {
 		response, err = c.open(ctx, r) //nolint:bodyclose // closed below
@@ -46,14 +57,15 @@ func (c *Client) Export(ctx context.Context, w io.Writer) error {
 	defer response.Body.Close()
 	promised, err := strconv.ParseUint(response.Header.Get("Countersign-Sequence"), 10, 64)
 	if err != nil {
-		return fmt.Errorf("the answer from %s is not a log; check the URL", c.base)
+		return fmt.Errorf("the answer from %s is not a %s; check the URL", c.base, route)
 	}
 	body := &lineCounter{source: response.Body, silence: silence}
-	if _, err := io.Copy(w, body); err != nil {
-		return fmt.Errorf("the export stopped after %d of %d messages, so it is not the whole log; export again: %w", body.lines, promised, err)
+	if _, err = io.Copy(w, body); err == nil && body.lines != promised {
+		err = io.ErrUnexpectedEOF
 	}
-	if body.lines != promised {
-		return fmt.Errorf("the export has %d of %d messages, so it is not the whole log; export again", body.lines, promised)
+	if err != nil {
+		return fmt.Errorf("the %s stopped after %d of %d lines, so it is not the whole %s; see the server's messages, and try again: %w",
+			what, body.lines, promised, route, err)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -29,6 +30,9 @@ func TestOnlySafeRequestsAreRepeatedAndOnlySoOften(t *testing.T) {
 		"told to wait":      {read, 429, "1", []client.Option{client.WithRetries(1)}, 2},
 		"told to wait long": {read, 429, "3600", nil, 1},
 		"until a far date":  {read, 503, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat), nil, 1},
+		"a backup": {func(ctx context.Context, c *client.Client) error {
+			return c.Backup(ctx, io.Discard)
+		}, 503, "", nil, 4},
 		"a token": {func(ctx context.Context, c *client.Client) error {
 			_, err := c.CreateToken(ctx, client.TokenRequest{})
 			return err
