@@ -26,8 +26,8 @@ func (c *Client) Order(ctx context.Context, id string) (Order, error) {
 	return c.Wait(ctx, id, 0)
 }
 
-// Wait returns an order once it is closed, or as it stands after a time. The
-// server bounds that time, so a long wait is a loop of short ones.
+// Wait returns an order once it is closed or, for its agent, claimable, or as it
+// stands after a time. The server bounds that time, so a long wait is a loop of short ones.
 func (c *Client) Wait(ctx context.Context, id string, most time.Duration) (Order, error) {
 	return call[Order](ctx, c, waitRequest(id, most))
 }

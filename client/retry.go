@@ -20,8 +20,9 @@ const (
 
 // WithRetries sets how many times a request is repeated after a lost reply or
 // a 429, 502, 503 or 504: 3 by default, and 0 for never. Only reads, proposals,
-// claims and reports are repeated, since those have no second effect. Unless it
-// is 0, a report is repeated until its context's deadline, if there is one.
+// claims, reports, imports and logins are repeated, since those have no second
+// effect. Unless it is 0, a report is repeated until its context's deadline, if
+// there is one.
 func WithRetries(most int) Option {
 	return func(c *Client) { c.retries = max(most, 0) }
 }

@@ -120,7 +120,7 @@ type ApproveRequest struct {
 	TTL    string `json:"ttl,omitempty" doc:"How long the approval lasts: the policy's approval_ttl by default, a day at most."`
 }
 
-// ReasonRequest declines or revokes an order.
+// ReasonRequest declines, revokes or flags an order.
 type ReasonRequest struct {
 	Reason string `json:"reason,omitempty" doc:"Told to the agent."`
 }
