@@ -44,7 +44,9 @@ func (f *Feed) Chats(ctx context.Context) (chats []projections.Credential, err e
 	return chats, err
 }
 
-func operates(s *decide.State, c projections.Credential) bool { return c.Live() && decide.Decides(s, c) }
+func operates(s *decide.State, c projections.Credential) bool {
+	return c.Live() && decide.Decides(s, c)
+}
 
 // Pending is an order that may need a person.
 type Pending struct {
