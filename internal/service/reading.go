@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	maxWait = 5 * time.Minute
+	// LongestWait is the longest that a request can ask to wait.
+	LongestWait = 5 * time.Minute
 	// recheckHoldEvery is for a claim that is held, since no event of its own need end that.
 	recheckHoldEvery = 250 * time.Millisecond
 	// viewPatience is how long a request waits for the views to catch up.
@@ -27,16 +28,13 @@ const (
 // long, and five minutes at most, for the order to close or, for its agent, to be
 // claimable.
 func (c *Caller) Order(ctx context.Context, id, wait string) (client.Order, error) {
-	if wait == "0" || wait == "0s" {
-		wait = ""
-	}
-	patience, err := duration("wait", wait)
+	patience, err := readWait(wait)
 	if err != nil {
 		return client.Order{}, err
 	}
 	changed, stop := c.tenant.waiters.add(id)
 	defer stop()
-	waiting, cancel := context.WithTimeout(ctx, min(patience, maxWait))
+	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {
 		seen, sequence, err := c.look(ctx, id)
@@ -59,6 +57,15 @@ func (c *Caller) Order(ctx context.Context, id, wait string) (client.Order, erro
 	}
 }
 
+// readWait reads how long a request asks to wait, which may be no time at all.
+func readWait(text string) (time.Duration, error) {
+	if text == "0" || text == "0s" {
+		return 0, nil
+	}
+	wait, err := duration("wait", text)
+	return min(wait, LongestWait), err
+}
+
 func (c *Caller) awaited(seen sighting) bool {
 	return !seen.order.Status.Open() || c.credential.Role == events.Agent && decide.Claimable(seen.order, seen.hold)
 }
@@ -77,7 +84,7 @@ func (c *Caller) look(ctx context.Context, id string) (seen sighting, sequence u
 // Orders lists the orders that the caller may see, newest first.
 func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.OrderPage, error) {
 	page := client.OrderPage{Orders: []client.Order{}}
-	sequence, refused := c.read(ctx, decide.ToReadOrders, func(*decide.State) error { return nil })
+	sequence, refused := c.authorize(ctx, decide.ToReadOrders)
 	query, invalid := c.query(filter)
 	if err := cmp.Or(refused, invalid); err != nil || !decide.Sees(c.credential, query.Agent) {
 		return page, err
@@ -107,7 +114,8 @@ func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.
 	return page, nil
 }
 
-var statuses = []string{"DRAFT", "APPROVED", "SENDING", "UNKNOWN", "CONFIRMED", "REJECTED", "DECLINED", "EXPIRED", "REVOKED"}
+// Statuses is all that a filter can name.
+var Statuses = []string{"DRAFT", "APPROVED", "SENDING", "UNKNOWN", "CONFIRMED", "REJECTED", "DECLINED", "EXPIRED", "REVOKED"}
 
 func (c *Caller) query(filter client.OrderFilter) (projector.Query, error) {
 	limit, err := pageSize(filter.Limit)
@@ -117,8 +125,8 @@ func (c *Caller) query(filter client.OrderFilter) (projector.Query, error) {
 	}
 	for name := range strings.FieldsFuncSeq(filter.Status, func(r rune) bool { return r == ',' || r == ' ' }) {
 		status := events.Status(strings.ToUpper(name))
-		if !slices.Contains(statuses, string(status)) {
-			return query, refusal.New(refusal.InvalidRequest, "%.40q is not a status. Choose from %s.", name, strings.Join(statuses, ", "))
+		if !slices.Contains(Statuses, string(status)) {
+			return query, refusal.New(refusal.InvalidRequest, "%.40q is not a status. Choose from %s.", name, strings.Join(Statuses, ", "))
 		}
 		query.Statuses = append(query.Statuses, status)
 	}
