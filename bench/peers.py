@@ -52,7 +52,7 @@ def scratch(flags: argparse.Namespace):
 
 def countersign(flags: argparse.Namespace):
     names = {"process": "Countersign in process", "http": "Countersign over HTTP", "sqlite": "SQLite"}
-    command = [flags.countersign, "bench", "--json", "--runs", "1", "--modes", ",".join(names), "--dir", flags.dir or ""]
+    command = [flags.countersign, "bench", "--json", "--runs=1", "--modes", ",".join(names), "--dir", flags.dir or ""]
     command += ["--duration", f"{flags.seconds}s", "--callers", ",".join(map(str, flags.callers))]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
@@ -116,11 +116,12 @@ def main() -> None:
     for number in range(1, flags.runs + 1):
         print(f"Run {number} of {flags.runs}", file=sys.stderr, flush=True)
         runs.append(measure_all(flags))
-    print(f"{'':<26}{'CALLERS':>8}{'ORDERS/S':>10}{'×SQLITE':>9}")
+    print(f"{'':<26}{'CALLERS':>8}{'ORDERS/S':>10}{'RATIO':>9}")
     for case in runs[0]:
         rate, ratio = median(run[case] for run in runs), median(run[case] / baseline(run) for run in runs)
         print(f"{case[0]:<26}{case[1]:>8}{rate:>10.0f}{ratio:>9.2f}")
-    print("\nCountersign: every write synced and every check on. The time includes the views' catching up.")
+    print("\nThe figures are medians. RATIO is to the best of SQLite in the same run.")
+    print("Countersign: every write synced and every check on. The time includes the views' catching up.")
     print(f"SQLite: {SQLITE_NOTE}\nPostgreSQL: {on_postgres.NOTE}")
     print(f"ctrlrun: {on_ctrlrun.NOTE}\nlanggraph: {on_langgraph.NOTE}")
     print("The callers of those two are threads of one Python process.")

@@ -144,7 +144,7 @@ func content(schemas huma.Registry, t reflect.Type) map[string]*huma.MediaType {
 		return nil
 	case reflect.TypeFor[policyFile]():
 		return map[string]*huma.MediaType{mediaYAML: {Schema: &huma.Schema{
-			Type: huma.TypeObject, Nullable: true, Description: "A policy file, which /policy.schema.json describes.",
+			Type: huma.TypeObject, Description: "A policy file, which /policy.schema.json describes.",
 		}}}
 	case reflect.TypeFor[service.Export]():
 		return map[string]*huma.MediaType{mediaLines: {Schema: &huma.Schema{Type: huma.TypeString}}}

@@ -14,7 +14,7 @@ import (
 
 // parseDocument returns the one document that the file holds.
 func parseDocument(source string) (*yaml.Node, error) {
-	if jsontext.Value(source).IsValid(jsontext.AllowDuplicateNames(true)) {
+	if value := jsontext.Value(source); value.IsValid(jsontext.AllowDuplicateNames(true)) && value.Kind() != 'n' {
 		return parseJSON(source), nil
 	}
 	var root *yaml.Node

@@ -2,14 +2,12 @@ package service
 
 import (
 	"context"
-	"strings"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/decide"
 	"github.com/countersign-ledger/countersign/internal/ledger"
 	"github.com/countersign-ledger/countersign/internal/policy"
-	"github.com/countersign-ledger/countersign/internal/refusal"
 )
 
 // Budget returns the account's money.
@@ -58,7 +56,7 @@ func (c *Caller) SetPolicy(ctx context.Context, file []byte, ifMatch string, rai
 	if err := decide.ToManage.Check(c.credential.Role); err != nil {
 		return client.PolicyVersion{}, err
 	}
-	parsed, err := parsePolicy(file)
+	parsed, err := policy.Parse(file)
 	if err != nil {
 		return client.PolicyVersion{}, err
 	}
@@ -71,15 +69,6 @@ func (c *Caller) SetPolicy(ctx context.Context, file []byte, ifMatch string, rai
 		Then: func(s *decide.State) { installed = s.Policy },
 	})
 	return policyVersion(installed), err
-}
-
-// parsePolicy refuses the JSON null, which [policy.Parse] reads as a policy that names nothing.
-func parsePolicy(file []byte) (*policy.Policy, error) {
-	parsed, err := policy.Parse(file)
-	if err == nil && strings.TrimSpace(parsed.Source) == "null" {
-		return nil, refusal.New(refusal.InvalidPolicy, "line 1: the file is null; a policy names its operators and tools")
-	}
-	return parsed, err
 }
 
 func policyVersion(installed events.PolicySet) client.PolicyVersion {

@@ -22,7 +22,7 @@ func (c *Caller) PreviewPolicy(ctx context.Context, file []byte) (client.PolicyP
 	if err := decide.ToManage.Check(c.credential.Role); err != nil {
 		return client.PolicyPreview{}, err
 	}
-	candidate, err := parsePolicy(file)
+	candidate, err := policy.Parse(file)
 	if err != nil {
 		return client.PolicyPreview{}, err
 	}
@@ -90,7 +90,7 @@ type trial struct {
 func newTrial(request client.TrialRequest, installed *policy.Policy) (t *trial, err error) {
 	t = &trial{rules: installed}
 	if request.Policy != "" || installed == nil {
-		if t.rules, err = parsePolicy([]byte(request.Policy)); err != nil {
+		if t.rules, err = policy.Parse([]byte(request.Policy)); err != nil {
 			return nil, err
 		}
 	}

@@ -266,6 +266,15 @@ def test_a_tool_with_a_destination_is_not_run_here(site, paid):
     assert paid == []
 
 
+def test_an_edit_that_gained_a_destination_is_not_run_here(site, paid):
+    first = pending(site.client.run, "later", {"n": 1}, paid.append, work="monday", wait=0)
+    site.send("PUT", "/policy", content=POLICY + "  later: {destination: away}\n")
+    site.edit(first, n=2)
+    with pytest.raises(countersign.HasDestination):
+        site.client.run("later", {"n": 1}, paid.append, work="monday", wait=0)
+    assert paid == []
+
+
 @pytest.mark.parametrize(("amount", "cost", "reference"), [("3.10", "3.10", "re_1"), ("9.00", "4", ""), (3.1, "4", "")])
 def test_a_function_reports_its_cost_and_a_bad_one_still_confirms(site, amount, cost, reference):
     def pay(_):

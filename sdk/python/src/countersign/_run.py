@@ -78,6 +78,7 @@ def _win(api: API, intent: Intent, deadline: float) -> Flow[tuple[Order, str]]:
     """Proposes, and returns only with a won claim."""
     order = yield from _propose(api, intent)
     while True:
+        _refuse_destination(order)  # an edit may have gained one
         if order.claimable:
             try:
                 return order, (yield from _claim(api, order, intent.scope))
@@ -97,14 +98,18 @@ def _win(api: API, intent: Intent, deadline: float) -> Flow[tuple[Order, str]]:
                 order = yield from _propose(api, intent)  # a repeat takes the new price
 
 
-def _propose(api: API, intent: Intent) -> Flow[Order]:
-    order = yield from api.propose(intent)
+def _refuse_destination(order: Order) -> None:
     if order.destination:
         raise errors.HasDestination(
             f"Countersign sends {order.tool} itself, so the function did not run. "
             f"Order {order.id} is {order.status}: wait for it, and do not ask again.",
             order,
         )
+
+
+def _propose(api: API, intent: Intent) -> Flow[Order]:
+    order = yield from api.propose(intent)
+    _refuse_destination(order)
     if not order.claim_token:
         raise errors.BadAnswer(f"Order {order.id} came without a claim token, so the function did not run.")
     return (yield from _follow(api, order, intent.arguments))
