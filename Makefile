@@ -76,7 +76,7 @@ screenshots:
 $(AXE):
 	npm install --prefix bin/axe-core-$(AXE_VERSION) --no-save --ignore-scripts --no-audit --no-fund axe-core@$(AXE_VERSION)
 
-# Kills, freezes and partitions real processes for six minutes, or briefly with SHORT=1.
+# Kills, freezes and partitions real processes for some minutes, or briefly with SHORT=1.
 chaos: build bin/nats-server
 	$(GO) test -tags chaos -count 1 -v -parallel 3 -timeout 15m $(if $(SHORT),-short) ./internal/chaos
 
