@@ -20,16 +20,11 @@ type Account struct {
 	// Orders and Credentials are by id. Revoked credentials stay.
 	Orders      map[string]*Order
 	Credentials map[string]Credential
-	Records     map[RecordName]events.JSON
-	// Work has only the work that was ever leased or cancelled.
-	Work map[WorkName]Work
+	// Records is by kind, and then by name.
+	Records map[string]map[string]events.JSON
+	// Work is by agent, and then by name. It has only what was ever leased or cancelled.
+	Work map[string]map[string]Work
 }
-
-// RecordName names a record.
-type RecordName struct{ Kind, Name string }
-
-// WorkName names an agent's work.
-type WorkName struct{ Agent, Work string }
 
 // Fold applies a commit. It fails on an event that cannot follow those before
 // it, and the account then holds part of the commit.
@@ -54,17 +49,20 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 	case events.Resumed:
 		a.Paused = false
 	case events.RecordSet:
-		set(&a.Records, RecordName{e.Kind, e.Name}, e.Value)
+		setWithin(&a.Records, e.Kind, e.Name, e.Value)
 	case events.RecordDeleted:
-		delete(a.Records, RecordName{e.Kind, e.Name})
+		delete(a.Records[e.Kind], e.Name)
 	case events.TokenIssued:
 		set(&a.Credentials, e.ID, Credential{}.Next(e, at))
 	case events.TokenRevoked:
+		if a.Credentials[e.ID].ID == "" {
+			return fmt.Errorf("token %s was never issued", e.ID)
+		}
 		set(&a.Credentials, e.ID, a.Credentials[e.ID].Next(e, at))
 	case events.WorkLeased:
-		set(&a.Work, WorkName{e.Agent, e.Work}, a.Work[WorkName{e.Agent, e.Work}].Next(e))
+		setWithin(&a.Work, e.Agent, e.Work, a.Work[e.Agent][e.Work].Next(e))
 	case events.WorkCancelled:
-		set(&a.Work, WorkName{e.Agent, e.Work}, a.Work[WorkName{e.Agent, e.Work}].Next(e))
+		setWithin(&a.Work, e.Agent, e.Work, a.Work[e.Agent][e.Work].Next(e))
 	}
 	return nil
 }
@@ -79,13 +77,23 @@ func (a *Account) applyToOrder(event events.OrderEvent, at time.Time) error {
 	case !known:
 		return fmt.Errorf("order %s was never proposed", event.OrderID())
 	}
-	set(&a.Orders, event.OrderID(), new(order.Next(event, at)))
+	after := order.Next(event, at)
+	if known && !order.Active() && after.Active() {
+		return fmt.Errorf("order %s is closed and cannot open again", order.ID)
+	}
+	set(&a.Orders, after.ID, &after)
 	return nil
 }
 
-func set[K comparable, V any](rows *map[K]V, key K, value V) {
+func set[V any](rows *map[string]V, key string, value V) {
 	if *rows == nil {
-		*rows = map[K]V{}
+		*rows = map[string]V{}
 	}
 	(*rows)[key] = value
+}
+
+func setWithin[V any](groups *map[string]map[string]V, group, key string, value V) {
+	rows := (*groups)[group]
+	set(&rows, key, value)
+	set(groups, group, rows)
 }

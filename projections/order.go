@@ -45,11 +45,6 @@ type Order struct {
 	// Evidence is an operator's, for the outcome or for the latest adjustment.
 	Evidence string    `json:"evidence,omitzero"`
 	ClosedAt time.Time `json:"closed_at,omitzero"`
-
-	// Trimmed marks a closed order of which a server keeps only what its rules
-	// need, and Trial then stands for the intent. An [Account] trims nothing.
-	Trimmed bool     `json:"-"`
-	Trial   [16]byte `json:"trial,omitzero"`
 }
 
 // Active reports whether anything may yet be owed to an order. That is so of

@@ -27,8 +27,8 @@ type Account struct {
 	orders   orderBook
 	tallies  []Tally
 	access   access
-	records  map[projections.RecordName]events.JSON
-	work     map[projections.WorkName]projections.Work
+	records  map[recordName]events.JSON
+	work     map[workName]projections.Work
 	accounts map[string]time.Time
 	alarms   []Alarm
 	trust    trustBook
@@ -42,8 +42,8 @@ func NewAccount(name string) *Account {
 		orders:   newOrderBook(),
 		access:   newAccess(),
 		trust:    newTrustBook(nil),
-		records:  map[projections.RecordName]events.JSON{},
-		work:     map[projections.WorkName]projections.Work{},
+		records:  map[recordName]events.JSON{},
+		work:     map[workName]projections.Work{},
 		accounts: map[string]time.Time{},
 	}
 }
@@ -90,9 +90,9 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 	case events.Resumed:
 		assign(&a.journal, &a.Paused, false)
 	case events.RecordSet:
-		put(&a.journal, a.records, projections.RecordName{Kind: e.Kind, Name: e.Name}, e.Value)
+		put(&a.journal, a.records, recordName{e.Kind, e.Name}, e.Value)
 	case events.RecordDeleted:
-		remove(&a.journal, a.records, projections.RecordName{Kind: e.Kind, Name: e.Name})
+		remove(&a.journal, a.records, recordName{e.Kind, e.Name})
 	case events.TokenIssued:
 		a.issueToken(e, at)
 	case events.TokenRevoked:

@@ -41,7 +41,7 @@ func TestTrimCutsOnlyTheOldestClosedOrders(t *testing.T) {
 	handedOut := account.Order("old")
 	account.Trim(1)
 
-	assert.True(t, account.Order("old").Trimmed)
+	assert.True(t, books.Trimmed(account.Order("old")))
 	assert.Empty(t, account.Order("old").Description)
 	assert.Equal(t, "Order old", handedOut.Description)
 	assert.Equal(t, "Order new", account.Order("new").Description)

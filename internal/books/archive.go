@@ -1,6 +1,7 @@
 package books
 
 import (
+	"encoding/hex"
 	"fmt"
 	"iter"
 	"time"
@@ -127,11 +128,23 @@ func (b *orderBook) all(yield func(*projections.Order) bool) {
 	}
 }
 
+// Trimmed reports whether only what the rules need is kept of a closed order.
+func Trimmed(o *projections.Order) bool { return o.Intent == "" }
+
+// intentHash stands for an order's intent, whether or not it has been trimmed.
+func intentHash(o *projections.Order) string {
+	if o.IntentHash != "" {
+		return o.IntentHash
+	}
+	print := fingerprintOf(string(o.Intent))
+	return hex.EncodeToString(print[:])
+}
+
 func trimmed(o *projections.Order) *projections.Order {
 	lean, proposal := *o, *o.Proposed
-	lean.Proposed, lean.Trial = &proposal, trial(o)
+	lean.Proposed, proposal.IntentHash = &proposal, intentHash(o)
 	lean.Intent, lean.Arguments, lean.Description, lean.Note, lean.Why = "", "", "", "", ""
-	lean.Ruling, lean.Approvals, lean.Outcome.Receipt, lean.Trimmed = events.Ruling{}, nil, "", true
+	lean.Ruling, lean.Approvals, lean.Outcome.Receipt = events.Ruling{}, nil, ""
 	lean.Pinned, lean.Target, lean.Evidence, lean.Outcome.Evidence = "", events.Target{}, "", ""
 	lean.Admission = events.Admitted{Admission: o.Admission.Admission, Attempt: o.Admission.Attempt}
 	lean.ReservedAt, lean.FirstSentAt = time.Time{}, time.Time{}

@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/projections"
 )
+
+type recordName struct{ Kind, Name string }
 
 // Record returns a record's present value.
 func (a *Account) Record(kind, name string) (events.JSON, bool) {
-	value, found := a.records[projections.RecordName{Kind: kind, Name: name}]
+	value, found := a.records[recordName{kind, name}]
 	return value, found
 }
 

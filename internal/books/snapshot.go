@@ -34,8 +34,8 @@ type snapshot struct {
 	Credentials  map[string]projections.Credential
 	IDByHash     map[string]string
 	SpentTickets map[string]struct{}
-	Records      []pair[projections.RecordName, events.JSON]
-	Work         []pair[projections.WorkName, projections.Work]
+	Records      []pair[recordName, events.JSON]
+	Work         []pair[workName, projections.Work]
 }
 
 // pair is a map's entry, for keys that JSON cannot use as names.
@@ -73,7 +73,7 @@ func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 		Records: pairsOf(a.records), Work: pairsOf(a.work),
 	}
 	for _, order := range s.Closed {
-		if order.Trimmed {
+		if Trimmed(order) {
 			s.Trimmed = append(s.Trimmed, order.ID)
 		}
 	}

@@ -82,10 +82,7 @@ func AgentsOwn(o *projections.Order) bool { return o.Editor == "" && o.Imported 
 
 // trial is the same for an agent's orders of one tool, intent and UTC day.
 func trial(o *projections.Order) fingerprint {
-	if o.Trial != (fingerprint{}) {
-		return o.Trial
-	}
-	return intentPrint("trial "+o.CreatedAt.UTC().Format(time.DateOnly), AskedIn(o.Proposed))
+	return fingerprintOf("trial", o.CreatedAt.UTC().Format(time.DateOnly), o.Agent, o.Tool, intentHash(o))
 }
 
 func (a *Account) keepTrust(t Trust) { put(&a.journal, a.trust.byName, trustName{t.Agent, t.Tool}, t) }

@@ -5,11 +5,13 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
+type workName struct{ Agent, Work string }
+
 // Work returns the standing of an agent's work. Any name has one.
 func (a *Account) Work(agent, work string) projections.Work {
-	return a.work[projections.WorkName{Agent: agent, Work: work}]
+	return a.work[workName{agent, work}]
 }
 
 func (a *Account) applyToWork(agent, work string, event events.Event) {
-	put(&a.journal, a.work, projections.WorkName{Agent: agent, Work: work}, a.Work(agent, work).Next(event))
+	put(&a.journal, a.work, workName{agent, work}, a.Work(agent, work).Next(event))
 }

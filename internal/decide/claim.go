@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/books"
 	"github.com/countersign-ledger/countersign/internal/refusal"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -120,7 +121,7 @@ func mismatch(order *projections.Order, agent string, c Claim) string {
 		return "other work"
 	case c.Tool != order.Tool:
 		return "another tool"
-	case !order.Trimmed && !sameArguments(order, c):
+	case !books.Trimmed(order) && !sameArguments(order, c):
 		return "other arguments"
 	}
 	return ""

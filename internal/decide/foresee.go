@@ -6,7 +6,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/policy"
-	"github.com/countersign-ledger/countersign/projections"
 )
 
 // maxGlimpsedBytes bounds the records kept, which are all dropped when it is reached.
@@ -16,14 +15,14 @@ const maxGlimpsedBytes = 4 << 20
 // Nothing is decided on its word. It is safe for concurrent use.
 type Glimpse struct {
 	mu      sync.RWMutex
-	records map[projections.RecordName]events.JSON
+	records map[[2]string]events.JSON // by kind and name
 	bytes   int
 }
 
 func (g *Glimpse) record(kind, name string) (events.JSON, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	value := g.records[projections.RecordName{Kind: kind, Name: name}]
+	value := g.records[[2]string{kind, name}]
 	return value, value != ""
 }
 
@@ -33,9 +32,9 @@ func (g *Glimpse) learn(reads []recordRead) {
 	defer g.mu.Unlock()
 	for _, read := range reads {
 		if g.bytes += entryBytes + len(read.kind) + len(read.name) + len(read.value); g.records == nil || g.bytes > maxGlimpsedBytes {
-			g.records, g.bytes = map[projections.RecordName]events.JSON{}, 0
+			g.records, g.bytes = map[[2]string]events.JSON{}, 0
 		}
-		g.records[projections.RecordName{Kind: read.kind, Name: read.name}] = read.value
+		g.records[[2]string{read.kind, read.name}] = read.value
 	}
 }
 

@@ -157,17 +157,20 @@ func (w *world) compareProjections() {
 	public := w.projected
 	require.Equal(w.t, []any{w.state.Policy, w.state.Totals, w.state.Paused}, []any{public.Policy, public.Totals, public.Paused})
 	for id := range w.names {
-		if order := w.state.Order(id); !order.Trimmed {
+		if order := w.state.Order(id); !books.Trimmed(order) {
 			require.Equal(w.t, order, public.Orders[id])
-			require.Equal(w.t, w.state.Work(order.Agent, order.Work), public.Work[projections.WorkName{Agent: order.Agent, Work: order.Work}])
+			require.Equal(w.t, w.state.Work(order.Agent, order.Work), public.Work[order.Agent][order.Work])
 		}
 	}
 	for _, credential := range w.state.Credentials() {
 		require.Equal(w.t, credential, public.Credentials[credential.ID])
 	}
-	for name, value := range public.Records {
-		live, _ := w.state.Record(name.Kind, name.Name)
-		require.Equal(w.t, live, value)
+	for _, kind := range w.state.RecordKinds() {
+		require.Len(w.t, public.Records[kind], len(w.state.RecordNames(kind)))
+		for name, value := range public.Records[kind] {
+			live, _ := w.state.Record(kind, name)
+			require.Equal(w.t, live, value)
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package ledger_test
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,7 +73,7 @@ func TestAnOversizedCommandIsRefusedAlone(t *testing.T) {
 	assert.Equal(t, answer{sequence: 2, count: 1}, got[0])
 	assert.Equal(t, refusal.TooLarge, got[1].code())
 	assert.Equal(t, answer{sequence: 3, count: 2}, got[2])
-	assert.NotContains(t, fmt.Sprint(r.replayed().Account.Records), "bulk")
+	assert.Empty(t, r.replayed().Account.Records["bulk"])
 }
 
 func TestAFaultyCommandHarmsNoOther(t *testing.T) {

@@ -196,7 +196,7 @@ func countOf(state any) int {
 	case *decide.State:
 		value, _ = s.Record("counters", "count")
 	default:
-		value = s.(*projections.Account).Records[projections.RecordName{Kind: "counters", Name: "count"}]
+		value = s.(*projections.Account).Records["counters"]["count"]
 	}
 	count, _ := strconv.Atoi(string(value)) // no record is a count of 0
 	return count

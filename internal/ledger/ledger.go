@@ -140,9 +140,12 @@ func (l *Ledger) Read(ctx context.Context, look func(*decide.State) error) (uint
 func (l *Ledger) Watch(watcher Watcher) { l.writer.watch(watcher) }
 
 // Relay sets who is told of each message once it is in the log: the place after
-// it, and unless it is a stray its commit and size. It runs in the loop, so it
-// must not block.
-func (l *Ledger) Relay(to func(events.Chain, *events.Commit, int)) { l.writer.relay.Store(&to) }
+// it, and unless it is a stray its commit and size. It is told at once, with no
+// commit, how far the log has reached. It runs in the loop, so it must not block.
+func (l *Ledger) Relay(to func(events.Chain, *events.Commit, int)) {
+	l.writer.relay.Store(&to)
+	to(*l.writer.published.Load(), nil, 0)
+}
 
 // Head is the latest place that the loop knows to be in the log.
 func (l *Ledger) Head() Head {

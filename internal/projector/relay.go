@@ -41,7 +41,7 @@ func (v *Views) Relay() func(events.Chain, *events.Commit, int) {
 func (r *relay) put(chain events.Chain, commit *events.Commit, size int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.reached = chain.Sequence; commit != nil {
+	if r.reached = max(r.reached, chain.Sequence); commit != nil {
 		r.waiting, r.bytes = append(r.waiting, &checked{*commit, chain, size}), r.bytes+size
 	}
 	for r.bytes > maxRelayedBytes {

@@ -87,6 +87,8 @@ type headKeeper struct {
 	failing bool
 	// open is the file, from a write until the next sync.
 	open *os.File
+	// ended says that no sync is to come.
+	ended bool
 }
 
 func (f headFile) follow(l *ledger.Ledger, log *slog.Logger) *headKeeper {
@@ -122,15 +124,17 @@ func (k *headKeeper) overwrite(head ledger.Head) (err error) {
 			return err
 		}
 	}
-	_, err = k.open.WriteAt(record(head), 0)
+	if _, err = k.open.WriteAt(record(head), 0); k.ended {
+		err, k.open = errors.Join(err, k.open.Close()), nil
+	}
 	return err
 }
 
 // sync closes the file too, so that the next write finds out if it was deleted.
-func (k *headKeeper) sync() error {
+func (k *headKeeper) sync(last bool) error {
 	k.mu.Lock()
 	file := k.open
-	k.open = nil
+	k.open, k.ended = nil, last
 	k.mu.Unlock()
 	if file == nil {
 		return nil
@@ -147,7 +151,7 @@ func (k *headKeeper) run(ctx context.Context) {
 			running = false
 		}
 		k.note()
-		if err := k.sync(); err != nil {
+		if err := k.sync(!running); err != nil {
 			k.log.Error("the head of the log could not be synced", "error", err)
 		}
 	}
