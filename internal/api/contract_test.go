@@ -153,8 +153,10 @@ func TestDocument(t *testing.T) {
 	t.Run("is as strict about an intent as the server", func(t *testing.T) {
 		intent := s.contract.schema(t, "paths", "/v1/orders", "post", "requestBody", "content", "application/json", "schema")
 		assert.NoError(t, intent.Validate(parse(t, []byte(vanilla("monday", 1)))))
+		assert.NoError(t, intent.Validate(parse(t, []byte(`{"work": "w", "tool": "t", "arguments": {}, "note": null}`))))
 		for _, bad := range []string{
 			`{"work": "w", "tool": "t"}`,
+			`{"work": null, "tool": "t", "arguments": {}}`,
 			`{"work": "w", "tool": "t", "arguments": "{}"}`,
 			`{"work": "w", "tool": "t", "arguments": {}, "status": "APPROVED"}`,
 		} {

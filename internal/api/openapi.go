@@ -74,17 +74,23 @@ func document(table []route) ([]byte, error) {
 	for _, rt := range table {
 		doc.AddOperation(rt.operation(schemas))
 	}
-	letAnswersGrow(schemas, table)
+	for name, schema := range schemas.Map() {
+		if slices.ContainsFunc(table, func(rt route) bool { return rt.action.takes.Name() == name }) {
+			allowNulls(schema)
+		} else {
+			letAnswerGrow(schema)
+		}
+	}
 	return doc.MarshalJSON()
 }
 
-// letAnswersGrow keeps generated clients working when an answer gains a field.
-// Requests stay closed, as the decoder has them.
-func letAnswersGrow(schemas huma.Registry, table []route) {
-	for name, schema := range schemas.Map() {
-		if !slices.ContainsFunc(table, func(rt route) bool { return rt.action.takes.Name() == name }) {
-			schema.AdditionalProperties = nil
-		}
+// letAnswerGrow keeps generated clients working when an answer gains a field.
+func letAnswerGrow(answer *huma.Schema) { answer.AdditionalProperties = nil }
+
+// allowNulls follows the decoder, to which a null field is one left out.
+func allowNulls(request *huma.Schema) {
+	for name, field := range request.Properties {
+		field.Nullable = !slices.Contains(request.Required, name)
 	}
 }
 

@@ -66,7 +66,7 @@ class Desk:
     def __init__(self, program, server, url, home):
         self.program, self.server, self.notes = program, server, home / "notes"
         self.notes.mkdir()
-        self.admin = {"COUNTERSIGN_URL": url, "COUNTERSIGN_TOKEN": (home / "data/admin.token").read_text().strip()}
+        self.admin = {"COUNTERSIGN_URL": url, "COUNTERSIGN_TOKEN": (home / "mcp-data/admin.token").read_text().strip()}
         token = self.run("token", "create", "assistant", "--role", "agent")["token"]
         self.agent = {**self.admin, "COUNTERSIGN_TOKEN": token, "PATH": os.environ["PATH"]}
 
