@@ -86,7 +86,7 @@ func (p param) fault(values []string) string {
 	switch {
 	case len(values) > 1:
 		return "appears twice. Give it once"
-	case len(values) == 0 || values[0] == "":
+	case len(values) == 0 || values[0] == "" && p.kind == "":
 		if p.required {
 			return "is missing. Add it"
 		}

@@ -81,6 +81,8 @@ func TestBadInputIsExplainedAndChangesNothing(t *testing.T) {
 		{"a filter twice", "agent", "GET /v1/orders?work=a&work=b", "", "invalid_request", "twice"},
 		{"a broken query", "agent", "GET /v1/orders?work=%zz", "", "invalid_request", "Percent-encode"},
 		{"a negative limit", "agent", "GET /v1/orders?limit=-1", "", "invalid_request", "whole number"},
+		{"an empty limit", "agent", "GET /v1/orders?limit=", "", "invalid_request", "whole number"},
+		{"the work of no agent", "operator", "POST /v1/work/w/cancel", `{"agent": "nobody"}`, "not_found", "nobody"},
 		{"a wait that is no duration", "agent", "GET /v1/orders/" + order.ID + "?wait=soon", "", "invalid_request", "soon"},
 		{"an unclear raise", "admin", "PUT /v1/policy?raise=yes", s.policy, "invalid_request", "true or false"},
 		{"nobody to revoke", "admin", "DELETE /v1/tokens", "", "invalid_request", `"name" is missing`},

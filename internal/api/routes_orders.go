@@ -133,7 +133,7 @@ var workRoutes = []route{{
 	method: http.MethodPost, path: "/v1/work/{work}/cancel", id: "cancelWork", summary: "Cancel some work",
 	description: "For the work's agent, or an operator. Its orders are revoked, and it takes no more.",
 	params:      []param{workName},
-	refusals:    []refusal.Code{refusal.LeaseLost},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.LeaseLost},
 	action: does(func(x *exchange, in client.CancelRequest) (client.CancelledWork, error) {
 		return x.caller.Cancel(x.ctx, x.text(workName), in)
 	}),
