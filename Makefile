@@ -30,9 +30,10 @@ wheel: venv
 
 # The race detector needs a C compiler. RACE=1 refuses to test without it.
 # Left alone, it would also have each program that the tests run sleep a second at exit.
+# Vetting is left to `make lint`.
 test:
 	@if why=$$(CGO_ENABLED=1 $(GO) build -race runtime/race 2>&1); then \
-		set -x; GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 $(GO) test -race -p 3 ./...; \
+		set -x; GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 $(GO) test -race -vet off -p 3 ./...; \
 	elif [ "$(RACE)" = 1 ]; then \
 		printf '%s\n' "$$why" "RACE=1 requires the race detector. Install a C compiler, or leave RACE unset." >&2; \
 		exit 1; \
@@ -88,7 +89,6 @@ bin/nats-server: go.mod
 	$(GO) build -o $@ github.com/nats-io/nats-server/v2
 
 lint: $(GOLANGCI_LINT)
-	$(GO) vet -tags browser,chaos,scale ./...
 	$(GOLANGCI_LINT) run --build-tags browser,chaos,scale ./...
 
 $(LINT_DIR)/golangci-lint:
