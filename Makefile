@@ -3,9 +3,9 @@ PYTHON ?= python3
 
 COMMANDS := countersign executor projector supplier
 
-LINT_VERSION := v2.15.0
+LINT_VERSION := 2.12.2
 LINT_DIR := bin/golangci-lint-$(LINT_VERSION)
-GOLANGCI_LINT ?= $(LINT_DIR)/golangci-lint
+GOLANGCI_LINT ?= $(LINT_DIR)/bin/golangci-lint
 
 VENV := bin/venv
 PEERS_VENV := bin/peers-venv
@@ -91,8 +91,11 @@ bin/nats-server: go.mod
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run --build-tags browser,chaos,scale ./...
 
-$(LINT_DIR)/golangci-lint:
-	GOBIN="$(CURDIR)/$(LINT_DIR)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+# Building the linter takes a minute, so conda-forge's build comes first where micromamba is there.
+$(LINT_DIR)/bin/golangci-lint:
+	{ command -v micromamba >/dev/null && \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/$(LINT_DIR)" --channel conda-forge golangci-lint=$(LINT_VERSION); } || \
+		GOFLAGS= GOBIN="$(CURDIR)/$(@D)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
 bench:
 	$(GO) test -run '^$$' -bench . ./internal/server
