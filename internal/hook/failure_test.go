@@ -39,7 +39,6 @@ func TestBadFlagsAndBadInputDeny(t *testing.T) {
 		{pre("u1", "Read", `{"a":"\ud83d"}`), "at /a"},
 		{pre("u1", "Read", `{"n":9007199254740993}`), "pass it as a string"},
 		{pre("u1", "Read", `{"a":"`+strings.Repeat("x", 200<<10)+`"}`), "too_large"},
-		{strings.Repeat(" ", 65<<20), "larger than 64 MiB"},
 	} {
 		s.denied(s.hook(bad[0]), bad[1])
 	}

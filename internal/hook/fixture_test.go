@@ -88,7 +88,7 @@ type answer struct {
 func (s *site) launch(stdin io.Reader, name string, args ...string) (*os.Process, func() answer) {
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(s.t.Context(), name, args...)
-	command.Env = []string{"COUNTERSIGN_URL=" + s.url, "COUNTERSIGN_TOKEN=" + s.token, "HOME=" + s.home}
+	command.Env = []string{"COUNTERSIGN_URL=" + s.url, "COUNTERSIGN_TOKEN=" + s.token, "HOME=" + s.home, "GORACE=" + os.Getenv("GORACE")}
 	command.Stdin, command.Stdout, command.Stderr = stdin, &stdout, &stderr
 	require.NoError(s.t, command.Start())
 	return command.Process, func() answer {

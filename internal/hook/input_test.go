@@ -1,0 +1,14 @@
+package hook
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// Under the race detector, the program's deadline may pass before it has read this much.
+func TestAnOversizedInputIsRefused(t *testing.T) {
+	_, err := readInput(strings.NewReader(strings.Repeat(" ", maxInputBytes+1)))
+	assert.ErrorContains(t, err, "larger than 64 MiB")
+}
