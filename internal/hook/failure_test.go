@@ -39,6 +39,7 @@ func TestBadFlagsAndBadInputDeny(t *testing.T) {
 		{pre("u1", "Read", `{"a":"\ud83d"}`), "at /a"},
 		{pre("u1", "Read", `{"n":9007199254740993}`), "pass it as a string"},
 		{pre("u1", "Read", `{"a":"`+strings.Repeat("x", 200<<10)+`"}`), "too_large"},
+		{strings.Repeat(" ", 65<<20), "Not run"}, // for its size or for the deadline, whichever comes first
 	} {
 		s.denied(s.hook(bad[0]), bad[1])
 	}
