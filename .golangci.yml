@@ -29,146 +29,171 @@ linters:
       rules:
         events:
           list-mode: lax
-          files:
-            - "${config-path}/events/**"
-            - "!$test"
+          files: ["${config-path}/events/**", "!$test"]
           allow:
-            - github.com/countersign-ledger/countersign/internal/quickjson$
+            - github.com/countersign-ledger/countersign/internal/text/quickjson$
           deny:
             - pkg: github.com/countersign-ledger/countersign
               desc: of this module, events imports only quickjson
         projections:
           list-mode: lax
-          files:
-            - "${config-path}/projections/**"
-            - "!$test"
+          files: ["${config-path}/projections/**", "!$test"]
           allow:
             - github.com/countersign-ledger/countersign/events$
           deny:
             - pkg: github.com/countersign-ledger/countersign
               desc: of this module, projections imports only events
-        books:
-          list-mode: lax
-          files:
-            - "${config-path}/internal/books/**"
-            - "!$test"
-          allow:
-            - github.com/countersign-ledger/countersign/events$
-            - github.com/countersign-ledger/countersign/projections$
-            - github.com/countersign-ledger/countersign/internal/quickjson$
-          deny:
-            - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, books imports only events, projections and quickjson
         streams:
           list-mode: lax
-          files:
-            - "${config-path}/streams/**"
-            - "!$test"
+          files: ["${config-path}/streams/**", "!$test"]
           allow:
             - github.com/countersign-ledger/countersign/events$
           deny:
             - pkg: github.com/countersign-ledger/countersign
               desc: of this module, streams imports only events
-        replay:
-          list-mode: lax
-          files:
-            - "${config-path}/replay/**"
-            - "!$test"
-          allow:
-            - github.com/countersign-ledger/countersign/events$
-            - github.com/countersign-ledger/countersign/internal/policy$
-            - github.com/countersign-ledger/countersign/projections$
-            - github.com/countersign-ledger/countersign/internal/stats$
-            - github.com/countersign-ledger/countersign/internal/books$
-          deny:
-            - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, replay imports only events, projections, books, policy and stats
         client:
           list-mode: lax
-          files:
-            - "${config-path}/client/**"
-            - "!$test"
+          files: ["${config-path}/client/**", "!$test"]
           allow:
             - github.com/countersign-ledger/countersign/events$
           deny:
             - pkg: github.com/countersign-ledger/countersign
               desc: of this module, client imports only events
-        refusal:
+        replay:
           list-mode: lax
-          files:
-            - "${config-path}/internal/refusal/**"
-            - "!$test"
-          deny:
-            - pkg: github.com/countersign-ledger/countersign
-              desc: refusal imports no other package of this module
-        policy:
-          list-mode: lax
-          files:
-            - "${config-path}/internal/policy/**"
-            - "!$test"
+          files: ["${config-path}/replay/**", "!$test"]
           allow:
             - github.com/countersign-ledger/countersign/events$
-            - github.com/countersign-ledger/countersign/internal/refusal$
-            - github.com/countersign-ledger/countersign/internal/stats$
-          deny:
-            - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, policy imports only events, refusal and stats
-        decide:
-          list-mode: lax
-          files:
-            - "${config-path}/internal/decide/**"
-            - "!$test"
-          allow:
-            - github.com/countersign-ledger/countersign/events$
-            - github.com/countersign-ledger/countersign/internal/policy$
-            - github.com/countersign-ledger/countersign/internal/refusal$
             - github.com/countersign-ledger/countersign/projections$
-            - github.com/countersign-ledger/countersign/internal/stats$
-            - github.com/countersign-ledger/countersign/internal/books$
+            - github.com/countersign-ledger/countersign/internal/core/policy$
+            - github.com/countersign-ledger/countersign/internal/core/state$
+            - github.com/countersign-ledger/countersign/internal/core/stats$
+            - github.com/countersign-ledger/countersign/internal/text/
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, decide imports only events, projections, books, policy, refusal and stats
-        ledger:
+              desc: the verifier shares no rule with the service, so of the core it imports only policy, state and stats
+        text:
           list-mode: lax
-          files:
-            - "${config-path}/internal/ledger/**"
-            - "!$test"
+          files: ["${config-path}/internal/text/**", "!$test"]
+          allow:
+            - github.com/countersign-ledger/countersign/internal/text/
+          deny:
+            - pkg: github.com/countersign-ledger/countersign
+              desc: text imports no other layer
+        core:
+          list-mode: lax
+          files: ["${config-path}/internal/core/**", "!$test"]
           allow:
             - github.com/countersign-ledger/countersign/events$
-            - github.com/countersign-ledger/countersign/internal/decide$
-            - github.com/countersign-ledger/countersign/internal/archive$
-            - github.com/countersign-ledger/countersign/internal/policy$
-            - github.com/countersign-ledger/countersign/internal/refusal$
+            - github.com/countersign-ledger/countersign/projections$
+            - github.com/countersign-ledger/countersign/internal/core/
+            - github.com/countersign-ledger/countersign/internal/text/
+          deny:
+            - pkg: github.com/countersign-ledger/countersign
+              desc: core imports only text
+        store:
+          list-mode: lax
+          files: ["${config-path}/internal/store/**", "!$test"]
+          allow:
+            - github.com/countersign-ledger/countersign/events$
             - github.com/countersign-ledger/countersign/projections$
             - github.com/countersign-ledger/countersign/streams$
-            - github.com/countersign-ledger/countersign/internal/books$
+            - github.com/countersign-ledger/countersign/replay$
+            - github.com/countersign-ledger/countersign/internal/store/
+            - github.com/countersign-ledger/countersign/internal/core/
+            - github.com/countersign-ledger/countersign/internal/text/
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, ledger imports only decide, streams, archive and what they import
+              desc: store imports only core, text, streams and replay
+        send:
+          list-mode: lax
+          files: ["${config-path}/internal/send/**", "!$test"]
+          allow:
+            - github.com/countersign-ledger/countersign/events$
+            - github.com/countersign-ledger/countersign/projections$
+            - github.com/countersign-ledger/countersign/internal/send/
+            - github.com/countersign-ledger/countersign/internal/store/
+            - github.com/countersign-ledger/countersign/internal/core/
+          deny:
+            - pkg: github.com/countersign-ledger/countersign
+              desc: send imports only store and core
+        service:
+          list-mode: lax
+          files: ["${config-path}/internal/service/**", "!$test"]
+          allow:
+            - github.com/countersign-ledger/countersign/events$
+            - github.com/countersign-ledger/countersign/projections$
+            - github.com/countersign-ledger/countersign/client$
+            - github.com/countersign-ledger/countersign/streams$
+            - github.com/countersign-ledger/countersign/replay$
+            - github.com/countersign-ledger/countersign/internal/store/
+            - github.com/countersign-ledger/countersign/internal/core/
+          deny:
+            - pkg: github.com/countersign-ledger/countersign
+              desc: service imports only store, core, client, streams and replay
+        transport:
+          list-mode: lax
+          files: ["${config-path}/internal/transport/**", "!$test"]
+          allow:
+            - github.com/countersign-ledger/countersign/events$
+            - github.com/countersign-ledger/countersign/projections$
+            - github.com/countersign-ledger/countersign/client$
+            - github.com/countersign-ledger/countersign/internal/transport/
+            - github.com/countersign-ledger/countersign/internal/service$
+            - github.com/countersign-ledger/countersign/internal/core/
+            - github.com/countersign-ledger/countersign/internal/text/
+            - github.com/countersign-ledger/countersign/internal/send/secrets$
+            - github.com/countersign-ledger/countersign/internal/store/broker$
+            - github.com/countersign-ledger/countersign/internal/store/ledger$
+          deny:
+            - pkg: github.com/countersign-ledger/countersign
+              desc: a transport reaches the log and the receivers only through service
+        agent:
+          list-mode: lax
+          files: ["${config-path}/internal/agent/**", "!$test"]
+          allow:
+            - github.com/countersign-ledger/countersign/events$
+            - github.com/countersign-ledger/countersign/projections$
+            - github.com/countersign-ledger/countersign/client$
+            - github.com/countersign-ledger/countersign/internal/agent/
+            - github.com/countersign-ledger/countersign/internal/text/
+          deny:
+            - pkg: github.com/countersign-ledger/countersign
+              desc: what runs beside the agent imports only client and text
+        server:
+          list-mode: lax
+          files: ["${config-path}/internal/server/**", "!$test"]
+          deny:
+            - pkg: github.com/countersign-ledger/countersign/internal/tools/
+              desc: server imports only the layers that it wires
+            - pkg: github.com/countersign-ledger/countersign/internal/cli$
+              desc: server imports only the layers that it wires
+        tools:
+          list-mode: lax
+          files: ["${config-path}/internal/tools/**", "!$test"]
+          deny:
+            - pkg: github.com/countersign-ledger/countersign/internal/cli$
+              desc: cli calls the tools, and not the other way round
         supplier:
           list-mode: lax
-          files:
-            - "${config-path}/internal/supplier/**"
-            - "!$test"
+          files: ["${config-path}/internal/tools/supplier/**", "!$test"]
           deny:
             - pkg: github.com/countersign-ledger/countersign
               desc: the supplier is an independent witness and shares no code with the ledger
-        testharness:
+        shipped:
           list-mode: lax
-          files:
-            - "!$test"
-            - "!${config-path}/testharness/**"
+          files: ["!${config-path}/testharness/**", "!${config-path}/internal/dev/**", "!$test"]
           deny:
             - pkg: github.com/countersign-ledger/countersign/testharness
-              desc: only tests import the test harness
+              desc: what is shipped imports no test rig
+            - pkg: github.com/countersign-ledger/countersign/internal/dev/
+              desc: what is shipped imports no test rig
         pure:
           list-mode: lax
           files:
             - "${config-path}/events/**"
             - "${config-path}/projections/**"
-            - "${config-path}/internal/books/**"
-            - "${config-path}/internal/policy/**"
-            - "${config-path}/internal/decide/**"
+            - "${config-path}/internal/core/**"
             - "!$test"
           deny:
             - pkg: os
@@ -187,7 +212,7 @@ linters:
       - std-error-handling
     rules:
       - linters: [forbidigo]
-        path-except: ^(events|projections|internal/books|internal/policy|internal/decide)/
+        path-except: ^(events|projections|internal/core)/
       - linters: [forbidigo]
         path: _test\.go$
 

@@ -23,7 +23,7 @@ demo: build
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 dist:
-	$(GO) run ./internal/dist dist $(PLATFORMS)
+	$(GO) run ./internal/dev/dist dist $(PLATFORMS)
 
 wheel: venv
 	$(VENV)/bin/pip wheel --quiet --no-deps --wheel-dir dist ./sdk/python
@@ -43,7 +43,7 @@ test:
 	fi
 
 mutate:
-	$(GO) test -count 1 -v -timeout 1h ./internal/mutate -mutants
+	$(GO) test -count 1 -v -timeout 1h ./internal/dev/mutate -mutants
 
 # Runs every fuzz target for FUZZTIME, which may also be a count such as 1000x. `make test` runs their seeds.
 FUZZTIME ?= 30s
@@ -69,20 +69,20 @@ test-python: venv
 
 # These two need chromium on PATH, and the first needs npm to fetch axe-core.
 test-browser: $(AXE)
-	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 ./internal/browser
+	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 ./internal/dev/browser
 
 screenshots:
-	$(GO) test -tags browser -count 1 -run Screenshots ./internal/browser -screenshots "$(CURDIR)/docs/images"
+	$(GO) test -tags browser -count 1 -run Screenshots ./internal/dev/browser -screenshots "$(CURDIR)/docs/images"
 
 $(AXE):
 	npm install --prefix bin/axe-core-$(AXE_VERSION) --no-save --ignore-scripts --no-audit --no-fund axe-core@$(AXE_VERSION)
 
 # Kills, freezes and partitions real processes for some minutes, or briefly with SHORT=1.
 chaos: build bin/nats-server
-	$(GO) test -tags chaos -count 1 -v -parallel 3 -timeout 15m $(if $(SHORT),-short) ./internal/chaos
+	$(GO) test -tags chaos -count 1 -v -parallel 3 -timeout 15m $(if $(SHORT),-short) ./internal/dev/chaos
 
 cluster: build bin/nats-server
-	$(GO) build -o bin/launch-cluster ./internal/cluster/launch
+	$(GO) build -o bin/launch-cluster ./internal/dev/cluster/launch
 	@exec bin/launch-cluster bin/nats-server bin/cluster
 
 bin/nats-server: go.mod
@@ -100,7 +100,7 @@ $(LINT_DIR)/bin/golangci-lint:
 bench:
 	$(GO) test -run '^$$' -bench . ./internal/server
 
-# FLAGS passes sizes and durations on. bench/peers.py and internal/bench/scale_test.go list them.
+# FLAGS passes sizes and durations on. bench/peers.py and internal/tools/bench/scale_test.go list them.
 bench-peers: build $(PEERS_VENV)/installed
 	$(PEERS_VENV)/bin/python bench/peers.py $(FLAGS)
 
@@ -110,7 +110,7 @@ $(PEERS_VENV)/installed: bench/requirements.txt
 	touch $@
 
 bench-scale: build
-	$(GO) test -tags scale -count 1 -timeout 0 -v -run TestScale ./internal/bench $(if $(ORDERS),-orders $(ORDERS)) $(FLAGS)
+	$(GO) test -tags scale -count 1 -timeout 0 -v -run TestScale ./internal/tools/bench $(if $(ORDERS),-orders $(ORDERS)) $(FLAGS)
 
 # Each run has a seed of its own, counting up from SEED. TRACE=1 prints all that happens.
 simulate:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/countersign-ledger/countersign/internal/quickjson"
+	"github.com/countersign-ledger/countersign/internal/text/quickjson"
 )
 
 // format is the version of the commit format that this release writes, and

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
-	"github.com/countersign-ledger/countersign/internal/quickjson"
+	"github.com/countersign-ledger/countersign/internal/text/quickjson"
 )
 
 // Target says where and how an order is sent. It holds neither timing nor the

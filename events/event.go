@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/countersign-ledger/countersign/internal/quickjson"
+	"github.com/countersign-ledger/countersign/internal/text/quickjson"
 )
 
 // Event is one step in an account's history. It takes its time from its

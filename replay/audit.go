@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/policy"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
 // audit judges each event against the state that the ones before it leave.
 type audit struct {
-	*books.Account
+	*state.Account
 	rules    *policy.Policy
 	verdicts verdicts
 	// credentialsOf lists the ids that were issued in each name.
@@ -29,7 +29,7 @@ type audit struct {
 
 func newAudit(account string) *audit {
 	tracks := trackRecords{of: map[[2]string]*trackRecord{}, trials: map[string]trial{}}
-	return &audit{Account: books.NewAccount(account), credentialsOf: map[string][]string{}, tracks: tracks}
+	return &audit{Account: state.NewAccount(account), credentialsOf: map[string][]string{}, tracks: tracks}
 }
 
 func (a *audit) commit(commit events.Commit, forged forgery) *Fault {

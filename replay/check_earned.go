@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/policy"
-	"github.com/countersign-ledger/countersign/internal/stats"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/stats"
 	"github.com/countersign-ledger/countersign/projections"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -17,7 +17,7 @@ var receiptWords = map[events.Status]string{events.StatusConfirmed: "ACCEPTED", 
 // longer has the target and arguments to compare one with.
 func checkAnswer(order *projections.Order, outcome events.Outcome) error {
 	switch protocol := order.Target.Protocol; {
-	case outcome.Receipt == "" || books.Trimmed(order):
+	case outcome.Receipt == "" || state.Trimmed(order):
 		return nil
 	case protocol == events.ProtocolReceipt:
 		return checkReceipt(order, outcome)

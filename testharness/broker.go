@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"github.com/countersign-ledger/countersign/internal/broker"
+	"github.com/countersign-ledger/countersign/internal/store/broker"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/countersign-ledger/countersign/internal/supplier"
+	"github.com/countersign-ledger/countersign/internal/tools/supplier"
 )
 
 // Faults says how a Supplier misbehaves. The zero value behaves well, and

@@ -5,8 +5,8 @@ package main
 import (
 	"os"
 
+	_ "github.com/countersign-ledger/countersign/internal/agent/hook/early"
 	"github.com/countersign-ledger/countersign/internal/cli"
-	_ "github.com/countersign-ledger/countersign/internal/hook/early"
 )
 
 func main() { os.Exit(cli.Countersign()) }

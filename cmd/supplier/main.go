@@ -8,7 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/countersign-ledger/countersign/internal/supplier"
+	"github.com/countersign-ledger/countersign/internal/tools/supplier"
 )
 
 func main() {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/policy"
-	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/internal/visible"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 type applyOptions struct{ raise, yes, dryRun bool }
@@ -77,7 +77,7 @@ func (s *session) previewPolicy(path string, file []byte) (change policyChange, 
 		source = parsed.Source
 		s.warn(path, parsed.Warnings)
 	}
-	change.Diff = string(diff.Diff("installed", evenLines(string(installed)), visible.Text(path), evenLines(source)))
+	change.Diff = string(diff.Diff("installed", evenLines(string(installed)), safetext.Text(path), evenLines(source)))
 	return change, nil
 }
 
@@ -106,7 +106,7 @@ func (s *session) agreeTo(change policyChange, options applyOptions) error {
 }
 
 func changeDetails(change policyChange) text {
-	shown := cmp.Or(text(visible.Lines(change.Diff)), line("No line differs from the installed policy."))
+	shown := cmp.Or(text(safetext.Lines(change.Diff)), line("No line differs from the installed policy."))
 	if len(change.Raised) > 0 {
 		shown += "\n" + line("Limits raised, which takes --raise. This policy:")
 	}

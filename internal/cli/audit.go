@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/audit"
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/remote"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/server"
 	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/tools/audit"
 	"github.com/countersign-ledger/countersign/replay"
 )
 
@@ -32,7 +32,7 @@ type logSource struct {
 }
 
 func newLogSource(command *cobra.Command) *logSource {
-	remote.AddFlags(command.Flags())
+	clientflags.AddFlags(command.Flags())
 	return &logSource{command: command}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/audit"
+	"github.com/countersign-ledger/countersign/internal/tools/audit"
 )
 
 func auditStateCommand() *cobra.Command {

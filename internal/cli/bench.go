@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-ledger/countersign/internal/bench"
+	"github.com/countersign-ledger/countersign/internal/tools/bench"
 )
 
 func benchCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-ledger/countersign/internal/calibrate"
-	"github.com/countersign-ledger/countersign/internal/visible"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
+	"github.com/countersign-ledger/countersign/internal/tools/calibrate"
 )
 
 const (
@@ -122,7 +122,7 @@ func policyOutcomes(m calibrate.Model) text {
 
 func verdictText(m calibrate.Model) (out text) {
 	for _, finding := range m.Verdict() {
-		for _, part := range visible.Wrap(finding, verdictWidth) {
+		for _, part := range safetext.Wrap(finding, verdictWidth) {
 			out += line("  %s", strings.TrimSpace(part))
 		}
 	}

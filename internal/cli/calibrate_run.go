@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/countersign-ledger/countersign/internal/calibrate"
-	"github.com/countersign-ledger/countersign/internal/calibrate/chat"
-	"github.com/countersign-ledger/countersign/internal/calibrate/quiz"
-	"github.com/countersign-ledger/countersign/internal/calibrate/sdk"
-	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/internal/table"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/table"
+	"github.com/countersign-ledger/countersign/internal/tools/calibrate"
+	"github.com/countersign-ledger/countersign/internal/tools/calibrate/chat"
+	"github.com/countersign-ledger/countersign/internal/tools/calibrate/quiz"
+	"github.com/countersign-ledger/countersign/internal/tools/calibrate/sdk"
 )
 
 const mostSamples = 1000

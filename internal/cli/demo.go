@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-ledger/countersign/internal/demo"
-	"github.com/countersign-ledger/countersign/internal/remote"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+	"github.com/countersign-ledger/countersign/internal/tools/demo"
 )
 
 func demoCommand() *cobra.Command {
@@ -29,7 +29,7 @@ walkthrough by itself, and checks each step against the supplier's database.`,
 		},
 	}
 	command.Flags().BoolVar(&options.Auto, "auto", false, "play the walkthrough, check it and exit")
-	command.Flags().StringVar(&options.Listen, "listen", "", "the API's `ADDRESS` (default "+remote.DefaultAddress+", or a free port if that is taken or with --auto)")
+	command.Flags().StringVar(&options.Listen, "listen", "", "the API's `ADDRESS` (default "+clientflags.DefaultAddress+", or a free port if that is taken or with --auto)")
 	return command
 }
 

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/internal/remote"
-	"github.com/countersign-ledger/countersign/internal/visible"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 const (
@@ -58,7 +58,7 @@ func execute(root *cobra.Command) int {
 		report(root.ErrOrStderr(), failed.error)
 		return exitFailed
 	}
-	root.PrintErrf("usage: %s\nSee '%s --help'.\n", visible.Text(err.Error()), command.CommandPath())
+	root.PrintErrf("usage: %s\nSee '%s --help'.\n", safetext.Text(err.Error()), command.CommandPath())
 	return exitUsage
 }
 
@@ -130,11 +130,11 @@ func needs(names ...string) func(*cobra.Command, []string) error {
 // line and quote nothing but the caller's own file, keep their line breaks.
 func report(stderr io.Writer, err error) {
 	code, detail := explain(err)
-	show := visible.Text
+	show := safetext.Text
 	if code == refusal.InvalidPolicy {
-		show = visible.Lines
+		show = safetext.Lines
 	}
-	_, _ = fmt.Fprintf(stderr, "%s: %s\n", visible.Text(string(code)), show(detail))
+	_, _ = fmt.Fprintf(stderr, "%s: %s\n", safetext.Text(string(code)), show(detail))
 }
 
 func explain(err error) (code refusal.Code, detail string) {
@@ -149,7 +149,7 @@ func explain(err error) (code refusal.Code, detail string) {
 		return codeFailed, err.Error()
 	}
 	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
-		return refusal.Unavailable, fmt.Sprintf("The server cannot be reached (%v). Start it with `countersign serve`, or check --url and %s.", network, remote.URLVariable)
+		return refusal.Unavailable, fmt.Sprintf("The server cannot be reached (%v). Start it with `countersign serve`, or check --url and %s.", network, clientflags.URLVariable)
 	}
 	return refusal.Unavailable, fmt.Sprintf("No answer came (%v). A change may have landed: look, or repeat the same command.", request)
 }

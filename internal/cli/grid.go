@@ -3,7 +3,7 @@ package cli
 import (
 	"strings"
 
-	"github.com/countersign-ledger/countersign/internal/visible"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 const gutter = "  "
@@ -18,10 +18,10 @@ func newGrid(rows [][]string) (g grid) {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			if cells[i] = visible.Text(cell); i == len(g.widths) {
+			if cells[i] = safetext.Text(cell); i == len(g.widths) {
 				g.widths = append(g.widths, 0)
 			}
-			g.widths[i] = max(g.widths[i], visible.Width(cells[i]))
+			g.widths[i] = max(g.widths[i], safetext.Width(cells[i]))
 		}
 		g.rows = append(g.rows, cells)
 	}
@@ -40,8 +40,8 @@ func (g grid) width() int {
 func (g grid) padded(row int) []string {
 	cells := make([]string, len(g.rows[row]))
 	for i, cell := range g.rows[row] {
-		if cells[i] = visible.Cut(cell, g.widths[i]); i < len(cells)-1 {
-			cells[i] += strings.Repeat(" ", max(g.widths[i]-visible.Width(cells[i]), 0))
+		if cells[i] = safetext.Cut(cell, g.widths[i]); i < len(cells)-1 {
+			cells[i] += strings.Repeat(" ", max(g.widths[i]-safetext.Width(cells[i]), 0))
 		}
 	}
 	return cells

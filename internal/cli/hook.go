@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/hook"
-	"github.com/countersign-ledger/countersign/internal/remote"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+	"github.com/countersign-ledger/countersign/internal/agent/hook"
 )
 
 func hookCommand() *cobra.Command {
@@ -38,9 +38,9 @@ It takes only an agent's token. To install it, run: countersign hook --print-set
 
 func printHookSettings(cmd *cobra.Command, wait time.Duration) error {
 	if cmd.Flag("token").Changed {
-		return usagef("settings are often shared, so they hold no token; leave out --token, and set %s before starting Claude Code", remote.TokenVariable)
+		return usagef("settings are often shared, so they hold no token; leave out --token, and set %s before starting Claude Code", clientflags.TokenVariable)
 	}
-	url := remote.URL(cmd.Flags())
+	url := clientflags.URL(cmd.Flags())
 	if _, err := client.New(url, "unused"); err != nil {
 		return usageError{err}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/table"
+	"github.com/countersign-ledger/countersign/internal/text/table"
 )
 
 const maxRecordName = 256 // the server's bound, checked here so that no import stops half way

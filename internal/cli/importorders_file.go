@@ -15,7 +15,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/table"
+	"github.com/countersign-ledger/countersign/internal/text/table"
 )
 
 var (

@@ -16,8 +16,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-ledger/countersign/internal/gateway"
-	"github.com/countersign-ledger/countersign/internal/remote"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+	"github.com/countersign-ledger/countersign/internal/agent/mcpgateway"
 )
 
 var (
@@ -26,7 +26,7 @@ var (
 )
 
 type mcpFlags struct {
-	config   gateway.Config
+	config   mcpgateway.Config
 	upstream string
 	headers  []string
 	listen   string
@@ -50,8 +50,8 @@ agent's token, which the server never gets.`,
 	flags.StringVar(&f.listen, "listen", "", "serve streamable HTTP at a loopback `ADDRESS`, in place of stdio")
 	flags.StringVar(&f.config.Work, "work", "", "the `NAME` of the work (default: one for each session)")
 	flags.StringVar(&f.config.Prefix, "prefix", "", "put `TEXT` before each tool's name in the policy and in orders")
-	flags.DurationVar(&f.config.Wait, "wait", gateway.DefaultWait, "answer \"pending\" after this `DURATION` without approval")
-	remote.AddFlags(command.Flags())
+	flags.DurationVar(&f.config.Wait, "wait", mcpgateway.DefaultWait, "answer \"pending\" after this `DURATION` without approval")
+	clientflags.AddFlags(command.Flags())
 	return command
 }
 
@@ -71,7 +71,7 @@ func (f *mcpFlags) run(cmd *cobra.Command, argv []string) (err error) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := untilSignal(cmd.Context())
 	defer stop()
-	return f.serve(ctx, cmd, gateway.New(f.config))
+	return f.serve(ctx, cmd, mcpgateway.New(f.config))
 }
 
 func (f *mcpFlags) check(cmd *cobra.Command, argv []string) error {
@@ -87,25 +87,25 @@ func (f *mcpFlags) check(cmd *cobra.Command, argv []string) error {
 	case !toolPrefix.MatchString(f.config.Prefix):
 		return usagef("--prefix may hold only letters, digits, _, . and -")
 	case f.listen != "":
-		if err := gateway.CheckListen(f.listen); err != nil {
+		if err := mcpgateway.CheckListen(f.listen); err != nil {
 			return usageError{err}
 		}
 	}
 	return nil
 }
 
-func (f *mcpFlags) chooseUpstream(cmd *cobra.Command, argv []string) (gateway.Upstream, error) {
+func (f *mcpFlags) chooseUpstream(cmd *cobra.Command, argv []string) (mcpgateway.Upstream, error) {
 	if len(argv) > 0 {
 		environment := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-			return strings.HasPrefix(strings.ToUpper(entry), remote.TokenVariable+"=")
+			return strings.HasPrefix(strings.ToUpper(entry), clientflags.TokenVariable+"=")
 		})
-		return gateway.Command(argv, environment, cmd.ErrOrStderr()), nil
+		return mcpgateway.Command(argv, environment, cmd.ErrOrStderr()), nil
 	}
 	if u, err := url.Parse(f.upstream); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
 		return nil, usagef("--upstream must be a URL such as https://crm.example/mcp")
 	}
 	header, err := headerFromEnvironment(f.headers)
-	return gateway.Remote(f.upstream, header, f.config.Log), err
+	return mcpgateway.Remote(f.upstream, header, f.config.Log), err
 }
 
 // headerFromEnvironment quotes no pair in an error, since a mistaken one may hold the secret.
@@ -113,8 +113,8 @@ func headerFromEnvironment(pairs []string) (http.Header, error) {
 	header := http.Header{}
 	for _, pair := range pairs {
 		match := headerFromVariable.FindStringSubmatch(pair)
-		if match == nil || match[2] == remote.TokenVariable {
-			return nil, usagef("--header-env takes a header and the name of a variable other than %s, such as Authorization=CRM_AUTH", remote.TokenVariable)
+		if match == nil || match[2] == clientflags.TokenVariable {
+			return nil, usagef("--header-env takes a header and the name of a variable other than %s, such as Authorization=CRM_AUTH", clientflags.TokenVariable)
 		}
 		value := strings.TrimSpace(os.Getenv(match[2]))
 		if value == "" || strings.ContainsFunc(value, unicode.IsControl) {
@@ -125,7 +125,7 @@ func headerFromEnvironment(pairs []string) (http.Header, error) {
 	return header, nil
 }
 
-func (f *mcpFlags) serve(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway) error {
+func (f *mcpFlags) serve(ctx context.Context, cmd *cobra.Command, g *mcpgateway.Gateway) error {
 	if err := g.CheckToken(ctx); err != nil {
 		return err
 	}
@@ -136,6 +136,6 @@ func (f *mcpFlags) serve(ctx context.Context, cmd *cobra.Command, g *gateway.Gat
 	if err != nil {
 		return err
 	}
-	cmd.PrintErrf("Serving MCP at http://%s%s\n", listener.Addr(), gateway.Path)
+	cmd.PrintErrf("Serving MCP at http://%s%s\n", listener.Addr(), mcpgateway.Path)
 	return g.ServeListener(ctx, listener)
 }

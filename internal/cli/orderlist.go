@@ -9,7 +9,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/visible"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 const (
@@ -82,7 +82,7 @@ func fittedOrders(list grid, orders []client.Order, on screen) (out text) {
 		cells[status] = on.paint(statusInk[order.Status], cells[status])
 		out += text(strings.Join(cells, gutter) + "\n")
 		if !slices.Contains(list.rows[0], "DESCRIPTION") {
-			out += text(gutter + visible.Cut(visible.Text(cmp.Or(order.Description, order.Tool)), on.width-len(gutter)) + "\n")
+			out += text(gutter + safetext.Cut(safetext.Text(cmp.Or(order.Description, order.Tool)), on.width-len(gutter)) + "\n")
 		}
 	}
 	if len(dropped) > 0 {

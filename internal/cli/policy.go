@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-ledger/countersign/internal/policy"
-	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/internal/visible"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 const defaultPolicyFile = "policy.yaml"
@@ -147,7 +147,7 @@ func policyShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		shown := visible.Lines(string(source))
+		shown := safetext.Lines(string(source))
 		if shown != string(source) {
 			s.remark(line("The policy has hidden characters, shown here as escapes. --json gives its exact text."))
 		}

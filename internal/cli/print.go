@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/countersign-ledger/countersign/internal/visible"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 // printer writes an answer for people or for programs.
@@ -24,7 +24,7 @@ func (p printer) print(value any, forPeople text) error {
 		if err != nil {
 			return err
 		}
-		output = visible.JSON(string(document)) + "\n"
+		output = safetext.JSON(string(document)) + "\n"
 	}
 	_, err := io.WriteString(p.stdout, output)
 	return err
@@ -35,7 +35,7 @@ type text string
 
 // line formats one line, in which nothing that is quoted can hide or begin another.
 func line(format string, args ...any) text {
-	return text(visible.Text(fmt.Sprintf(format, args...)) + "\n")
+	return text(safetext.Text(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // aligned sets rows of cells in columns.

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/refusal"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
 func recordsCommand() *cobra.Command {

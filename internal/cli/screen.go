@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/countersign-ledger/countersign/internal/visible"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 // screen is what output goes to. The zero value is a pipe or a file.
@@ -51,14 +51,14 @@ func (s screen) paint(with ink, shown string) string {
 // the terminal wrapped could pass for a line of its own.
 func (s screen) hanging(label, prose string, with ink) text {
 	const leastRoom = 30
-	label, prose = visible.Text(label)+"  ", visible.Text(prose)
+	label, prose = safetext.Text(label)+"  ", safetext.Text(prose)
 	if s.width == 0 {
 		return text(label + prose + "\n")
 	}
-	indent, out := visible.Width(label), s.paint(faint, label)
+	indent, out := safetext.Width(label), s.paint(faint, label)
 	if s.width-indent < leastRoom {
 		indent, out = 2, out+"\n  "
 	}
-	lines := visible.Wrap(prose, s.width-indent)
+	lines := safetext.Wrap(prose, s.width-indent)
 	return text(out + s.paint(with, strings.Join(lines, "\n"+strings.Repeat(" ", indent))) + "\n")
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/visible"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 var (
@@ -23,8 +23,8 @@ var (
 func assertFitsAndHidesNothing(t *testing.T, shown text, width int) {
 	t.Helper()
 	for line := range strings.SplitSeq(ownColour.ReplaceAllString(string(shown), ""), "\n") {
-		assert.Equal(t, line, visible.Lines(line))
-		assert.LessOrEqual(t, visible.Width(line), width, line)
+		assert.Equal(t, line, safetext.Lines(line))
+		assert.LessOrEqual(t, safetext.Width(line), width, line)
 	}
 }
 

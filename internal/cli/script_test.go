@@ -21,8 +21,8 @@ import (
 
 	"github.com/countersign-ledger/countersign/examples/shop"
 	"github.com/countersign-ledger/countersign/internal/cli"
-	"github.com/countersign-ledger/countersign/internal/demo"
-	"github.com/countersign-ledger/countersign/internal/supplier"
+	"github.com/countersign-ledger/countersign/internal/tools/demo"
+	"github.com/countersign-ledger/countersign/internal/tools/supplier"
 	"github.com/countersign-ledger/countersign/testharness"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-ledger/countersign/internal/remote"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
 	"github.com/countersign-ledger/countersign/internal/server"
 )
 
@@ -41,7 +41,7 @@ writes the first token to DIR/admin.token.`,
 }
 
 func checkListen(address string) error {
-	return checkAddress("--listen", address, remote.DefaultAddress)
+	return checkAddress("--listen", address, clientflags.DefaultAddress)
 }
 
 func checkAddress(flag, address, example string) error {
@@ -55,7 +55,7 @@ func serveFlags(command *cobra.Command, config *server.Config) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&config.Data, "data", "", "the `DIR` for the log, the key and the views")
-	flags.StringVar(&config.Listen, "listen", remote.DefaultAddress, "the API's `ADDRESS`; port 0 picks a free one")
+	flags.StringVar(&config.Listen, "listen", clientflags.DefaultAddress, "the API's `ADDRESS`; port 0 picks a free one")
 	flags.StringVar(&config.PolicyFile, "policy", "", "the policy `FILE` for the first start (default: a starter that asks about everything)")
 	flags.StringVar(&config.Admin, "admin", defaultAdmin, "the `NAME` on the first token")
 	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` that links begin with, if not the API's address")

@@ -14,8 +14,8 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/internal/remote"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
 const (
@@ -55,7 +55,7 @@ func alone(command *cobra.Command, run func(s *session, args []string) error) *c
 
 // calling gives a command the flags of a client, and its work.
 func calling(command *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
-	remote.AddFlags(command.Flags())
+	clientflags.AddFlags(command.Flags())
 	return alone(command, func(s *session, args []string) (err error) {
 		if s.api, err = connect(command); err != nil {
 			return err
@@ -66,11 +66,11 @@ func calling(command *cobra.Command, run func(s *session, args []string) error) 
 }
 
 func connect(command *cobra.Command) (*client.Client, error) {
-	token := remote.Token(command.Flags())
+	token := clientflags.Token(command.Flags())
 	if token == "" {
-		return nil, usagef("there is no token; set %s or pass --token. The first is in admin.token, in the server's data directory", remote.TokenVariable)
+		return nil, usagef("there is no token; set %s or pass --token. The first is in admin.token, in the server's data directory", clientflags.TokenVariable)
 	}
-	api, err := client.New(remote.URL(command.Flags()), token)
+	api, err := client.New(clientflags.URL(command.Flags()), token)
 	if err != nil {
 		return nil, usageError{err}
 	}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/internal/remote"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
@@ -32,7 +32,7 @@ input. With --records, or with --policy and no token, no server is asked.`,
 	command.Flags().StringVar(&request.Agent, "agent", "agent", "propose as the agent with this `NAME`")
 	policyFlag(command, "try this policy `FILE`, not the installed one")
 	records := command.Flags().StringArray("records", nil, "take records from `KIND=FILE`, a JSON object from name to record; once for each kind")
-	remote.AddFlags(command.Flags())
+	clientflags.AddFlags(command.Flags())
 	return alone(command, func(s *session, args []string) (err error) {
 		request.Tool = args[0]
 		if request.Policy, err = s.flaggedPolicy(command); err != nil {
@@ -41,7 +41,7 @@ input. With --records, or with --policy and no token, no server is asked.`,
 		if request.Arguments, err = s.readJSON("ARGUMENTS", args[1], refusal.InvalidArguments); err != nil {
 			return err
 		}
-		hasToken := command.Flag("token").Changed || os.Getenv(remote.TokenVariable) != ""
+		hasToken := command.Flag("token").Changed || os.Getenv(clientflags.TokenVariable) != ""
 		if len(*records) > 0 || request.Policy != "" && !hasToken {
 			return s.tryAlone(request, *records)
 		}

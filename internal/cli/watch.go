@@ -14,7 +14,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/story"
+	"github.com/countersign-ledger/countersign/internal/core/eventtext"
 )
 
 func watchCommand() *cobra.Command {
@@ -97,7 +97,7 @@ func (w *watcher) tell(event client.Event, on screen) text {
 	if err != nil {
 		return on.hanging(label, event.Type+" "+string(event.Data), "")
 	}
-	sentence := story.Tell(typed, w.currency)
+	sentence := eventtext.Tell(typed, w.currency)
 	if about, ok := typed.(events.OrderEvent); ok {
 		sentence = "Order " + shortID(about.OrderID()) + ": " + sentence
 	}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/countersign-ledger/countersign/internal/broker"
+	"github.com/countersign-ledger/countersign/internal/store/broker"
 	"github.com/countersign-ledger/countersign/streams"
 )
 

@@ -3,12 +3,12 @@ package server
 import (
 	"context"
 
-	"github.com/countersign-ledger/countersign/internal/api"
-	"github.com/countersign-ledger/countersign/internal/ledger"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/transport/httpapi"
 )
 
 // StartWithin is [Start] with bounds that a test can fill.
-func StartWithin(ctx context.Context, config Config, rooms api.Rooms, connections int) (*Server, error) {
+func StartWithin(ctx context.Context, config Config, rooms httpapi.Rooms, connections int) (*Server, error) {
 	return startWithin(ctx, config, bounds{rooms: rooms, connections: connections})
 }
 

@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/remote"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
@@ -93,7 +93,7 @@ func checkPublicURL(text string) error {
 }
 
 func (c Config) withDefaults() Config {
-	c.Listen = cmp.Or(c.Listen, remote.DefaultAddress)
+	c.Listen = cmp.Or(c.Listen, clientflags.DefaultAddress)
 	c.Admin = cmp.Or(c.Admin, defaultAdmin)
 	c.Account = cmp.Or(c.Account, defaultAccount)
 	c.Replicas = cmp.Or(c.Replicas, 1)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/countersign-ledger/countersign/internal/natsapi"
+	"github.com/countersign-ledger/countersign/internal/transport/natsapi"
 )
 
 // NATSURL is where the embedded broker listens for agents, or "".

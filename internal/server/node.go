@@ -13,14 +13,14 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/broker"
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/destination"
-	"github.com/countersign-ledger/countersign/internal/executor"
-	"github.com/countersign-ledger/countersign/internal/ledger"
-	"github.com/countersign-ledger/countersign/internal/projector"
-	"github.com/countersign-ledger/countersign/internal/secrets"
-	"github.com/countersign-ledger/countersign/internal/vault"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/send/destination"
+	"github.com/countersign-ledger/countersign/internal/send/executor"
+	"github.com/countersign-ledger/countersign/internal/send/secrets"
+	"github.com/countersign-ledger/countersign/internal/store/broker"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/store/projector"
+	"github.com/countersign-ledger/countersign/internal/store/vault"
 	"github.com/countersign-ledger/countersign/streams"
 )
 

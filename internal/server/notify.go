@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/countersign-ledger/countersign/internal/notify"
+	"github.com/countersign-ledger/countersign/internal/transport/notify"
 )
 
 // startNotifications serves the notify entries of every account, now or later.

@@ -20,19 +20,19 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/api"
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/ledger"
-	"github.com/countersign-ledger/countersign/internal/refusal"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/server"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/transport/httpapi"
 )
 
-var smallRoom = api.Room{Requests: 16, Waits: 16, Bytes: 4 << 20}
+var smallRoom = httpapi.Room{Requests: 16, Waits: 16, Bytes: 4 << 20}
 
 // restartSmall also makes every token one that the server has not seen.
 func (s *site) restartSmall(connections int) {
 	require.NoError(s.t, s.server.Close())
-	started, err := server.StartWithin(s.t.Context(), s.config, api.Rooms{Operators: smallRoom, Programs: smallRoom, Strangers: smallRoom}, connections)
+	started, err := server.StartWithin(s.t.Context(), s.config, httpapi.Rooms{Operators: smallRoom, Programs: smallRoom, Strangers: smallRoom}, connections)
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { assert.NoError(s.t, started.Close()) })
 	s.server = started

@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/countersign-ledger/countersign/internal/backup"
-	"github.com/countersign-ledger/countersign/internal/broker"
-	"github.com/countersign-ledger/countersign/internal/ledger"
+	"github.com/countersign-ledger/countersign/internal/store/backup"
+	"github.com/countersign-ledger/countersign/internal/store/broker"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
 // Restore puts a backup's logs on the broker at NATS, or else in the store

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/countersign-ledger/countersign/internal/api"
-	"github.com/countersign-ledger/countersign/internal/broker"
-	"github.com/countersign-ledger/countersign/internal/ledger"
-	"github.com/countersign-ledger/countersign/internal/metrics"
-	"github.com/countersign-ledger/countersign/internal/policy"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/service"
-	"github.com/countersign-ledger/countersign/internal/web"
+	"github.com/countersign-ledger/countersign/internal/store/broker"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/transport/httpapi"
+	"github.com/countersign-ledger/countersign/internal/transport/inbox"
+	"github.com/countersign-ledger/countersign/internal/transport/metrics"
 	"github.com/countersign-ledger/countersign/streams"
 )
 
@@ -30,12 +30,12 @@ const (
 
 // bounds is what a server takes on at once.
 type bounds struct {
-	rooms api.Rooms
+	rooms httpapi.Rooms
 	// connections is more than all the rooms hold, so that some are always quiet.
 	connections int
 }
 
-var defaultBounds = bounds{rooms: api.DefaultRooms, connections: 6144}
+var defaultBounds = bounds{rooms: httpapi.DefaultRooms, connections: 6144}
 
 // Server is a running service.
 type Server struct {
@@ -170,9 +170,9 @@ func (s *Server) attach(ctx context.Context, n *node, account string, log *strea
 
 // handler gives the inbox every path that is not the API's.
 func (s *Server) handler() http.Handler {
-	programs, people := api.New(s.service, s.metrics, s.node.Log), web.New(s.service, s.node.Log)
+	programs, people := httpapi.New(s.service, s.metrics, s.node.Log), inbox.New(s.service, s.node.Log)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if api.Owns(r.URL.Path) {
+		if httpapi.Owns(r.URL.Path) {
 			programs.ServeHTTP(w, r)
 		} else {
 			people.ServeHTTP(w, r)
@@ -182,7 +182,7 @@ func (s *Server) handler() http.Handler {
 
 func (s *Server) serve(listener net.Listener, most bounds) {
 	server := &http.Server{
-		Handler:           api.Door(most.rooms, s.regulars, s.handler()),
+		Handler:           httpapi.Door(most.rooms, s.regulars, s.handler()),
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.node.Log.Handler(), slog.LevelWarn),
 	}

@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 )
 
 // Alarms lists the account's latest alarms, newest first.
 func (c *Caller) Alarms(ctx context.Context) (client.AlarmList, error) {
-	var alarms []books.Alarm
+	var alarms []state.Alarm
 	_, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		alarms = decide.Alarms(s)
 		return nil

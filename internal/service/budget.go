@@ -7,8 +7,8 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 )
 
 const (
@@ -38,16 +38,16 @@ func (c *Caller) presentBudget(s *decide.State) client.Budget {
 
 // subjectsOf gives one subject even for a budget that has counted nothing, so
 // that its limit shows.
-func (c *Caller) subjectsOf(tally books.Tally, now time.Time) []books.Subject {
+func (c *Caller) subjectsOf(tally state.Tally, now time.Time) []state.Subject {
 	if own := c.credential.Name; c.credential.Role == events.Agent {
 		if !tally.Agents.Match(own) {
 			return nil
 		}
 		if tally.Per == "agent" {
-			return []books.Subject{{Agent: own}}
+			return []state.Subject{{Agent: own}}
 		}
 	}
-	var subjects []books.Subject
+	var subjects []state.Subject
 	read := 0
 	for subject := range tally.Subjects(now) {
 		if subject.Agent == "" || decide.Sees(c.credential, subject.Agent) {
@@ -58,15 +58,15 @@ func (c *Caller) subjectsOf(tally books.Tally, now time.Time) []books.Subject {
 		}
 	}
 	if len(subjects) == 0 {
-		return []books.Subject{{}}
+		return []state.Subject{{}}
 	}
-	slices.SortFunc(subjects, func(a, b books.Subject) int {
+	slices.SortFunc(subjects, func(a, b state.Subject) int {
 		return cmp.Or(cmp.Compare(tally.Totals(b, now).Used(), tally.Totals(a, now).Used()), cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Tool+a.Work, b.Tool+b.Work))
 	})
 	return subjects[:min(len(subjects), maxSubjectsShown)]
 }
 
-func presentUse(s *decide.State, tally books.Tally, subject books.Subject) client.BudgetUse {
+func presentUse(s *decide.State, tally state.Tally, subject state.Subject) client.BudgetUse {
 	format, totals := s.Policy.Limits.Currency.Format, tally.Totals(subject, s.Now)
 	return client.BudgetUse{
 		Name: tally.Name, Per: tally.Per, Period: tally.Period, Zone: tally.Zone,

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
 )
 
 // FromTelegram finds who a Telegram user is in an account. The id must be the

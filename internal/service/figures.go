@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -30,7 +30,7 @@ type Figures struct {
 	// Oldest counts from the proposal for a draft, and from the first send for an UNKNOWN order.
 	Oldest map[events.Status]time.Duration
 	Holds  map[string]int
-	Alarms []books.Alarm
+	Alarms []state.Alarm
 }
 
 // BudgetFigure is a budget's limit, and the most that one agent, tool or work has used of it.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 )
 
 // Detail is all that a person needs to decide on one order.
@@ -53,7 +53,7 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 	replaced, unreadReplaced := c.related(ctx, item.Supersedes)
 	earlier, unreadEarlier := c.related(ctx, item.Earlier)
 	return Detail{
-		Order: item.Order, Action: item.Action, AgentsOwn: books.AgentsOwn(seen.order), Impacts: presentImpacts(impacts, seen.order.Currency),
+		Order: item.Order, Action: item.Action, AgentsOwn: state.AgentsOwn(seen.order), Impacts: presentImpacts(impacts, seen.order.Currency),
 		Replaced: replaced, EarlierOrder: earlier, History: c.history(ctx, sequence, seen.order),
 	}, cmp.Or(unread, unreadReplaced, unreadEarlier)
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/story"
+	"github.com/countersign-ledger/countersign/internal/core/eventtext"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -55,7 +55,7 @@ func (c *Caller) appendSteps(ctx context.Context, steps []Step, sequence uint64,
 		}
 		for _, event := range commit.Events {
 			if e, ok := event.(events.OrderEvent); ok && e.OrderID() == order.ID {
-				steps = append(steps, Step{At: commit.Time, Type: e.Type(), Sentence: story.Tell(e, order.Currency)})
+				steps = append(steps, Step{At: commit.Time, Type: e.Type(), Sentence: eventtext.Tell(e, order.Currency)})
 			}
 		}
 	}

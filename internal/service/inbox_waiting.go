@@ -6,8 +6,8 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -108,7 +108,7 @@ func byReservation(a, b *projections.Order) int {
 	if order := a.ReservedAt.Compare(b.ReservedAt); order != 0 {
 		return order
 	}
-	return books.ByAge(a, b)
+	return state.ByAge(a, b)
 }
 
 // page presents one page of a list of orders, as they stand now.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 	"github.com/countersign-ledger/countersign/replay"
 )
@@ -77,7 +77,7 @@ func WriteLog(w io.Writer, chain *events.Chain, messages iter.Seq2[events.Messag
 }
 
 // BudgetAt is [Caller.Budget] for an account that was rebuilt from its log.
-func BudgetAt(account *books.Account, sequence uint64, now time.Time) client.Budget {
+func BudgetAt(account *state.Account, sequence uint64, now time.Time) client.Budget {
 	auditor := &Caller{credential: projections.Credential{Role: events.Auditor}}
 	budget := auditor.presentBudget(&decide.State{Account: account, Now: now})
 	budget.Sequence = sequence

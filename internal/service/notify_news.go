@@ -10,9 +10,9 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/policy"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 )
 
 // News is what one message of the log has to tell, in order.
@@ -89,7 +89,7 @@ func (f *Feed) itemsOf(ctx context.Context, commit events.Commit) (items []NewsI
 			return nil, err
 		}
 		items = append(items, item)
-		if alarm, raised := books.AlarmOf(event, commit.Time); raised {
+		if alarm, raised := state.AlarmOf(event, commit.Time); raised {
 			items = append(items, NewsItem{Index: i, At: commit.Time, Alarm: (*client.Alarm)(&alarm)})
 		}
 	}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/ledger"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -120,7 +120,7 @@ func (c *Caller) presentWhole(ctx context.Context, sequence uint64, seen sightin
 
 // whole goes to the views for an order that the ledger has trimmed.
 func (t *tenant) whole(ctx context.Context, sequence uint64, order *projections.Order) (*projections.Order, error) {
-	if !books.Trimmed(order) {
+	if !state.Trimmed(order) {
 		return order, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, viewPatience)

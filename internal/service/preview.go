@@ -9,9 +9,9 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/policy"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -68,7 +68,7 @@ func TryAlone(request client.TrialRequest, records map[string]map[string]events.
 	if err != nil {
 		return client.Trial{}, err
 	}
-	s := &decide.State{Account: books.NewAccount("trial"), Now: time.Now().UTC().Truncate(time.Millisecond)}
+	s := &decide.State{Account: state.NewAccount("trial"), Now: time.Now().UTC().Truncate(time.Millisecond)}
 	for kind, byName := range records {
 		for name, raw := range byName {
 			value, err := decide.ReadRecord([]byte(raw))

@@ -10,10 +10,10 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/ledger"
-	"github.com/countersign-ledger/countersign/internal/refusal"
-	"github.com/countersign-ledger/countersign/internal/vault"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/store/vault"
 	"github.com/countersign-ledger/countersign/projections"
 )
 

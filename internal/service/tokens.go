@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
 )
 
 // CreateToken makes a credential, and returns its secret this once.

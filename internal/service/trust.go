@@ -5,10 +5,10 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/books"
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/ledger"
-	"github.com/countersign-ledger/countersign/internal/policy"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
 // Flag counts an order as wrong in its agent's record.
@@ -45,11 +45,11 @@ func (c *Caller) ResetTrust(ctx context.Context, request client.TrustResetReques
 // trustSighting lets the bounds be worked out outside the loop.
 type trustSighting struct {
 	rules   *policy.Policy
-	records []books.Trust
+	records []state.Trust
 	awaited map[string]bool // by spot check
 }
 
-func sightTrust(s *decide.State, records ...books.Trust) trustSighting {
+func sightTrust(s *decide.State, records ...state.Trust) trustSighting {
 	seen := trustSighting{rules: s.Rules, records: records, awaited: map[string]bool{}}
 	for _, record := range records {
 		seen.awaited[record.SpotCheck] = decide.AwaitedSpotCheck(s, record) != nil
@@ -67,7 +67,7 @@ func (seen trustSighting) present() client.TrustList {
 	return list
 }
 
-func (seen trustSighting) presentOne(record books.Trust, p decide.Progress) client.Trust {
+func (seen trustSighting) presentOne(record state.Trust, p decide.Progress) client.Trust {
 	trust := client.Trust{
 		Agent: record.Agent, Tool: record.Tool, Rule: p.Terms.Rule, Window: p.Terms.Window, Trials: p.Trials, Wrong: p.Wrong,
 		ErrorBound: p.Bound, Free: p.Free, Earned: seen.money(p.Largest), Next: seen.money(p.Next), CleanNeeded: p.Clean, ResetAt: record.ResetAt,

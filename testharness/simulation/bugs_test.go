@@ -21,31 +21,31 @@ type bug struct{ name, file, right, wrong, violation string }
 
 var bugs = []bug{
 	{
-		name: "an unanswered append counts as written", file: "internal/ledger/commit.go",
+		name: "an unanswered append counts as written", file: "internal/store/ledger/commit.go",
 		right: "return errUnknown", wrong: "return nil", violation: "lost|no authority: .* no admission of its own",
 	},
 	{
-		name: "a woken executor sends on an old admission", file: "internal/executor/courier.go",
+		name: "a woken executor sends on an old admission", file: "internal/send/executor/courier.go",
 		right: "c.host.Monotonic().After(p.startBy) || ", wrong: "", violation: "no authority: .* could outlast its lease",
 	},
 	{
-		name: "a failed resend returns the order to APPROVED", file: "internal/decide/settle.go",
+		name: "a failed resend returns the order to APPROVED", file: "internal/core/decide/settle.go",
 		right: "!finding.DidNothing || order.Attempts > 1", wrong: "!finding.DidNothing", violation: "wrong outcome|bought twice",
 	},
 	{
-		name: "a key that was bought can be proposed again", file: "internal/decide/propose.go",
+		name: "a key that was bought can be proposed again", file: "internal/core/decide/propose.go",
 		right: "holder.Status.InFlight() || holder.Status == events.StatusConfirmed", wrong: "holder.Status == events.StatusConfirmed", violation: "bought twice",
 	},
 	{
-		name: "budgets leave out the order being approved", file: "internal/decide/money.go",
+		name: "budgets leave out the order being approved", file: "internal/core/decide/money.go",
 		right: "s.Now).Used() + more", wrong: "s.Now).Used()", violation: "limit passed",
 	},
 	{
-		name: "an approval outlives its credential", file: "internal/decide/approvers.go",
+		name: "an approval outlives its credential", file: "internal/core/decide/approvers.go",
 		right: " || !r.Credential(a.Credential).Live()", wrong: "", violation: "no authority",
 	},
 	{
-		name: "resuming wakes no order", file: "internal/decide/hold.go",
+		name: "resuming wakes no order", file: "internal/core/decide/hold.go",
 		right: "return []string{HoldPaused}", wrong: "return nil", violation: "stuck",
 	},
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/decide"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/projections"
 	"github.com/countersign-ledger/countersign/replay"
 )

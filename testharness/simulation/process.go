@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/countersign-ledger/countersign/internal/executor"
-	"github.com/countersign-ledger/countersign/internal/ledger"
+	"github.com/countersign-ledger/countersign/internal/send/executor"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
 const (

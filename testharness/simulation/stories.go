@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/decide"
-	"github.com/countersign-ledger/countersign/internal/refusal"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/projections"
 )
 

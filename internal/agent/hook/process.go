@@ -1,0 +1,64 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+)
+
+const maxWait = 24 * time.Hour
+
+// Flags is the hook's command line.
+type Flags struct {
+	set  *pflag.FlagSet
+	Wait time.Duration
+}
+
+// AddFlags adds the flags that a run takes.
+func AddFlags(set *pflag.FlagSet) *Flags {
+	f := &Flags{set: set}
+	clientflags.AddFlags(set)
+	set.DurationVar(&f.Wait, "wait", DefaultWait, "how long a call waits for a person before it is denied as pending")
+	return f
+}
+
+// Check refuses flags that make no sense.
+func (f *Flags) Check() error {
+	if f.Wait < 0 || f.Wait > maxWait {
+		return errors.New("--wait must be from 0s to 24h")
+	}
+	return nil
+}
+
+func (f *Flags) connect() (*client.Client, error) {
+	if err := f.Check(); err != nil {
+		return nil, err
+	}
+	token := clientflags.Token(f.set)
+	if token == "" {
+		return nil, errors.New("there is no token; set " + clientflags.TokenVariable + " to an agent's token before starting Claude Code")
+	}
+	return client.New(clientflags.URL(f.set), token)
+}
+
+// Exit handles the event on standard input, given any fault in the command line.
+// It ends the process itself, since Claude Code reads the usual exit code of a
+// failure, or death by any signal, as leave to run the tool.
+func (f *Flags) Exit(fault error) {
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	_ = stop // a second signal must be caught too
+	h := &Hook{Fault: fault, Wait: f.Wait, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	if fault == nil {
+		h.Client, h.Fault = f.connect()
+	}
+	os.Exit(h.Run(ctx))
+}

@@ -1,0 +1,80 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+)
+
+// rejectingStatuses are those with which APIs turn a request down before acting on it.
+var rejectingStatuses = []int{400, 401, 402, 403, 404, 412, 422}
+
+// readResponse judges an answer of the http protocol.
+func readResponse(exchange Exchange, answer Answer) (events.Outcome, string) {
+	if remark, silent := saysNothing(answer.Status, exchange.First); silent {
+		return events.Outcome{}, answer.because(remark)
+	}
+	reading := exchange.Rules.Read(exchange.Order.Target.Destination, answer.Status, answer.Header, answer.Body)
+	if answer.TooLarge && (reading.Confirms != policy.Unset || reading.Rejects != policy.Unset) {
+		return events.Outcome{}, answer.because(remarkTooLarge)
+	}
+	if answer.Status/100 == 2 && reading.Confirms == policy.Unset && reading.Rejects == policy.Failed && !jsontext.Value(answer.Body).IsValid() {
+		return events.Outcome{}, answer.because("but the body is not JSON, so rejected_when could not be evaluated")
+	}
+	status, remark := concludeResponse(answer.Status, reading)
+	if status == "" {
+		return events.Outcome{}, answer.because(remark)
+	}
+	return events.Outcome{
+		Status:    status,
+		Receipt:   keptResponse(exchange.Order, answer),
+		Reference: keptReference(exchange, answer, reading.Reference),
+	}, ""
+}
+
+// saysNothing picks out the statuses that no condition can make conclusive.
+func saysNothing(status int, first bool) (remark string, silent bool) {
+	switch class := status / 100; {
+	case class == 2:
+		return "", false
+	case class == 3:
+		return "and a redirect is never followed", true
+	case !first:
+		return "which for a resend says nothing about the first attempt", true
+	case class != 4 || status == statusRequestTimeout:
+		return "which does not say whether it acted", true
+	}
+	return "", false
+}
+
+// concludeResponse returns an outcome's status, or else why there is none.
+func concludeResponse(status int, reading policy.Reading) (outcome events.Status, remark string) {
+	switch {
+	case reading.Confirms == policy.True && reading.Rejects == policy.True:
+		return "", "and both confirmed_when and rejected_when hold"
+	case reading.Rejects == policy.True:
+		return events.StatusRejected, ""
+	case status/100 == 2:
+		return concludeSuccess(status, reading.Confirms)
+	case reading.Rejects == policy.False:
+		return "", "but rejected_when does not hold"
+	case slices.Contains(rejectingStatuses, status):
+		return events.StatusRejected, ""
+	}
+	return "", "which rejects an order only where rejected_when says so"
+}
+
+func concludeSuccess(status int, confirms policy.Condition) (outcome events.Status, remark string) {
+	switch {
+	case confirms == policy.False:
+		return "", "but confirmed_when does not hold"
+	case confirms == policy.Failed:
+		return "", "but confirmed_when could not be evaluated on the answer"
+	case confirms == policy.Unset && status == statusAccepted:
+		return "", "which means that it has yet to act"
+	}
+	return events.StatusConfirmed, ""
+}

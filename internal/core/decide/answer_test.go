@@ -1,0 +1,102 @@
+package decide_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+const answeringPolicy = `
+operators: [lucy]
+destinations:
+  plain: {protocol: http, url: "https://api.example", reference: response.body.id}
+  both: {protocol: http, url: "https://api.example", confirmed_when: response.body.yes, rejected_when: response.body.no}
+  rejects: {protocol: http, url: "https://api.example", rejected_when: response.body.no}
+tools:
+  pay: {destination: plain}
+`
+
+func firstExchange(t *testing.T, destination string) decide.Exchange {
+	rules, err := policy.Parse([]byte(answeringPolicy))
+	require.NoError(t, err)
+	order := &projections.Order{ID: "0123", Proposed: &events.Proposed{}}
+	order.Target = events.Target{Destination: destination, Protocol: events.ProtocolHTTP}
+	return decide.Exchange{Order: order, Rules: rules, Source: events.FromAnswer, First: true}
+}
+
+func TestOnlyAConclusiveAnswerSettles(t *testing.T) {
+	const yes, no, both, neither = `{"yes":true,"no":false}`, `{"yes":false,"no":true}`, `{"yes":true,"no":true}`, `{"yes":false,"no":false}`
+	const confirmed, rejected = events.StatusConfirmed, events.StatusRejected
+	for _, c := range []struct {
+		destination   string
+		statuses      []int
+		body          string
+		first, resend events.Status
+	}{
+		{"plain", []int{200, 201, 204}, "", confirmed, confirmed},
+		{"plain", []int{400, 401, 402, 403, 404, 412, 422}, "", rejected, ""},
+		{"plain", []int{101, 202, 303, 408, 409, 429, 500}, "", "", ""},
+		{"both", []int{200, 202}, yes, confirmed, confirmed},
+		{"both", []int{200}, no, rejected, rejected},
+		{"both", []int{400, 409}, no, rejected, ""},
+		{"both", []int{303, 408, 429, 500}, no, "", ""},
+		{"both", []int{303, 400, 500}, yes, "", ""},
+		{"both", []int{200, 400}, both, "", ""},
+		{"both", []int{200, 400}, neither, "", ""},
+		{"both", []int{200, 409}, "<html>", "", ""},
+		{"both", []int{401}, "<html>", rejected, ""},
+		{"rejects", []int{200}, no, rejected, rejected},
+		{"rejects", []int{200}, "{}", confirmed, confirmed},
+	} {
+		exchange := firstExchange(t, c.destination)
+		for _, status := range c.statuses {
+			for first, want := range map[bool]events.Status{true: c.first, false: c.resend} {
+				exchange.First = first
+				finding := decide.ReadAnswer(exchange, decide.Answer{Status: status, Body: []byte(c.body)})
+				assert.Equal(t, want, finding.Outcome.Status, "%s %d %s, first: %v", c.destination, status, c.body, first)
+				assert.Equal(t, want == "", finding.Reason != "")
+			}
+		}
+	}
+}
+
+func TestABodyTooLargeToReadLeavesOnlyTheStatusToJudge(t *testing.T) {
+	answer := decide.Answer{Status: 200, TooLarge: true}
+	assert.EqualValues(t, `{"body":"…","cut":true,"status":200}`, decide.ReadAnswer(firstExchange(t, "plain"), answer).Outcome.Receipt)
+	assert.Contains(t, decide.ReadAnswer(firstExchange(t, "rejects"), answer).Reason, "too large")
+}
+
+func TestSecretsAreStruckBeforeTheCut(t *testing.T) {
+	secret := strings.Repeat("§", 9000)
+	body := `{"id":"` + secret + strings.Repeat("é", 9000) + `"}`
+	answer := decide.Answer{Status: 200, Body: []byte(body), Redact: strings.NewReplacer(secret, "*").Replace}
+	outcome := decide.ReadAnswer(firstExchange(t, "plain"), answer).Outcome
+	assert.Empty(t, outcome.Reference)
+	assert.Regexp(t, `^\{"body":"\{\\"id\\":\\"\*é+…","cut":true,"status":200\}$`, outcome.Receipt)
+	assert.Less(t, len(outcome.Receipt), 17<<10)
+}
+
+func TestNoPrivateValueIsKeptOfAnAnswer(t *testing.T) {
+	exchange := firstExchange(t, "plain")
+	exchange.Order.Private.Names = []string{"card"}
+	exchange.Order.Arguments, exchange.Arguments = `{"card":"hash"}`, `{"card":{"number":"4000123456789"}}`
+	for id, want := range map[string]string{"re_1": "re_1", "re_4000123456789": "", "6789": ""} {
+		outcome := decide.ReadAnswer(exchange, decide.Answer{Status: 200, Body: []byte(`{"id":"` + id + `"}`)}).Outcome
+		assert.Equal(t, events.Outcome{Status: events.StatusConfirmed, Source: events.FromAnswer, Receipt: `{"status":200}`, Reference: want}, outcome)
+	}
+
+	exchange.Order.Target.Protocol = events.ProtocolReceipt
+	receiptOf := func(proposal events.JSON) string {
+		return `{"operation":"0123","proposal":` + string(proposal) + `,"status":"ACCEPTED"}`
+	}
+	hashed := receiptOf(exchange.Order.Arguments)
+	assert.EqualValues(t, hashed, decide.ReadAnswer(exchange, decide.Answer{Status: 200, Body: []byte(receiptOf(exchange.Arguments))}).Outcome.Receipt)
+	assert.Contains(t, decide.ReadAnswer(exchange, decide.Answer{Status: 200, Body: []byte(hashed)}).Reason, "another proposal")
+}

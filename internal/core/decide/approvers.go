@@ -1,0 +1,158 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// anyOperator is the need where no rule states one.
+var anyOperator = []events.Need{{Approvers: 1}}
+
+func (r *recheck) needs() []events.Need {
+	if len(r.verdict.Needs) == 0 {
+		return anyOperator
+	}
+	return r.verdict.Needs
+}
+
+// judged is a recheck that has today's verdict, or for a stale order the one
+// that it was made with.
+func judged(s *State, order *projections.Order) *recheck {
+	verdict, stale := rejudge(s, order)
+	if stale != "" {
+		verdict = &policy.Verdict{Ruling: order.Ruling}
+	}
+	return &recheck{State: s, order: order, verdict: verdict}
+}
+
+func counts(need events.Need, name string) bool {
+	return len(need.From) == 0 || slices.Contains(need.From, name)
+}
+
+// lacking is how many more people a need wants. An order has one approval a
+// person, however many tokens they hold.
+func lacking(need events.Need, approvals []projections.Approval) int {
+	short := need.Approvers
+	for _, approval := range approvals {
+		if counts(need, approval.By) {
+			short--
+		}
+	}
+	return max(short, 0)
+}
+
+func (r *recheck) enough(approvals []projections.Approval) bool {
+	return r.vouchedFor(approvals) && !slices.ContainsFunc(r.needs(), func(need events.Need) bool { return lacking(need, approvals) > 0 })
+}
+
+// wanted says who has yet to approve.
+func (r *recheck) wanted(approvals []projections.Approval) string {
+	var wants []string
+	for _, need := range r.needs() {
+		if short := lacking(need, approvals); short > 0 && need.Rule != "" {
+			wants = append(wants, fmt.Sprintf("The rule %s needs %d more of %s to approve.", need.Rule, short, cmp.Or(strings.Join(need.From, ", "), "the operators")))
+		}
+	}
+	return cmp.Or(strings.Join(wants, " "), "It needs an operator's approval.")
+}
+
+// standing lists the approvals of the order's basis whose givers could still
+// give them, expired or not. An imported one is nobody's.
+func (r *recheck) standing() []projections.Approval {
+	return without(r.order.Approvals, func(a projections.Approval) bool {
+		if a.Basis != r.order.Basis || a.Basis == events.BasisUnknown {
+			return true
+		}
+		return a.Basis == events.BasisOperator && (!slices.Contains(r.Policy.Limits.Operators, a.By) || !r.Credential(a.Credential).Live())
+	})
+}
+
+func unexpired(approvals []projections.Approval, at time.Time) []projections.Approval {
+	return without(approvals, func(a projections.Approval) bool { return !at.Before(a.ExpiresAt) })
+}
+
+// without copies only if there is something to leave out, which is rare.
+func without(approvals []projections.Approval, void func(projections.Approval) bool) []projections.Approval {
+	if !slices.ContainsFunc(approvals, void) {
+		return approvals
+	}
+	return slices.DeleteFunc(slices.Clone(approvals), void)
+}
+
+// mayApprove refuses a person whom no rule that names its approvers would count.
+func (r *recheck) mayApprove(name string) error {
+	if slices.ContainsFunc(r.needs(), func(need events.Need) bool { return counts(need, name) }) {
+		return nil
+	}
+	return refusal.New(refusal.Forbidden, "%s is not among those who may approve this order. %s", name, r.wanted(nil))
+}
+
+// defaultTTL leaves time for the others, where several must approve.
+func (r *recheck) defaultTTL(name string) time.Duration {
+	alone := []projections.Approval{{Approved: events.Approved{By: name}}}
+	if slices.ContainsFunc(r.needs(), func(need events.Need) bool { return lacking(need, alone) > 0 }) {
+		return policy.MaxApprovalTTL
+	}
+	return r.Rules.ApprovalTTL
+}
+
+// Standing is where an open order's approvals stand under today's rules.
+type Standing struct {
+	// Needed is how many people must approve, in all. It is 0 for an automatic order.
+	Needed int
+	// Current are the approvals that count now.
+	Current []projections.Approval
+	// Wanted says who has yet to approve, where a rule wants more than any one operator.
+	Wanted string
+	// Ends is when too few approvals will be left, or were. It is zero for a draft,
+	// and where no approval stands.
+	Ends time.Time
+}
+
+// StandingOf works out an open order's [Standing].
+func StandingOf(s *State, order *projections.Order) Standing {
+	r := judged(s, order)
+	standing := Standing{Current: unexpired(r.standing(), s.Now)}
+	if order.Status != events.StatusDraft && len(r.standing()) > 0 {
+		standing.Ends = r.approvalEnds()
+	}
+	if order.Basis == events.BasisAutomatic {
+		return standing
+	}
+	short := 0
+	for _, need := range r.needs() {
+		standing.Needed, short = max(standing.Needed, need.Approvers), max(short, lacking(need, standing.Current))
+	}
+	if short > 0 && len(r.verdict.Needs) > 0 {
+		standing.Needed, standing.Wanted = max(standing.Needed, len(standing.Current)+short), r.wanted(standing.Current)
+	}
+	if short == 0 && order.Status == events.StatusDraft {
+		standing.Wanted = "It has enough approvals for today's rules. Approve it once more to reserve the money."
+	}
+	return standing
+}
+
+// approvalEnds is the expiry that leaves too few approvals. Where there are
+// too few for another reason, it is the last expiry of all.
+func (r *recheck) approvalEnds() time.Time {
+	byExpiry := func(a, b projections.Approval) int { return a.ExpiresAt.Compare(b.ExpiresAt) }
+	left := r.standing()
+	if len(left) > 1 {
+		left = slices.SortedFunc(slices.Values(left), byExpiry)
+	}
+	if !r.enough(left) {
+		return slices.MaxFunc(r.order.Approvals, byExpiry).ExpiresAt
+	}
+	for r.enough(left[1:]) {
+		left = left[1:]
+	}
+	return left[0].ExpiresAt
+}

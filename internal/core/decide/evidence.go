@@ -1,0 +1,83 @@
+package decide
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+)
+
+// Resolution is an operator's evidence of what became of an order.
+type Resolution struct {
+	Order, Digest       string
+	Status              events.Status
+	Evidence, Reference string
+}
+
+// Resolve settles an UNKNOWN order on an operator's word. It also takes word
+// that the receiver accepted an order that stands as REJECTED.
+func Resolve(s *State, actor Actor, c Resolution) ([]events.Event, error) {
+	person, order, err := decidable(s, actor, c.Order)
+	if err != nil {
+		return nil, err
+	}
+	if c.Status != events.StatusConfirmed && c.Status != events.StatusRejected {
+		return nil, refusal.New(refusal.InvalidRequest, "status is %.40q. Give CONFIRMED if the receiver did it, or REJECTED if it did not and will not.", c.Status)
+	}
+	if err := cmp.Or(checkEvidence(c.Evidence), checkOptionalLabel("reference", c.Reference), sameDigest(order, c.Digest)); err != nil {
+		return nil, err
+	}
+	switch {
+	case order.Status == events.StatusSending:
+		return nil, refusal.New(refusal.NotEligible, "Order %s is being sent now. Wait for its outcome, or for it to become UNKNOWN.", order.ID)
+	case order.Status == events.StatusConfirmed && c.Status == events.StatusRejected:
+		return nil, refusal.New(refusal.NotEligible, "Order %s is CONFIRMED. If it cost nothing after all, adjust it to 0.", order.ID)
+	}
+	return Settle(s, order.ID, events.Outcome{Status: c.Status, Source: events.FromOperator, Reference: c.Reference, By: person.Name, Evidence: c.Evidence})
+}
+
+// Adjustment says what a confirmed order really cost.
+type Adjustment struct {
+	Order string
+	// Amount is a decimal in the account's currency.
+	Amount, Evidence string
+}
+
+// Adjust corrects a confirmed order's cost. No limit stops it, since it only
+// records what has already happened.
+func Adjust(s *State, actor Actor, c Adjustment) ([]events.Event, error) {
+	person, order, err := decidable(s, actor, c.Order)
+	if err != nil {
+		return nil, err
+	}
+	cost, err := readAmount(s, c.Amount)
+	switch err := cmp.Or(err, checkEvidence(c.Evidence)); {
+	case err != nil:
+		return nil, err
+	case order.Status != events.StatusConfirmed:
+		return nil, notEligible(order, "adjusted")
+	case order.Currency != s.Policy.Limits.Currency:
+		return nil, refusal.New(refusal.NotEligible, "Order %s was made before the account's currency changed, so it cannot be given a cost. Leave it as it is.", order.ID)
+	case cost == order.Cost:
+		return nil, nil
+	case s.Totals.Used()-order.Cost+cost > events.MaxAmount:
+		return nil, refusal.New(refusal.InvalidRequest, "That would take the account past %s, the most that it can count. Check the amount.", s.money(events.MaxAmount))
+	}
+	return one(events.Adjusted{Order: order.ID, From: order.Cost, To: cost, By: person.Name, Evidence: c.Evidence}), nil
+}
+
+func readAmount(s *State, text string) (events.Amount, error) {
+	amount, err := s.Policy.Limits.Currency.Parse(text)
+	if err != nil {
+		return 0, refusal.New(refusal.InvalidRequest, "In amount, %v.", err)
+	}
+	return amount, nil
+}
+
+func checkEvidence(evidence string) error {
+	if strings.TrimSpace(evidence) == "" {
+		return refusal.New(refusal.InvalidRequest, "evidence is missing. Say how you know, for whoever audits this later.")
+	}
+	return checkProse("evidence", evidence)
+}

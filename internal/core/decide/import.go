@@ -1,0 +1,190 @@
+package decide
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+)
+
+// ToImport is the right to bring in an earlier system's orders.
+var ToImport = Right{"import orders", []events.Role{events.Admin}}
+
+// ImportResult is what importing one row does.
+type ImportResult struct {
+	Row    int
+	Order  string
+	Sent   bool
+	Amount events.Amount
+	// Events is empty for a row that was imported before, or has a Problem.
+	Events  []events.Event
+	Problem string
+	// Marks are what no other row of the file may share, each by its name.
+	Marks map[string]string
+}
+
+// CheckImport says what importing each row of a piece would do.
+func CheckImport(s *State, actor Actor, piece Import) ([]ImportResult, error) {
+	admin, err := Authorize(s, actor, ToImport)
+	if err != nil {
+		return nil, err
+	}
+	if piece.rules.Source != s.Rules.Source {
+		return nil, refusal.New(refusal.Unavailable, "The policy changed just now. Nothing was changed. Try again.")
+	}
+	run := importing{State: s, from: events.Import{Source: piece.source, By: admin.Name}, marked: map[string]int{}, added: map[string]int{}}
+	maps.Copy(run.added, piece.Pending)
+	results := make([]ImportResult, len(piece.Rows))
+	for i := range piece.Rows {
+		entry := &piece.Rows[i]
+		if results[i], err = run.take(entry); err != nil {
+			results[i] = ImportResult{Problem: detailOf(err)}
+		}
+		results[i].Row, results[i].Sent = entry.row.Number, entry.sent
+	}
+	return results, nil
+}
+
+// ImportOrders imports the first rows of a piece, as many as one commit holds,
+// and has a result for each of those. One bad row refuses the whole piece.
+func ImportOrders(s *State, actor Actor, piece Import) ([]ImportResult, []events.Event, error) {
+	results, err := CheckImport(s, actor, piece)
+	if err != nil {
+		return nil, nil, err
+	}
+	if i := slices.IndexFunc(results, func(r ImportResult) bool { return r.Problem != "" }); i >= 0 {
+		return nil, nil, badRow("Row %d: %s", results[i].Row, results[i].Problem)
+	}
+	var batch events.Batch
+	var list []events.Event
+	for i, result := range results {
+		if fits, err := batch.Add(result.Events...); !fits {
+			return results[:i], list, err
+		}
+		list = append(list, result.Events...)
+	}
+	return results, list, nil
+}
+
+// importing is one pass over a piece.
+type importing struct {
+	*State
+	from     events.Import
+	marked   map[string]int // the row that has each mark
+	added    map[string]int // new orders, by agent
+	reserved events.Amount
+}
+
+func (run *importing) take(e *ImportEntry) (ImportResult, error) {
+	if e.fault != nil {
+		return ImportResult{}, e.fault
+	}
+	amount, err := e.amount(run.State)
+	if err != nil {
+		return ImportResult{}, err
+	}
+	if made := e.madeBefore(run.State); made != nil {
+		if e.row.Amount != "" && amount != made.Amount {
+			return ImportResult{}, badRow("It was imported before as order %s, for %s. Put the amount back, or leave the row out.", made.ID, run.money(made.Amount))
+		}
+		return run.mark(e, made.Proposed)
+	}
+	draft, err := run.draft(e, amount)
+	if err != nil {
+		return ImportResult{}, err
+	}
+	result, err := run.mark(e, &draft)
+	if err != nil {
+		return result, err
+	}
+	result.Events = importedEvents(run.State, draft)
+	return result, run.makeRoom(draft.Agent, draft.Amount, result.Events)
+}
+
+func (e *ImportEntry) amount(s *State) (events.Amount, error) {
+	if e.row.Amount == "" {
+		return 0, nil
+	}
+	amount, err := s.Policy.Limits.Currency.Parse(e.row.Amount)
+	if err != nil {
+		return 0, badRow("In amount, %v.", err)
+	}
+	return amount, nil
+}
+
+func (e *ImportEntry) prepare(s *State, amount events.Amount) (*policy.Proposal, error) {
+	if e.sent {
+		return e.prepareSent(s, amount)
+	}
+	if err := workGoesOn(s, e.row.Agent, e.row.Work); err != nil {
+		return nil, err
+	}
+	proposal, err := s.Rules.Prepare(e.Intent.Intent, s.Record, s.Now)
+	if err == nil && e.row.Amount != "" && amount != proposal.Amount {
+		return nil, badRow("The amount is %s, and it would cost %s today. Correct the amount or the price, or leave the amount out.", s.money(amount), s.money(proposal.Amount))
+	}
+	return proposal, err
+}
+
+func (run *importing) draft(e *ImportEntry, amount events.Amount) (events.Proposed, error) {
+	s, draft := run.State, e.Intent.draft("")
+	if err := e.repeatsNothing(s); err != nil {
+		return draft, err
+	}
+	proposal, err := e.prepare(s, amount)
+	if err != nil {
+		return draft, err
+	}
+	draft.Effect, draft.Digest, draft.Key, draft.Pinned = proposal.Effect, proposal.Digest, proposal.Key, proposal.Pinned
+	if draft.Order = e.row.ID; draft.Order == "" {
+		if draft.Order, err = events.OrderID(s.Name, draft); err != nil {
+			return draft, err
+		}
+	}
+	draft.Claim = claimFor(draft, e.Intent, nil)
+	draft.Description, draft.QuestionExpiresAt = s.Rules.Describe(proposal, s.Record), s.Now
+	draft.Ruling = s.Rules.Judge(proposal, s.Record, s.Now).Ruling
+	draft.Ruling.Policy = s.Policy.Version
+	draft.Earlier, draft.Why = mayDuplicate(s, &draft, e.Intent, proposal.AskIfRepeated, nil)
+	draft.Imported = run.from
+	draft.Imported.ApprovedBy, draft.Imported.Sent, draft.Imported.KeptID, draft.Imported.Row = e.row.ApprovedBy, e.sent, e.row.ID != "", e.print
+	return draft, displacesNothing(s, &draft)
+}
+
+// importedEvents reserves whatever the limits say, since the money was promised.
+func importedEvents(s *State, draft events.Proposed) []events.Event {
+	list := []events.Event{
+		draft,
+		events.Approved{Order: draft.Order, Digest: draft.Digest, Basis: events.BasisUnknown, Policy: s.Policy.Version},
+		events.Reserved{Order: draft.Order, Amount: draft.Amount},
+	}
+	if draft.Imported.Sent {
+		list = append(list, alreadySent(s, draft.Order)...)
+	}
+	return list
+}
+
+func (run *importing) makeRoom(agent string, amount events.Amount, list []events.Event) error {
+	if fits, err := new(events.Batch).Add(list...); !fits {
+		return cmp.Or(err, badRow("The order is too large for the log. Shorten its arguments."))
+	}
+	if run.added[agent]++; run.OpenCount(agent)+run.added[agent] > run.MaxOpen {
+		return badRow("It would give %s more than %d open orders, which is the limit (--max-open). Raise that, or import it once others have closed.", agent, run.MaxOpen)
+	}
+	if run.Totals.Used()+run.reserved+amount > events.MaxAmount {
+		return badRow("It would take the account past %s, the most that it can count. Check the amount.", run.money(events.MaxAmount))
+	}
+	run.reserved += amount
+	return nil
+}
+
+func detailOf(err error) string {
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		return refused.Detail
+	}
+	return err.Error()
+}

@@ -1,0 +1,37 @@
+package decide
+
+import (
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// AgentRevoked reports whether the token that proposed an order has been
+// revoked. An imported order had none.
+func AgentRevoked(s *State, order *projections.Order) bool {
+	return order.Credential != "" && !s.Credential(order.Credential).Live()
+}
+
+// ShownApproval is an approval with what its button stood beside, apart from the proposal.
+type ShownApproval struct {
+	Approval
+	// Status, if set, is the only one in which the order is approved.
+	Status events.Status
+	// Warned says that the person was told that the proposing token is revoked.
+	Warned bool
+}
+
+// ApproveShown is [Approve], unless the approval would now mean more than the person was shown.
+func ApproveShown(s *State, actor Actor, c ShownApproval) ([]events.Event, error) {
+	list, err := Approve(s, actor, c.Approval)
+	if err != nil || len(list) == 0 {
+		return nil, err
+	}
+	switch order := s.Order(list[0].(events.OrderEvent).OrderID()); {
+	case c.Status != "" && order.Status != c.Status:
+		return nil, refusal.New(refusal.NotEligible, "Order %s has become %s since it was shown, so you did not approve it. Read it again to see where it stands.", order.ID, order.Status)
+	case AgentRevoked(s, order) && !c.Warned:
+		return nil, refusal.New(refusal.NotEligible, "The token that proposed order %s has been revoked, so you did not approve it. Read it again, and approve it by itself if it should still go.", order.ID)
+	}
+	return list, nil
+}

@@ -1,0 +1,125 @@
+package decide
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+)
+
+const maxArgumentBytes = 128 << 10 // the log holds them as sent and as prepared, in one commit
+
+// Intent is what an agent asks for. It is untrusted.
+type Intent struct {
+	*policy.Intent
+	Work, Call, Note string
+	Generation       int64
+	// Attach lets the intent join an order of other work.
+	Attach bool
+	// Claim is the token for a new order that has no destination.
+	Claim events.ClaimToken
+	// Vault names where Private has been stored, once it has.
+	Vault string
+	// Private holds the values that were swapped for their hashes.
+	Private map[string]events.JSON
+	// Draw picks spot checks. Without one, every earned order is a spot check.
+	Draw Draw
+
+	// plain and hash are the arguments as sent, and their keyed hash.
+	plain events.JSON
+	hash  string
+	// foreseen and glimpse are set by Foresee.
+	foreseen *preparation
+	glimpse  *Glimpse
+}
+
+// ReadIntent does all for an intent that needs no state, only some policy: it
+// checks the form, and swaps each private argument for its keyed hash.
+func ReadIntent(rules *policy.Policy, hash func(events.JSON) string, agent, tool string, arguments []byte, intent Intent) (Intent, error) {
+	err := cmp.Or(
+		checkName("agent", agent),
+		checkLabel("work", intent.Work),
+		checkName("tool", tool),
+		checkOptionalLabel("call", intent.Call),
+		checkProse("note", intent.Note),
+	)
+	if err != nil {
+		return intent, err
+	}
+	if intent.plain, err = readObject("arguments", arguments, refusal.InvalidArguments); err != nil {
+		return intent, err
+	}
+	if intent.Intent, err = policy.NewIntent(agent, tool, intent.plain); err != nil {
+		return intent, err
+	}
+	if err := intent.conceal(rules.PrivateNames(tool), hash); err != nil {
+		return intent, err
+	}
+	if err := checkSize("arguments that are not private", intent.Arguments, maxArgumentBytes); err != nil {
+		return intent, err
+	}
+	rules.CheckShape(intent.Intent)
+	intent.Draw = keyedDraw(hash, agent, tool)
+	return intent, nil
+}
+
+func (i *Intent) conceal(names []string, hash func(events.JSON) string) error {
+	if i.hash = hash(i.plain); len(names) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal([]byte(i.plain), &i.Private); err != nil {
+		return err
+	}
+	maps.DeleteFunc(i.Private, func(name string, _ events.JSON) bool { return !slices.Contains(names, name) })
+	hashes := map[string]string{}
+	for name, value := range i.Private {
+		hashes[name] = hash(value)
+	}
+	return i.Conceal(hashes)
+}
+
+// draft is as much of a proposal as the intent alone gives.
+func (i Intent) draft(credential string) events.Proposed {
+	draft := events.Proposed{
+		Agent: i.Agent, Credential: credential, Work: i.Work, Call: i.Call, Note: i.Note,
+		Intent: i.Arguments, Vault: i.Vault, Effect: events.Effect{Tool: i.Tool},
+	}
+	if len(i.Private) > 0 {
+		draft.IntentHash = i.hash
+	}
+	return draft
+}
+
+// forms gives a draft as the log would hold it with no private argument, and
+// with some. A repeat must be known even if the policy changed which are.
+func (i Intent) forms(draft *events.Proposed) [2]state.Asked {
+	asked := state.Asked{Agent: draft.Agent, Work: draft.Work, Call: draft.Call, Tool: draft.Tool, Intent: string(i.plain)}
+	hashed := asked
+	hashed.Intent = i.hash
+	return [2]state.Asked{asked, hashed}
+}
+
+// readObject returns the canonical form of a JSON object from outside.
+func readObject(what string, raw []byte, code refusal.Code) (events.JSON, error) {
+	value, err := events.Canonical(raw)
+	switch {
+	case err != nil:
+		return "", refusal.New(code, "In %s, %v.", what, err)
+	case value[0] != '{':
+		return "", refusal.New(code, "Give %s as a JSON object, in braces.", what)
+	}
+	return value, nil
+}
+
+func checkSize(what string, value events.JSON, maxBytes int) error {
+	if len(value) > maxBytes {
+		return refusal.New(refusal.TooLarge, "The limit for %s is %d KiB, and this is %d bytes. Send less.", what, maxBytes>>10, len(value))
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package decide
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// HoldChange is an open order's hold before and after some change.
+type HoldChange struct {
+	Order   *projections.Order
+	Was, Is Hold
+}
+
+// PreviewPolicy says which limits a policy would raise and which holds it
+// would change, oldest order first. It leaves the state as it found it.
+func PreviewPolicy(s *State, actor Actor, candidate *policy.Policy) (raised []string, changes []HoldChange, err error) {
+	list, err := SetPolicy(s, actor, PolicyChange{Policy: candidate, Raise: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	raised = raisedLimits(s.Policy.Limits, candidate.Limits)
+	for order := range s.OpenOrders() {
+		changes = append(changes, HoldChange{Order: order, Was: holdUnlessPaused(s, order)})
+	}
+	err = suppose(s, candidate, list, func(then *State) {
+		for i := range changes {
+			changes[i].Is = holdUnlessPaused(then, changes[i].Order)
+		}
+	})
+	changes = slices.DeleteFunc(changes, func(c HoldChange) bool { return c.Was.Code == c.Is.Code })
+	slices.SortFunc(changes, func(a, b HoldChange) int { return state.ByAge(a.Order, b.Order) })
+	return raised, changes, err
+}
+
+// holdUnlessPaused leaves out the one hold that no policy bears on.
+func holdUnlessPaused(s *State, order *projections.Order) Hold {
+	if hold := HoldOf(s, order); hold.Code != HoldPaused {
+		return hold
+	}
+	return Hold{}
+}
+
+// Try shows look the order that an intent would make in new work under some
+// rules, which need not be installed. It leaves the state as it found it.
+func Try(s *State, rules *policy.Policy, intent Intent, look func(*State, *projections.Order)) error {
+	agent := events.TokenIssued{ID: "trial", Name: intent.Agent, Role: events.Agent}
+	setting := []events.Event{agent, events.PolicySet{Version: s.Policy.Version + 1, Source: rules.Source, Limits: rules.Limits}}
+	intent.Draw = Supposing(false)
+	var refused error
+	err := suppose(s, rules, setting, func(then *State) {
+		id, list, err := Propose(then, Actor(agent.ID), intent)
+		if refused = cmp.Or(err, then.Apply(then.Now, list...)); refused == nil {
+			look(then, then.Order(id))
+		}
+	})
+	return cmp.Or(err, refused)
+}
+
+// suppose runs look as if events had happened, and then takes back all that
+// was applied. The copy of the state keeps its verdicts to itself.
+func suppose(s *State, rules *policy.Policy, list []events.Event, look func(*State)) error {
+	defer s.Undo(s.Mark())
+	if err := s.Apply(s.Now, list...); err != nil {
+		return err
+	}
+	look(&State{Account: s.Account, Now: s.Now, Ahead: s.Ahead, Rules: rules, MaxOpen: math.MaxInt})
+	return nil
+}

@@ -1,0 +1,184 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// Propose turns an intent into an order, and returns its id. There are no
+// events when the intent repeats one whose order stands.
+func Propose(s *State, actor Actor, intent Intent) (string, []events.Event, error) {
+	agent, err := Authorize(s, actor, ToAct)
+	if err != nil {
+		return "", nil, err
+	}
+	if err := holdsLease(s, agent.Name, intent.Work, intent.Generation); err != nil {
+		return "", nil, err
+	}
+	draft := intent.draft(agent.ID)
+	earlier := newestOf(intent.forms(&draft), s.Repeated)
+	if earlier == nil && intent.Attach && !s.Work(agent.Name, intent.Work).Cancelled {
+		if earlier = attached(s, draft, intent); earlier != nil {
+			if !mayReprice(s, earlier, intent) {
+				return earlier.ID, nil, nil
+			}
+			draft.Work, draft.Call = earlier.Work, earlier.Call
+		}
+	}
+	if earlier != nil && !replaceable(s, earlier) {
+		return earlier.ID, nil, nil
+	}
+	if err := workGoesOn(s, agent.Name, intent.Work); err != nil {
+		return "", nil, err
+	}
+	proposal, err := intent.prepared(s)
+	if earlier != nil && (err != nil || proposal.Digest == earlier.Digest && proposal.Key == earlier.Key) {
+		return earlier.ID, nil, nil //nolint:nilerr // a repeat gets its order, whose hold tells of the error
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	return makeOrder(s, draft, intent, proposal, earlier)
+}
+
+// newestOf looks an intent up in both of its forms.
+func newestOf(forms [2]state.Asked, find func(state.Asked) *projections.Order) *projections.Order {
+	plain, hashed := find(forms[0]), find(forms[1])
+	if plain == nil || hashed != nil && (hashed.CreatedAt.After(plain.CreatedAt) || hashed.Supersedes == plain.ID) {
+		return hashed
+	}
+	return plain
+}
+
+// replaceable reports whether a new price may still make a repeat supersede an order.
+func replaceable(s *State, order *projections.Order) bool {
+	return order.Status.Unsent() && !questionExpired(s, order) && !cancelled(s, order)
+}
+
+// makeOrder completes a draft from its prepared proposal. The order that it
+// replaces, if any, and the holder of its key go in the same commit.
+func makeOrder(s *State, draft events.Proposed, intent Intent, proposal *preparation, replaces *projections.Order) (string, []events.Event, error) {
+	draft.Effect, draft.Digest, draft.Key, draft.Pinned = proposal.Effect, proposal.Digest, proposal.Key, proposal.Pinned
+	replaced, err := displaced(s, &draft, replaces)
+	if err != nil {
+		return "", nil, err
+	}
+	draft.Claim = claimFor(draft, intent, replaced)
+	if len(replaced) > 0 {
+		draft.Supersedes = replaced[0].ID
+	} else if s.OpenCount(draft.Agent) >= s.MaxOpen {
+		return "", nil, refusal.New(refusal.TooMany, "%s has %d open orders, which is the limit (--max-open). Wait for some to close, or cancel work.", draft.Agent, s.MaxOpen)
+	}
+	if draft.Order, err = events.OrderID(s.Name, draft); err != nil {
+		return "", nil, err
+	}
+	if s.Order(draft.Order) != nil {
+		// Under an earlier policy, other arguments prepared to this very effect.
+		return draft.Order, nil, nil
+	}
+	draft.Description = proposal.description
+	draft.QuestionExpiresAt = s.Now.Add(s.Rules.QuestionTTL)
+	draft.Earlier, draft.Why = mayDuplicate(s, &draft, intent, proposal.AskIfRepeated, replaced)
+	if draft.Editor != "" {
+		draft.Why = strings.TrimSpace(draft.Editor + " edited it, and an edit needs an approval of its own. " + draft.Why)
+	}
+	var list []events.Event
+	for _, old := range replaced {
+		list = append(list, supersede(old, draft)...)
+	}
+	s.remember(&draft, proposal.judgement)
+	verdict := weigh(s, &draft, proposal.verdict, intent, replaced)
+	return draft.Order, append(list, rule(s, draft, verdict, replaced)...), nil
+}
+
+// claimFor keeps the token of the order that is replaced, so that the run which
+// waits on that one can claim this.
+func claimFor(draft events.Proposed, intent Intent, replaced []*projections.Order) events.ClaimToken {
+	switch {
+	case !draft.Target.IsZero():
+		return events.ClaimToken{}
+	case len(replaced) > 0:
+		return cmp.Or(replaced[0].Claim, intent.Claim)
+	}
+	return intent.Claim
+}
+
+// displaced lists the orders that a draft supersedes.
+func displaced(s *State, draft *events.Proposed, replaces *projections.Order) ([]*projections.Order, error) {
+	var list []*projections.Order
+	if replaces != nil {
+		list = append(list, replaces)
+	}
+	if draft.Key == "" {
+		return list, nil
+	}
+	switch holder := s.KeyHolder(draft); {
+	case holder == nil || holder == replaces:
+	case holder.Status.Unsent():
+		list = append(list, holder)
+	case holder.Status.InFlight() || holder.Status == events.StatusConfirmed:
+		return nil, alreadyBought(holder)
+	}
+	return list, nil
+}
+
+func alreadyBought(holder *projections.Order) error {
+	advice := "Wait for its outcome; another purchase needs other work."
+	if holder.Status == events.StatusConfirmed {
+		advice = "Another purchase needs other work."
+	}
+	refused := refusal.New(refusal.EffectUnresolved, "Order %s has the same work, tool and key, and is %s, so it cannot be revised. %s", holder.ID, holder.Status, advice)
+	refused.Order = holder.ID
+	return refused
+}
+
+func supersede(old *projections.Order, draft events.Proposed) []events.Event {
+	reason := "Superseded by order " + draft.Order + "."
+	if draft.Editor != "" {
+		reason = draft.Editor + " edited it. Order " + draft.Order + " takes its place."
+	}
+	return append(revoke(old, draft.Editor, reason), events.Superseded{Order: old.ID, Replacement: draft.Order})
+}
+
+// rule makes the order and takes the policy's one chance to decide it, unless
+// the draft already has a reason to ask.
+func rule(s *State, draft events.Proposed, verdict policy.Verdict, replaced []*projections.Order) []events.Event {
+	draft.Ruling = verdict.Ruling
+	draft.Ruling.Policy = s.Policy.Version
+	if verdict.Effect == policy.Deny {
+		return []events.Event{draft, events.Declined{Order: draft.Order, Rule: verdict.Rule, Reason: denial(verdict)}}
+	}
+	draft.Why = strings.TrimSpace(draft.Why + " " + cmp.Or(whyNotAutomatic(s, verdict, draft.Amount), wouldOverspend(s, &draft, replaced)))
+	if draft.Why != "" {
+		return one(draft)
+	}
+	return []events.Event{
+		draft,
+		events.Approved{Order: draft.Order, Digest: draft.Digest, Basis: events.BasisAutomatic, Policy: s.Policy.Version, ExpiresAt: s.Now.Add(s.Rules.ApprovalTTL)},
+		events.Reserved{Order: draft.Order, Amount: draft.Amount},
+	}
+}
+
+func denial(verdict policy.Verdict) string {
+	return cmp.Or(verdict.Message, fmt.Sprintf("The rule %s denies it.", verdict.Rule))
+}
+
+// whyNotAutomatic is empty when today's rules and limit approve an amount.
+func whyNotAutomatic(s *State, verdict policy.Verdict, amount events.Amount) string {
+	switch limit := s.Policy.Limits.AutomaticLimit; {
+	case verdict.Rule == "":
+		return cmp.Or(verdict.Message, "No rule allows it.")
+	case verdict.Effect != policy.Allow:
+		return cmp.Or(verdict.Message, fmt.Sprintf("The rule %s asks for a person.", verdict.Rule))
+	case amount > limit:
+		return fmt.Sprintf("%s is over the automatic limit of %s.", s.money(amount), s.money(limit))
+	}
+	return ""
+}

@@ -1,0 +1,81 @@
+package decide_test
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// shelf is an archive in memory.
+type shelf struct {
+	byKey  map[[16]byte][]byte
+	byName map[[16]byte][]byte
+}
+
+func (s shelf) Put(keys [][16]byte, value []byte) {
+	s.byName[keys[0]] = value
+	for _, key := range keys {
+		s.byKey[key] = value
+	}
+}
+
+func (s shelf) Get(key [16]byte) []byte { return s.byKey[key] }
+func (s shelf) All() iter.Seq[[]byte]   { return maps.Values(s.byName) }
+
+// shelved follows the log as the most forgetful server would: after each
+// commit it archives every closed order and restarts from a snapshot.
+type shelved struct {
+	*state.Account
+	shelf     shelf
+	proposals []events.Proposed
+}
+
+func (s *shelved) fold(w *world, commit events.Commit) {
+	if s.Account == nil {
+		s.shelf = shelf{map[[16]byte][]byte{}, map[[16]byte][]byte{}}
+		s.restore(w, nil)
+	}
+	w.must(s.Fold(commit))
+	s.Trim(int(commit.Sequence % 2))
+	snapshot, err := s.Snapshot()()
+	w.must(err)
+	s.restore(w, snapshot)
+	for _, event := range commit.Events {
+		if proposed, ok := event.(events.Proposed); ok {
+			s.proposals = append(s.proposals, proposed)
+		}
+	}
+}
+
+func (s *shelved) restore(w *world, snapshot []byte) {
+	var err error
+	s.Account, err = state.Restore(accountName, snapshot, s.shelf)
+	w.must(err)
+}
+
+// answers is all that the rules can ask of an account about some proposals.
+func answers(a *state.Account, proposals []events.Proposed, now time.Time) []any {
+	all := []any{a.Policy.Source, a.Totals, a.Paused, a.HadCost, a.Credentials(), len(a.Alarms()), a.RecordNames("products")}
+	for _, p := range proposals {
+		all = append(all, a.OpenCount(p.Agent), a.Work(p.Agent, p.Work), a.Trust(p.Agent, p.Tool))
+		for _, tally := range a.Tallies() {
+			subject, _ := tally.SubjectOf(&p)
+			all = append(all, tally.Totals(subject, now))
+		}
+		found := []*projections.Order{
+			a.Order(p.Order), a.Repeated(state.AskedIn(&p)), a.KeyHolder(&p), a.LastOverruled(state.AskedIn(&p)), a.LastClaimable(state.AskedIn(&p)), a.LastSpotCheck(state.AskedIn(&p)),
+			a.LastConfirmed(&p), a.LastAdmitted(p.Pin), a.ConfirmedAt(p.Pin),
+		}
+		for _, o := range slices.Concat(found, a.Uncertain(state.AskedIn(&p)), a.OpenAbout(&p), a.OpenIn(p.Agent, p.Work)) {
+			if all = append(all, o != nil); o != nil {
+				all = append(all, o.ID, o.Status, o.Digest, o.Cost, o.ClosedAt, o.DecidedBy, o.SupersededBy, o.Claim, o.Admission.Attempt, o.Attempts, o.FlaggedBy, o.Earned)
+			}
+		}
+	}
+	return all
+}

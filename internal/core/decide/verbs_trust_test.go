@@ -1,0 +1,22 @@
+package decide_test
+
+import (
+	"fmt"
+
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+)
+
+var trustVerbs = map[string]verb{
+	"flag":  objection(decide.Flag), // NAME [reason=] [by=]
+	"reset": resetTrust,             // TOOL [by=]
+	"trust": trust,                  // TOOL: the buyer's record, and what it earns
+}
+
+func resetTrust(w *world, s step) (string, error) {
+	return w.commit(decide.ResetTrust(w.state, s.by("lucy"), "buyer", s.word(0)))
+}
+
+func trust(w *world, s step) (string, error) {
+	p, format := decide.ProgressOf(w.state.Rules, w.state.Trust("buyer", s.word(0)))[0], w.state.Policy.Limits.Currency.Format
+	return fmt.Sprintf("%d of %d wrong, earns %s, %d more for %s", p.Wrong, p.Trials, format(p.Largest), p.Clean, format(p.Next)), nil
+}

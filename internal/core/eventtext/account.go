@@ -1,0 +1,60 @@
+package eventtext
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/countersign-ledger/countersign/events"
+)
+
+// keyHolder acts where an event names nobody.
+const keyHolder = "The holder of the signing key"
+
+func setting(event events.Event) string {
+	switch e := event.(type) {
+	case events.Opened:
+		return "The account was opened."
+	case events.AccountCreated:
+		return fmt.Sprintf("%s made the account %s.", e.By, e.Name)
+	case events.PolicySet:
+		return policySet(e)
+	case events.RecordSet:
+		return fmt.Sprintf("%s set the record %s/%s.", e.By, e.Kind, e.Name)
+	case events.RecordDeleted:
+		return fmt.Sprintf("%s deleted the record %s/%s.", e.By, e.Kind, e.Name)
+	case events.Paused:
+		return e.By + " paused the account."
+	case events.Resumed:
+		return e.By + " resumed the account."
+	}
+	return ""
+}
+
+func policySet(e events.PolicySet) string {
+	sentence := fmt.Sprintf("%s installed policy version %d", cmp.Or(e.By, keyHolder), e.Version)
+	if len(e.Raised) > 0 {
+		sentence += ", which " + strings.Join(e.Raised, " and ")
+	}
+	return sentence + "."
+}
+
+func access(event events.Event) string {
+	switch e := event.(type) {
+	case events.TokenIssued:
+		kind := "token"
+		if e.Telegram != 0 {
+			kind = "Telegram identity"
+		}
+		return fmt.Sprintf("%s gave %s the %s %s, with the role %s.", cmp.Or(e.By, keyHolder), e.Name, kind, e.ID, e.Role)
+	case events.TokenRevoked:
+		return fmt.Sprintf("%s revoked the token %s.", cmp.Or(e.By, keyHolder), e.ID)
+	case events.TicketSpent:
+		return fmt.Sprintf("A sign-in link of the token %s was used, or one of its sessions signed out.", e.Credential)
+	case events.WorkLeased:
+		return fmt.Sprintf("%s leased %s's work %s until %s (generation %d).", e.Worker, e.Agent, e.Work, moment(e.ExpiresAt), e.Generation)
+	case events.WorkCancelled:
+		return fmt.Sprintf("%s cancelled %s's work %s.", e.By, e.Agent, e.Work)
+	}
+	return ""
+}

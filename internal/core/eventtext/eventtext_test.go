@@ -1,0 +1,65 @@
+package eventtext_test
+
+import (
+	"os"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/eventtext"
+)
+
+var noon = time.Date(2030, 5, 6, 12, 0, 0, 0, time.UTC)
+
+var told = map[string]events.Event{
+	"lucy flagged it as wrong: too many.":                                         events.Flagged{By: "lucy", Reason: "too many"},
+	"lucy reset buyer's record for buy.":                                          events.TrustReset{By: "lucy", Agent: "buyer", Tool: "buy"},
+	"The account was opened.":                                                     events.Opened{},
+	"lucy made the account cafe.":                                                 events.AccountCreated{By: "lucy", Name: "cafe"},
+	"lucy installed policy version 2, which raises the ceiling.":                  events.PolicySet{By: "lucy", Version: 2, Raised: []string{"raises the ceiling"}},
+	"till set the record products/7.":                                             events.RecordSet{By: "till", Kind: "products", Name: "7"},
+	"till deleted the record products/7.":                                         events.RecordDeleted{By: "till", Kind: "products", Name: "7"},
+	"The holder of the signing key gave omar the token t1, with the role admin.":  events.TokenIssued{ID: "t1", Name: "omar", Role: events.Admin},
+	"lucy revoked the token t1.":                                                  events.TokenRevoked{ID: "t1", By: "lucy"},
+	"A sign-in link of the token t1 was used, or one of its sessions signed out.": events.TicketSpent{Credential: "t1"},
+	"lucy paused the account.":                                                    events.Paused{By: "lucy"},
+	"lucy resumed the account.":                                                   events.Resumed{By: "lucy"},
+	"w1 leased buyer's work monday until 6 May 2030 12:00:00 UTC (generation 2).": events.WorkLeased{Worker: "w1", Agent: "buyer", Work: "monday", ExpiresAt: noon, Generation: 2},
+	"lucy cancelled buyer's work monday.":                                         events.WorkCancelled{By: "lucy", Agent: "buyer", Work: "monday"},
+	"buyer proposed buy for 300 JPY: <b>Tea</b>.":                                 events.Proposed{Agent: "buyer", Description: "<b>Tea</b>", Effect: events.Effect{Tool: "buy", Amount: 300, Currency: "JPY"}},
+	"lucy approved it, until 6 May 2030 12:00:00 UTC.":                            events.Approved{By: "lucy", ExpiresAt: noon},
+	"Policy version 3 approved it automatically, until 6 May 2030 12:00:00 UTC.":  events.Approved{Basis: events.BasisAutomatic, Policy: 3, ExpiresAt: noon},
+	"300 JPY was reserved.":                                                       events.Reserved{Amount: 300},
+	"The reservation of 300 JPY was released.":                                    events.Released{Amount: 300},
+	"300 JPY was spent.":                                                          events.Spent{Amount: 300},
+	"lucy adjusted its cost from 300 to 0 JPY: Refunded.":                         events.Adjusted{By: "lucy", From: 300, Evidence: "Refunded."},
+	"The rule no-mint declined it.":                                               events.Declined{Rule: "no-mint"},
+	"Nobody answered in time, so it expired.":                                     events.Expired{},
+	"The service revoked it: replaced.":                                           events.Revoked{Reason: "replaced"},
+	"Order ab12 replaced it.":                                                     events.Superseded{Replacement: "ab12"},
+	"It was cleared for sending (attempt 1).":                                     events.Admitted{Admission: 1},
+	"buyer claimed it, to run it.":                                                events.Admitted{Executor: "buyer", Attempt: "x"},
+	"Attempt 1 sent nothing: refused.":                                            events.NothingSent{Admission: 1, Reason: "refused"},
+	"Attempt 2 ended with its outcome unknown: timeout.":                          events.Uncertain{Admission: 2, Reason: "timeout"},
+	"lucy resolved it as confirmed (reference R7): phoned.":                       events.Settled{Outcome: events.Outcome{Status: events.StatusConfirmed, Source: events.FromOperator, By: "lucy", Reference: "R7", Evidence: "phoned"}},
+	"The receiver answered that it is confirmed, though it stood as REJECTED.":    events.Contradicted{Stood: events.StatusRejected, Outcome: events.Outcome{Status: events.StatusConfirmed, Source: events.FromAnswer}},
+}
+
+func TestEveryTypeOfEventHasItsSentence(t *testing.T) {
+	covered := map[string]bool{}
+	for sentence, event := range told {
+		assert.Equal(t, sentence, eventtext.Tell(event, "JPY"))
+		covered[event.Type()] = true
+	}
+	source, err := os.ReadFile("../../../events/types.go")
+	require.NoError(t, err)
+	types := regexp.MustCompile(`Type\(\) string +\{ return "(\w+)"`).FindAllStringSubmatch(string(source), -1)
+	require.NotEmpty(t, types)
+	for _, match := range types {
+		assert.True(t, covered[match[1]], "%s has no sentence here", match[1])
+	}
+}

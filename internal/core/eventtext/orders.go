@@ -1,0 +1,104 @@
+package eventtext
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/countersign-ledger/countersign/events"
+)
+
+func decision(event events.Event) string {
+	switch e := event.(type) {
+	case events.Proposed:
+		return proposed(e)
+	case events.Approved:
+		if e.Basis == events.BasisUnknown {
+			return "Its approval was carried over unchecked, and lets nothing be sent."
+		}
+		if e.Basis == events.BasisAutomatic {
+			return fmt.Sprintf("Policy version %d approved it automatically, until %s.", e.Policy, moment(e.ExpiresAt))
+		}
+		return fmt.Sprintf("%s approved it, until %s.", e.By, moment(e.ExpiresAt))
+	case events.Declined:
+		return because(cmp.Or(e.By, "The rule "+e.Rule)+" declined it", e.Reason)
+	case events.Expired:
+		return "Nobody answered in time, so it expired."
+	case events.Revoked:
+		return because(cmp.Or(e.By, "The service")+" revoked it", e.Reason)
+	case events.Superseded:
+		return fmt.Sprintf("Order %s replaced it.", e.Replacement)
+	}
+	return ""
+}
+
+func proposed(e events.Proposed) string {
+	what := fmt.Sprintf("%s for %s", e.Tool, money(e.Amount, e.Currency))
+	if from := e.Imported; from != (events.Import{}) {
+		return because(fmt.Sprintf("%s imported %s's %s from %s%s", from.By, e.Agent, what, from.Source, saidApprover(from)), e.Description)
+	}
+	if e.Editor != "" {
+		return because(fmt.Sprintf("%s edited an order of %s's into %s", e.Editor, e.Agent, what), e.Description)
+	}
+	return because(e.Agent+" proposed "+what, e.Description)
+}
+
+func saidApprover(from events.Import) string {
+	if from.ApprovedBy == "" {
+		return ""
+	}
+	return ", which says that " + from.ApprovedBy + " approved it"
+}
+
+func payment(event events.Event, currency events.Currency) string {
+	switch e := event.(type) {
+	case events.Reserved:
+		return money(e.Amount, currency) + " was reserved."
+	case events.Released:
+		return "The reservation of " + money(e.Amount, currency) + " was released."
+	case events.Spent:
+		return money(e.Amount, currency) + " was spent."
+	case events.Adjusted:
+		return because(fmt.Sprintf("%s adjusted its cost from %s to %s", e.By, currency.Format(e.From), money(e.To, currency)), e.Evidence)
+	}
+	return ""
+}
+
+func sending(event events.Event) string {
+	switch e := event.(type) {
+	case events.Admitted:
+		if e.Imported {
+			return "The earlier system had already sent it, so it will not be sent from here."
+		}
+		if e.Attempt != "" {
+			return e.Executor + " claimed it, to run it."
+		}
+		return fmt.Sprintf("It was cleared for sending (attempt %d).", e.Admission)
+	case events.NothingSent:
+		return because(fmt.Sprintf("Attempt %d sent nothing", e.Admission), e.Reason)
+	case events.Uncertain:
+		return because(fmt.Sprintf("Attempt %d ended with its outcome unknown", e.Admission), e.Reason)
+	case events.Settled:
+		return because(outcome(e.Outcome), e.Evidence)
+	case events.Contradicted:
+		return because(fmt.Sprintf("%s, though it stood as %s", outcome(e.Outcome), e.Stood), e.Evidence)
+	}
+	return ""
+}
+
+func outcome(o events.Outcome) string {
+	status := strings.ToLower(string(o.Status))
+	if o.Reference != "" {
+		status += " (reference " + o.Reference + ")"
+	}
+	switch o.Source {
+	case events.FromOperator:
+		return o.By + " resolved it as " + status
+	case events.FromClaimer:
+		return "Its agent reported it as " + status
+	case events.FromLookup:
+		return "A lookup at the receiver showed it as " + status
+	default:
+		return "The receiver answered that it is " + status
+	}
+}

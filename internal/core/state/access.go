@@ -1,0 +1,78 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+type access struct {
+	byID         map[string]projections.Credential
+	idByHash     map[string]string
+	spentTickets map[string]struct{}
+}
+
+func newAccess() access {
+	return access{byID: map[string]projections.Credential{}, idByHash: map[string]string{}, spentTickets: map[string]struct{}{}}
+}
+
+// Credential returns the credential with an id, or the zero Credential.
+func (a *Account) Credential(id string) projections.Credential { return a.access.byID[id] }
+
+// CredentialByHash returns the credential of the token with that SHA-256, or
+// the zero Credential.
+func (a *Account) CredentialByHash(hash string) projections.Credential {
+	return a.access.byID[a.access.idByHash[hash]]
+}
+
+// Credentials lists all credentials, revoked ones too, oldest first.
+func (a *Account) Credentials() []projections.Credential {
+	return slices.SortedFunc(maps.Values(a.access.byID), func(x, y projections.Credential) int {
+		return cmp.Or(x.CreatedAt.Compare(y.CreatedAt), cmp.Compare(x.ID, y.ID))
+	})
+}
+
+func (a *Account) issueToken(e events.TokenIssued, at time.Time) {
+	put(&a.journal, a.access.byID, e.ID, projections.Credential{}.Next(e, at))
+	put(&a.journal, a.access.idByHash, e.Hash, e.ID)
+}
+
+func (a *Account) revokeToken(e events.TokenRevoked, at time.Time) error {
+	credential, found := a.access.byID[e.ID]
+	if !found {
+		return fmt.Errorf("token %s was never issued", e.ID)
+	}
+	put(&a.journal, a.access.byID, e.ID, credential.Next(e, at))
+	return nil
+}
+
+// HasAgent reports whether an agent's credential was ever issued in a name.
+func (a *Account) HasAgent(name string) bool {
+	for _, credential := range a.access.byID {
+		if credential.Name == name && credential.Role == events.Agent {
+			return true
+		}
+	}
+	return false
+}
+
+// TelegramCredential returns the live credential of a Telegram user, or the zero Credential.
+func (a *Account) TelegramCredential(user int64) projections.Credential {
+	for _, credential := range a.access.byID {
+		if user != 0 && credential.Telegram == user && credential.Live() {
+			return credential
+		}
+	}
+	return projections.Credential{}
+}
+
+// TicketSpent reports whether a sign-in link or session has been ended.
+func (a *Account) TicketSpent(nonce string) bool {
+	_, spent := a.access.spentTickets[nonce]
+	return spent
+}

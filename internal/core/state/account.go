@@ -1,0 +1,111 @@
+// Package state folds an account's events into the state that its rules decide
+// on. To the projections it adds indexes, budgets, agents' records, a journal
+// that can undo a batch, and an archive of closed orders. Folding evaluates no
+// policy and reads no clock, so the same log always gives the same state.
+package state
+
+import (
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// Account is the state of one account. It is not safe for concurrent use.
+// Change it only through its methods.
+type Account struct {
+	Name string
+	// Policy is the installed one. Its version is 0 until the account opens.
+	Policy events.PolicySet
+	Totals projections.Totals
+	Paused bool
+	// HadCost says that some order has had a cost, which fixes the currency.
+	HadCost bool
+
+	orders   orderBook
+	tallies  []Tally
+	access   access
+	records  map[recordName]events.JSON
+	work     map[workName]projections.Work
+	accounts map[string]time.Time
+	alarms   []Alarm
+	trust    trustBook
+	journal  journal
+}
+
+// NewAccount returns the state of an empty log.
+func NewAccount(name string) *Account {
+	return &Account{
+		Name:     name,
+		orders:   newOrderBook(),
+		access:   newAccess(),
+		trust:    newTrustBook(nil),
+		records:  map[recordName]events.JSON{},
+		work:     map[workName]projections.Work{},
+		accounts: map[string]time.Time{},
+	}
+}
+
+// Accounts returns the other accounts that this log lists, and when each was made.
+func (a *Account) Accounts() map[string]time.Time { return maps.Clone(a.accounts) }
+
+// Fold applies a whole commit for good, or on an error none of it.
+func (a *Account) Fold(commit events.Commit) error {
+	mark := a.Mark()
+	if err := a.Apply(commit.Time, commit.Events...); err != nil {
+		a.Undo(mark)
+		return fmt.Errorf("commit %d: %w", commit.Sequence, err)
+	}
+	a.Keep()
+	return nil
+}
+
+// Apply applies events in a way that [Account.Undo] can take back.
+func (a *Account) Apply(at time.Time, list ...events.Event) (err error) {
+	var latest *projections.Order
+	for _, event := range list {
+		if e, ok := event.(events.OrderEvent); ok {
+			latest, err = a.applyToOrder(e, at, latest)
+		} else {
+			err = a.apply(event, at)
+		}
+		if err != nil {
+			return fmt.Errorf("%s event: %w", event.Type(), err)
+		}
+	}
+	return nil
+}
+
+func (a *Account) apply(event events.Event, at time.Time) error {
+	switch e := event.(type) {
+	case events.PolicySet:
+		assign(&a.journal, &a.Policy, e)
+		return a.setBudgets(e.Limits.Budgets)
+	case events.AccountCreated:
+		put(&a.journal, a.accounts, e.Name, at)
+	case events.Paused:
+		assign(&a.journal, &a.Paused, true)
+	case events.Resumed:
+		assign(&a.journal, &a.Paused, false)
+	case events.RecordSet:
+		put(&a.journal, a.records, recordName{e.Kind, e.Name}, e.Value)
+	case events.RecordDeleted:
+		remove(&a.journal, a.records, recordName{e.Kind, e.Name})
+	case events.TokenIssued:
+		a.issueToken(e, at)
+	case events.TokenRevoked:
+		return a.revokeToken(e, at)
+	case events.TicketSpent:
+		put(&a.journal, a.access.spentTickets, e.Nonce, struct{}{})
+	case events.WorkLeased:
+		a.applyToWork(e.Agent, e.Work, e)
+	case events.WorkCancelled:
+		a.applyToWork(e.Agent, e.Work, e)
+		a.withdrawWork(e, at)
+	case events.TrustReset:
+		a.resetTrust(e, at)
+	}
+	return nil
+}

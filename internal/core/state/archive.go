@@ -1,0 +1,152 @@
+package state
+
+import (
+	"encoding/hex"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/text/quickjson"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// Archive keeps closed orders out of memory. An Archive that fails answers
+// nil, so its owner must check it before acting on anything read from the account.
+type Archive interface {
+	// Put stores a value, and points its keys at it. The first key is its name.
+	Put(keys [][16]byte, value []byte)
+	// Get returns the value that was last stored under a key, or nil.
+	Get(key [16]byte) []byte
+	// All yields the latest value of each name.
+	All() iter.Seq[[]byte]
+}
+
+func idPrint(id string) fingerprint { return fingerprintOf("id", id) }
+
+// Trim cuts all but the latest keep closed orders down to what the rules need,
+// and moves them to the archive if there is one. It cannot be undone, so call
+// it only after [Account.Keep].
+func (a *Account) Trim(keep int) { a.Shelve(a.Overdue(keep).Pack()) }
+
+// Parcels is the closed orders that are next to be trimmed, oldest first.
+type Parcels []parcel
+
+type parcel struct {
+	order   *projections.Order
+	archive bool
+	// These are set by Pack. With no value, the order stays in memory.
+	lean   *projections.Order
+	value  []byte
+	prints []fingerprint
+}
+
+// Overdue returns all but the latest keep closed orders that are still whole.
+func (a *Account) Overdue(keep int) Parcels {
+	parcels := make(Parcels, max(0, len(a.orders.untrimmed)-keep))
+	for i := range parcels {
+		parcels[i] = parcel{order: a.orders.closed[a.orders.untrimmed[i]], archive: a.orders.archive != nil}
+	}
+	return parcels
+}
+
+// Pack does the slow part of trimming, and may run on any goroutine.
+func (parcels Parcels) Pack() Parcels {
+	for i := range parcels {
+		p := &parcels[i]
+		if p.lean = trimmed(p.order); p.archive {
+			p.prints = prints(p.order)
+			p.value, _ = quickjson.Append(make([]byte, 0, 1024), p.lean)
+		}
+	}
+	return parcels
+}
+
+// Shelve finishes trimming. The account may not have changed since [Account.Overdue].
+func (a *Account) Shelve(packed Parcels) {
+	book := &a.orders
+	book.untrimmed = book.untrimmed[len(packed):]
+	for _, p := range packed {
+		if len(p.value) == 0 {
+			book.closed[p.order.ID] = p.lean
+		} else {
+			book.moveOut(p)
+		}
+	}
+}
+
+// moveOut takes with an order the index entries that point at it. An entry
+// that stays in memory is always newer than the archive's.
+func (b *orderBook) moveOut(p parcel) {
+	keys := p.prints[:1]
+	for _, print := range p.prints[1:] {
+		if b.newest[print] == p.order.ID {
+			keys = append(keys, print)
+			delete(b.newest, print)
+		}
+	}
+	b.archive.Put(keys, p.value)
+	delete(b.closed, p.order.ID)
+}
+
+func (b *orderBook) archived(print fingerprint) *projections.Order {
+	if b.archive == nil {
+		return nil
+	}
+	if value := b.archive.Get(print); value != nil {
+		return unarchive(value)
+	}
+	return nil
+}
+
+func unarchive(value []byte) *projections.Order {
+	var order projections.Order
+	if err := json.Unmarshal(value, &order); err != nil {
+		panic(fmt.Sprintf("the archive gave back what was never put in it: %v", err))
+	}
+	return trimmed(&order)
+}
+
+// all yields every order, in no set order.
+func (b *orderBook) all(yield func(*projections.Order) bool) {
+	for _, orders := range []map[string]*projections.Order{b.open, b.closed} {
+		for _, order := range orders {
+			if !yield(order) {
+				return
+			}
+		}
+	}
+	if b.archive == nil {
+		return
+	}
+	for value := range b.archive.All() {
+		if order := unarchive(value); b.closed[order.ID] == nil && !yield(order) {
+			return
+		}
+	}
+}
+
+// Trimmed reports whether only what the rules need is kept of a closed order.
+func Trimmed(o *projections.Order) bool { return o.Intent == "" }
+
+// intentHash stands for an order's intent, whether or not it has been trimmed.
+func intentHash(o *projections.Order) string {
+	if o.IntentHash != "" {
+		return o.IntentHash
+	}
+	print := fingerprintOf(string(o.Intent))
+	return hex.EncodeToString(print[:])
+}
+
+func trimmed(o *projections.Order) *projections.Order {
+	lean, proposal := *o, *o.Proposed
+	lean.Proposed, proposal.IntentHash = &proposal, intentHash(o)
+	lean.Intent, lean.Arguments, lean.Description, lean.Note, lean.Why = "", "", "", "", ""
+	lean.Ruling, lean.Approvals, lean.Outcome.Receipt = events.Ruling{}, nil, ""
+	lean.Pinned, lean.Target, lean.Evidence, lean.Outcome.Evidence = "", events.Target{}, "", ""
+	lean.Admission = events.Admitted{Admission: o.Admission.Admission, Attempt: o.Admission.Attempt}
+	lean.ReservedAt, lean.FirstSentAt = time.Time{}, time.Time{}
+	return &lean
+}

@@ -1,0 +1,191 @@
+package state
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+	_ "time/tzdata"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// Subject is who has a budget's limit to themselves. It is zero for a budget
+// of the whole account.
+type Subject struct {
+	Agent, Tool, Work string
+}
+
+// Tally is what one budget has counted. Nothing ever resets it: spending is
+// kept under the period in which it settled, and read under the present one.
+type Tally struct {
+	events.Budget
+	zone     *time.Location
+	reserved map[Subject]events.Amount
+	spent    map[period]map[Subject]events.Amount
+}
+
+// period is the local date on which a period starts, as if that were in UTC.
+// Dates, unlike hours, are not upset by a day of 23 or 25 hours.
+type period time.Time
+
+// Tallies returns one Tally for each budget of the installed policy.
+func (a *Account) Tallies() []Tally { return a.tallies }
+
+// SubjectOf returns whose limit a proposal counts against, if the budget covers it.
+func (t Tally) SubjectOf(p *events.Proposed) (subject Subject, covered bool) {
+	switch t.Per {
+	case "agent":
+		subject = Subject{Agent: p.Agent}
+	case "tool":
+		subject = Subject{Tool: p.Tool}
+	case "work":
+		subject = Subject{Agent: p.Agent, Work: p.Work}
+	}
+	return subject, t.Tools.Match(p.Tool) && t.Agents.Match(p.Agent)
+}
+
+// Totals is a subject's open reservations, and its spending in the period that holds now.
+func (t Tally) Totals(subject Subject, now time.Time) projections.Totals {
+	return projections.Totals{Reserved: t.reserved[subject], Spent: t.spent[t.periodOf(now)][subject]}
+}
+
+// Subjects yields each subject whose totals are not zero, those with
+// reservations first.
+func (t Tally) Subjects(now time.Time) iter.Seq[Subject] {
+	return func(yield func(Subject) bool) {
+		for subject := range t.reserved {
+			if !yield(subject) {
+				return
+			}
+		}
+		for subject := range t.spent[t.periodOf(now)] {
+			if t.reserved[subject] == 0 && !yield(subject) {
+				return
+			}
+		}
+	}
+}
+
+// ResetsAt is when the period that holds now ends, or zero if it never does.
+func (t Tally) ResetsAt(now time.Time) time.Time {
+	present := t.periodOf(now)
+	year, month, day := time.Time(present).Date()
+	switch t.Period {
+	case "day":
+		day++
+	case "week":
+		day += 7
+	case "month":
+		month++
+	default:
+		return time.Time{}
+	}
+	midnight := time.Date(year, month, day, 0, 0, 0, 0, t.zone)
+	if t.periodOf(midnight) == present {
+		_, midnight = midnight.ZoneBounds() // the clocks skip midnight on that day
+	}
+	return midnight.UTC()
+}
+
+func (t Tally) periodOf(at time.Time) period {
+	local := at.In(t.zone)
+	year, month, day := local.Date()
+	switch t.Period {
+	case "day":
+	case "week":
+		day -= (int(local.Weekday()) + 6) % 7
+	case "month":
+		day = 1
+	default:
+		return period{}
+	}
+	return period(time.Date(year, month, day, 0, 0, 0, 0, time.UTC))
+}
+
+// setBudgets keeps the counts of a budget that only changed its name or limit,
+// and counts all orders for any other.
+func (a *Account) setBudgets(budgets []events.Budget) error {
+	var tallies []Tally
+	for _, budget := range budgets {
+		sameScope := func(t Tally) bool { return t.SameScope(budget) }
+		// Each tally counts for itself, so a second budget of one scope starts afresh.
+		if i := slices.IndexFunc(a.tallies, sameScope); i >= 0 && !slices.ContainsFunc(tallies, sameScope) {
+			kept := a.tallies[i]
+			kept.Budget = budget
+			tallies = append(tallies, kept)
+			continue
+		}
+		fresh, err := a.newTally(budget)
+		if err != nil {
+			return err
+		}
+		tallies = append(tallies, fresh)
+	}
+	assign(&a.journal, &a.tallies, tallies)
+	return nil
+}
+
+func (a *Account) newTally(budget events.Budget) (Tally, error) {
+	zone, err := time.LoadLocation(budget.Zone)
+	if err != nil {
+		return Tally{}, fmt.Errorf("budget %s: %w", budget.Name, err)
+	}
+	t := Tally{Budget: budget, zone: zone, reserved: map[Subject]events.Amount{}, spent: map[period]map[Subject]events.Amount{}}
+	var scratch journal // undoing drops the whole tally
+	for order := range a.orders.all {
+		t.count(&scratch, order, money(order))
+		scratch.undo = scratch.undo[:0]
+	}
+	return t, nil
+}
+
+// recount moves an order's share of each budget. A confirmed order never
+// changes the time at which it settled, so only the difference is needed.
+func (a *Account) recount(before, after *projections.Order) {
+	was, is := money(before), money(after)
+	if was == is {
+		return
+	}
+	for _, t := range a.tallies {
+		t.count(&a.journal, after, projections.Totals{Reserved: is.Reserved - was.Reserved, Spent: is.Spent - was.Spent})
+	}
+}
+
+func (t Tally) count(j *journal, order *projections.Order, change projections.Totals) {
+	subject, covered := t.SubjectOf(order.Proposed)
+	if !covered {
+		return
+	}
+	addTo(j, t.reserved, subject, change.Reserved)
+	if change.Spent == 0 {
+		return
+	}
+	settled := t.periodOf(order.ClosedAt)
+	if t.spent[settled] == nil {
+		put(j, t.spent, settled, map[Subject]events.Amount{})
+	}
+	addTo(j, t.spent[settled], subject, change.Spent)
+}
+
+func addTo(j *journal, sums map[Subject]events.Amount, subject Subject, change events.Amount) {
+	switch sum := sums[subject] + change; {
+	case change == 0:
+	case sum == 0:
+		remove(j, sums, subject)
+	default:
+		put(j, sums, subject, sum)
+	}
+}
+
+// money is an order's share of the totals.
+func money(o *projections.Order) projections.Totals {
+	switch {
+	case o == nil:
+		return projections.Totals{}
+	case o.Status.Reserves():
+		return projections.Totals{Reserved: o.Amount}
+	}
+	return projections.Totals{Spent: o.Cost}
+}

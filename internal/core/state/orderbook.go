@@ -1,0 +1,108 @@
+package state
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+type orderBook struct {
+	open, closed map[string]*projections.Order
+	// untrimmed lists the closed orders that Trim has yet to see, oldest first.
+	untrimmed []string
+	openCount map[string]int // by agent
+	// newest finds an order by a fingerprint of some of its fields.
+	newest map[fingerprint]string
+	// groups finds sets of open orders likewise.
+	groups map[fingerprint]map[string]struct{}
+	// archive, if set, has the closed orders that are not in memory.
+	archive Archive
+}
+
+func newOrderBook() orderBook {
+	return orderBook{
+		open:      map[string]*projections.Order{},
+		closed:    map[string]*projections.Order{},
+		openCount: map[string]int{},
+		newest:    map[fingerprint]string{},
+		groups:    map[fingerprint]map[string]struct{}{},
+	}
+}
+
+// Order returns the order with an id, or nil.
+func (a *Account) Order(id string) *projections.Order {
+	if order, found := a.orders.open[id]; found {
+		return order
+	}
+	if order, found := a.orders.closed[id]; found || id == "" {
+		return order
+	}
+	return a.orders.archived(idPrint(id))
+}
+
+// OpenOrders yields the orders that are [Order.Active], in no set order.
+func (a *Account) OpenOrders() iter.Seq[*projections.Order] { return maps.Values(a.orders.open) }
+
+// OpenCount is the number of an agent's active orders.
+func (a *Account) OpenCount(agent string) int { return a.orders.openCount[agent] }
+
+// applyToOrder returns the order as the event leaves it. Nobody has seen latest,
+// which the event before made, so it may be written over.
+func (a *Account) applyToOrder(event events.OrderEvent, at time.Time, latest *projections.Order) (*projections.Order, error) {
+	var was projections.Order
+	var before *projections.Order
+	id := event.OrderID()
+	stored := a.Order(id)
+	switch _, proposed := event.(events.Proposed); {
+	case proposed && stored != nil:
+		return nil, fmt.Errorf("order %s was already proposed", id)
+	case !proposed && stored == nil:
+		return nil, fmt.Errorf("order %s was never proposed", id)
+	case !proposed:
+		was, before = *stored, &was
+	}
+	after := latest
+	if after == nil || after != stored {
+		after = new(projections.Order)
+	}
+	*after = was.Next(event, at)
+	if before != nil && !before.Active() && after.Active() {
+		return nil, fmt.Errorf("order %s is closed and cannot open again", id)
+	}
+	a.store(before, after)
+	a.indexNewest(event, after)
+	a.regroup(before, after)
+	a.recount(before, after)
+	a.raiseFor(event, at)
+	a.trustFor(event, before, after, at)
+	if after.Amount+after.Cost > 0 && !a.HadCost {
+		assign(&a.journal, &a.HadCost, true)
+	}
+	if totals := a.Totals.Next(event); totals != a.Totals {
+		assign(&a.journal, &a.Totals, totals)
+	}
+	return after, nil
+}
+
+func (a *Account) store(before, after *projections.Order) {
+	book, j := &a.orders, &a.journal
+	if before == nil {
+		put(j, book.openCount, after.Agent, book.openCount[after.Agent]+1)
+	}
+	if after.Active() {
+		put(j, book.open, after.ID, after)
+		return
+	}
+	if book.closed[after.ID] == nil {
+		assign(j, &book.untrimmed, append(book.untrimmed, after.ID))
+	}
+	put(j, book.closed, after.ID, after)
+	if before.Active() {
+		remove(j, book.open, after.ID)
+		put(j, book.openCount, after.Agent, book.openCount[after.Agent]-1)
+	}
+}

@@ -1,0 +1,139 @@
+package state
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/text/quickjson"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// snapshot is all of an [Account] that is not in its archive.
+type snapshot struct {
+	Name     string
+	Policy   events.PolicySet
+	Totals   projections.Totals
+	Paused   bool
+	HadCost  bool
+	Accounts map[string]time.Time
+	Alarms   []Alarm
+	Trusts   []Trust
+
+	Open, Closed []*projections.Order
+	Trimmed      []string
+	Untrimmed    []string
+	Newest       []pair[fingerprint, string]
+	// Spent has an entry for each budget.
+	Spent [][]pair[time.Time, []pair[Subject, events.Amount]]
+
+	Credentials  map[string]projections.Credential
+	IDByHash     map[string]string
+	SpentTickets map[string]struct{}
+	Records      []pair[recordName, events.JSON]
+	Work         []pair[workName, projections.Work]
+}
+
+// pair is a map's entry, for keys that JSON cannot use as names.
+type pair[K, V any] struct {
+	K K
+	V V
+}
+
+func pairsOf[K comparable, V any](rows map[K]V) []pair[K, V] {
+	pairs := make([]pair[K, V], 0, len(rows))
+	for key, value := range rows {
+		pairs = append(pairs, pair[K, V]{key, value})
+	}
+	return pairs
+}
+
+func mapOf[K comparable, V any](pairs []pair[K, V]) map[K]V {
+	rows := make(map[K]V, len(pairs))
+	for _, p := range pairs {
+		rows[p.K] = p.V
+	}
+	return rows
+}
+
+// Snapshot copies the state, which is quick, and returns a function that
+// encodes the copy, which may run on any goroutine. Call it only after
+// [Account.Keep]. The encoding is for this very program to read back.
+func (a *Account) Snapshot() (encode func() ([]byte, error)) {
+	s := snapshot{
+		Name: a.Name, Policy: a.Policy, Totals: a.Totals, Paused: a.Paused, HadCost: a.HadCost,
+		Accounts: a.Accounts(), Alarms: a.alarms, Trusts: slices.Collect(maps.Values(a.trust.byName)),
+		Open: slices.Collect(a.OpenOrders()), Closed: slices.Collect(maps.Values(a.orders.closed)),
+		Untrimmed: slices.Clone(a.orders.untrimmed), Newest: pairsOf(a.orders.newest),
+		Credentials: maps.Clone(a.access.byID), IDByHash: maps.Clone(a.access.idByHash), SpentTickets: maps.Clone(a.access.spentTickets),
+		Records: pairsOf(a.records), Work: pairsOf(a.work),
+	}
+	for _, order := range s.Closed {
+		if Trimmed(order) {
+			s.Trimmed = append(s.Trimmed, order.ID)
+		}
+	}
+	for _, tally := range a.tallies {
+		var periods []pair[time.Time, []pair[Subject, events.Amount]]
+		for start, sums := range tally.spent {
+			periods = append(periods, pair[time.Time, []pair[Subject, events.Amount]]{time.Time(start), pairsOf(sums)})
+		}
+		s.Spent = append(s.Spent, periods)
+	}
+	const orderBytes = 2048 // enough for most
+	return func() ([]byte, error) {
+		return quickjson.Append(make([]byte, 0, orderBytes*(len(s.Open)+len(s.Closed))), &s)
+	}
+}
+
+// Restore returns the state that a snapshot holds, or with none the state of
+// an empty log. The archive, which may be nil, must be as it was then.
+func Restore(name string, encoded []byte, archive Archive) (*Account, error) {
+	a := NewAccount(name)
+	if encoded != nil {
+		var s snapshot
+		if err := json.Unmarshal(encoded, &s, json.RejectUnknownMembers(true)); err != nil {
+			return nil, err
+		}
+		if err := a.restore(&s); err != nil {
+			return nil, err
+		}
+	}
+	a.orders.archive = archive
+	return a, nil
+}
+
+func (a *Account) restore(s *snapshot) error {
+	if s.Name != a.Name || len(s.Spent) != len(s.Policy.Limits.Budgets) {
+		return errors.New("the snapshot is not of this account")
+	}
+	a.Policy, a.Totals, a.Paused, a.HadCost, a.accounts, a.alarms = s.Policy, s.Totals, s.Paused, s.HadCost, s.Accounts, s.Alarms
+	a.access = access{byID: s.Credentials, idByHash: s.IDByHash, spentTickets: s.SpentTickets}
+	a.records, a.work, a.trust = mapOf(s.Records), mapOf(s.Work), newTrustBook(s.Trusts)
+	for _, order := range s.Open {
+		a.store(nil, order)
+		a.regroup(nil, order)
+	}
+	// Counted while there are only open orders, the tallies get just their reservations.
+	if err := a.setBudgets(s.Policy.Limits.Budgets); err != nil {
+		return err
+	}
+	for i, periods := range s.Spent {
+		for _, p := range periods {
+			a.tallies[i].spent[period(p.K)] = mapOf(p.V)
+		}
+	}
+	for _, order := range s.Closed {
+		a.orders.closed[order.ID] = order
+	}
+	for _, id := range s.Trimmed {
+		a.orders.closed[id] = trimmed(a.orders.closed[id])
+	}
+	a.orders.untrimmed, a.orders.newest = s.Untrimmed, mapOf(s.Newest)
+	a.Keep()
+	return nil
+}

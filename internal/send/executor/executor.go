@@ -1,0 +1,55 @@
+// Package executor moves orders on without being asked. It finds its work by
+// following the log, and for each send gets an admission, makes one request
+// and reports what came of it. Any number of executors may serve one account.
+package executor
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/store/vault"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// shutdownGrace is how long sends under way get to finish and be reported.
+const shutdownGrace = 10 * time.Second
+
+// Sender makes an order's requests, each once, and starts none after ctx's deadline.
+type Sender interface {
+	Send(ctx context.Context, order *projections.Order, arguments events.JSON) decide.Answer
+	Lookup(ctx context.Context, order *projections.Order) decide.Answer
+}
+
+// Config describes an executor for one account.
+type Config struct {
+	Ledger *ledger.Ledger
+	Sender Sender
+	// Vault holds private values. Without it no order that has any is sent.
+	Vault  *vault.Vault
+	Logger *slog.Logger
+}
+
+// Run sends orders until ctx ends, and then waits for the sends under way.
+func Run(ctx context.Context, config Config) {
+	finishing, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	var carrying sync.WaitGroup
+	s := newScheduler(ctx, config.Ledger, newCourier(ctx, finishing, config, name()).carry, carrying.Go)
+	s.run(ctx)
+	defer time.AfterFunc(shutdownGrace, abandon).Stop()
+	carrying.Wait()
+}
+
+// name tells this executor from every other, a restarted self included.
+func name() string {
+	host, _ := os.Hostname() // only a hint for auditors
+	return strings.ToValidUTF8(host, "") + "/" + strings.ToLower(rand.Text()[:10])
+}

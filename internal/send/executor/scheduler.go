@@ -1,0 +1,242 @@
+package executor
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+const (
+	// laneWidth bounds the sends under way to one destination. Each has a lane
+	// of its own, so that a slow one holds up no other.
+	laneWidth = 128
+	// lapseCost spaces out the rechecks of holds that time may end: a second
+	// for a few orders, and longer for many, so that idling stays cheap.
+	lapseCost = 5 * time.Millisecond
+)
+
+// task is one order that is, or until lately was, an executor's to move.
+type task struct {
+	order           *projections.Order
+	queued, running bool
+	// changed and lifted record what happened while it ran, which may have
+	// outdated its result.
+	changed bool
+	lifted  []string
+	hold    string
+	// lookups counts those since the order last changed.
+	lookups    int
+	nextLookup time.Time
+}
+
+// errand is one try at an order.
+type errand struct {
+	order *projections.Order
+	// lookups includes the one that this try would make.
+	lookups int
+	// lookupIn is above 0 when the try comes early, because a hold may have ended.
+	lookupIn time.Duration
+}
+
+// result is why a task stopped short, and when to try it again.
+type result struct {
+	hold string
+	// mayLapse says that time alone might end the hold.
+	mayLapse bool
+	// retryIn is 0 when only an event can help.
+	retryIn   time.Duration
+	backedOff bool
+}
+
+type lane struct {
+	destination string
+	waiting     []*task
+	running     map[*task]struct{}
+}
+
+// scheduler decides when each order is tried. It applies no rule: trying an
+// order too often only earns a refusal.
+type scheduler struct {
+	now   func() time.Time
+	carry func(errand) result
+	spawn func(func())
+	wake  chan struct{}
+
+	mu     sync.Mutex
+	tasks  map[string]*task
+	agenda *agenda
+	lanes  []*lane
+	held   map[string]map[*task]struct{} // by hold
+	lifted map[string]struct{}           // holds to try again at the next tick
+}
+
+func newScheduler(ctx context.Context, l *ledger.Ledger, carry func(errand) result, spawn func(func())) *scheduler {
+	s := &scheduler{
+		now: l.Now, carry: carry, spawn: spawn, wake: make(chan struct{}, 1),
+		tasks: map[string]*task{}, agenda: newAgenda(),
+		held: map[string]map[*task]struct{}{}, lifted: map[string]struct{}{},
+	}
+	l.Watch(s.noticeLifts)
+	watchOrders(ctx, l, s.notice)
+	return s
+}
+
+func (s *scheduler) run(ctx context.Context) {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			s.retryLifted()
+		case <-s.wake:
+		case <-ctx.Done():
+			return
+		}
+		s.dispatch()
+	}
+}
+
+// notice takes an order's latest state.
+func (s *scheduler) notice(_ *decide.State, order *projections.Order) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.tasks[order.ID]
+	if t == nil {
+		if _, sendable := decide.SendDue(order); !sendable {
+			return
+		}
+		t = &task{}
+		s.tasks[order.ID] = t
+	}
+	t.order, t.changed, t.lookups, t.nextLookup = order, true, 0, time.Time{}
+	if !t.running && !t.queued {
+		s.plan(t)
+	}
+}
+
+func (s *scheduler) noticeLifts(state *decide.State, list []events.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, event := range list {
+		for _, hold := range decide.Lifts(state, event) {
+			s.lifted[hold] = struct{}{}
+		}
+	}
+}
+
+// plan puts an idle task on the agenda, or forgets it.
+func (s *scheduler) plan(t *task) {
+	s.unhold(t)
+	due, sendable := decide.SendDue(t.order)
+	if !sendable {
+		s.agenda.drop(t.order.ID)
+		delete(s.tasks, t.order.ID)
+		return
+	}
+	if due.IsZero() {
+		due = t.order.ReservedAt // first approved, first sent
+	}
+	s.agenda.set(t.order.ID, due)
+	s.nudge()
+}
+
+func (s *scheduler) unhold(t *task) {
+	delete(s.held[t.hold], t)
+	t.hold = ""
+}
+
+func (s *scheduler) nudge() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (s *scheduler) retryLifted() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for hold := range s.lifted {
+		for t := range s.held[hold] {
+			s.plan(t)
+		}
+		for _, l := range s.lanes {
+			for t := range l.running {
+				t.lifted = append(t.lifted, hold)
+			}
+		}
+	}
+	clear(s.lifted)
+}
+
+func (s *scheduler) dispatch() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range s.agenda.take(s.now(), len(s.tasks)) {
+		t := s.tasks[id]
+		s.unhold(t)
+		l := s.lane(t.order.Target.Destination)
+		l.waiting, t.queued = append(l.waiting, t), true
+	}
+	for _, l := range s.lanes {
+		for len(l.waiting) > 0 && len(l.running) < laneWidth {
+			t := l.waiting[0]
+			l.waiting[0], l.waiting = nil, l.waiting[1:]
+			s.start(l, t)
+		}
+	}
+}
+
+func (s *scheduler) lane(destination string) *lane {
+	for _, l := range s.lanes {
+		if l.destination == destination {
+			return l
+		}
+	}
+	l := &lane{destination: destination, running: map[*task]struct{}{}}
+	s.lanes = append(s.lanes, l)
+	return l
+}
+
+func (s *scheduler) start(l *lane, t *task) {
+	t.queued = false
+	if due, sendable := decide.SendDue(t.order); !sendable || due.After(s.now()) {
+		s.plan(t)
+		return
+	}
+	t.running, t.changed, t.lifted = true, false, nil
+	l.running[t] = struct{}{}
+	e := errand{order: t.order, lookups: t.lookups + 1, lookupIn: t.nextLookup.Sub(s.now())}
+	s.spawn(func() { s.finish(l, t, s.carry(e)) })
+}
+
+func (s *scheduler) finish(l *lane, t *task, r result) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.nudge()
+	delete(l.running, t)
+	if r.backedOff && !t.changed {
+		t.lookups, t.nextLookup = t.lookups+1, s.now().Add(r.retryIn)
+	}
+	if t.running = false; t.changed || slices.Contains(t.lifted, r.hold) {
+		s.plan(t)
+		return
+	}
+	if t.hold = r.hold; r.hold != "" {
+		if s.held[r.hold] == nil {
+			s.held[r.hold] = map[*task]struct{}{}
+		}
+		s.held[r.hold][t] = struct{}{}
+	}
+	if r.mayLapse && r.retryIn == 0 {
+		r.retryIn = max(time.Second, lapseCost*time.Duration(len(s.tasks)))
+	}
+	if r.retryIn > 0 {
+		s.agenda.set(t.order.ID, s.now().Add(r.retryIn))
+	}
+}

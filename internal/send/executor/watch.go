@@ -1,0 +1,45 @@
+package executor
+
+import (
+	"context"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+const (
+	// tick is how often agendas are read against the clock. New work does not
+	// wait for it.
+	tick = 100 * time.Millisecond
+	// retryPause is the wait after the ledger could not take a command.
+	retryPause = 500 * time.Millisecond
+)
+
+// watchOrders has the loop call notice for every open order now, and for an
+// order again whenever a commit names it. It returns once the first pass is
+// made, or ctx has ended.
+func watchOrders(ctx context.Context, l *ledger.Ledger, notice func(*decide.State, *projections.Order)) {
+	l.Watch(func(s *decide.State, list []events.Event) {
+		previous := ""
+		for _, event := range list {
+			if e, ok := event.(events.OrderEvent); ok && e.OrderID() != previous {
+				previous = e.OrderID()
+				notice(s, s.Order(previous))
+			}
+		}
+	})
+	noticeAll := func(s *decide.State) error {
+		for order := range s.OpenOrders() {
+			notice(s, order)
+		}
+		return nil
+	}
+	for {
+		if _, err := l.Read(ctx, noticeAll); err == nil || !l.Host().Sleep(ctx, retryPause) {
+			return
+		}
+	}
+}

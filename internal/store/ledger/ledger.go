@@ -1,0 +1,185 @@
+// Package ledger is the commit loop. One goroutine an account takes every
+// waiting command, decides each against the state that the ones before it
+// leave, appends their events as one signed commit, and only then answers.
+// Any number of processes may run the loop on one log.
+package ledger
+
+import (
+	"context"
+	"crypto/ed25519"
+	"fmt"
+	"iter"
+	"log/slog"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+)
+
+const (
+	maxWaiting       = 4096 // commands in the queue; more are refused at once
+	maxUrgentWaiting = 256
+	maxBatch         = 1024 // commands decided for one commit
+	// keptWhole is how many closed orders can be answered without the views.
+	keptWhole = 1024
+)
+
+// Log is an account's stream. See [streams.Log] for the contract.
+type Log interface {
+	Append(ctx context.Context, id string, m events.Message) error
+	Last(ctx context.Context) (uint64, error)
+	Read(ctx context.Context, after, through uint64) iter.Seq2[events.Message, error]
+	Follow(ctx context.Context, after uint64) iter.Seq2[events.Message, error]
+}
+
+// Config describes one account's loop.
+type Config struct {
+	Account string
+	Log     Log
+	Key     ed25519.PrivateKey
+	// Shared says that other processes may write to the log.
+	Shared bool
+	// Head is a place that the log is known to have reached.
+	Head Head
+	// Cache is a directory for snapshots and closed orders. Without one, the whole
+	// log is read at each start, and something of every order stays in memory.
+	Cache string
+	// CheckRoom, if set, may refuse a command's events for want of space. It runs in the loop.
+	CheckRoom func([]events.Event) error
+	// SnapshotEvery is 0 but in tests.
+	SnapshotEvery int
+	MaxOpen       int
+	// Patience is how long a batch waits for the broker. The default is 5 seconds.
+	Patience time.Duration
+	Now      func() time.Time
+	Logger   *slog.Logger
+}
+
+// Head is a sequence of the log, and the hash of the last commit up to it.
+type Head struct {
+	Sequence uint64
+	Hash     string
+}
+
+// Command is one change. Its functions run in the loop, and run again after a
+// conflict, so they may do nothing but compute and assign.
+type Command struct {
+	Decide func(*decide.State) ([]events.Event, error)
+	// Then, if set, sees the state just as the command's events leave it.
+	Then func(*decide.State)
+	// Urgent commands withdraw authority, so they pass those that wait.
+	Urgent bool
+}
+
+type request struct {
+	Command
+	ctx      context.Context
+	readOnly bool
+	sequence uint64
+	err      error
+	done     chan struct{}
+}
+
+// A Watcher hears of each commit once it is in the log, whoever wrote it, and
+// before its callers are answered. It runs in the loop, so it must not block.
+type Watcher func(*decide.State, []events.Event)
+
+// Ledger is one account's running loop. It is safe for concurrent use.
+type Ledger struct {
+	writer        *writer
+	queue, urgent chan *request
+	stop          context.CancelFunc
+	// damaged carries what reread finds to the loop.
+	damaged chan error
+	stopped chan struct{}
+}
+
+// Start reads the log to its end and starts the loop.
+func Start(ctx context.Context, config Config) (*Ledger, error) {
+	w := newWriter(config)
+	if err := w.load(ctx); err != nil {
+		w.broken = err
+		w.closeCache()
+		return nil, fmt.Errorf("account %s: %w", config.Account, err)
+	}
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	l := newLedger(w)
+	l.stop, l.damaged = stop, make(chan error, 1)
+	go l.run(running)
+	return l, nil
+}
+
+func newLedger(w *writer) *Ledger {
+	return &Ledger{
+		writer: w, stopped: make(chan struct{}),
+		queue: make(chan *request, maxWaiting), urgent: make(chan *request, maxUrgentWaiting),
+	}
+}
+
+// Close lets the commit under way finish, and refuses what still waits.
+func (l *Ledger) Close() {
+	l.stop()
+	<-l.stopped
+}
+
+// Do decides a command and returns once the log has acknowledged it, with the
+// log's sequence at that point. A command whose ctx ends while it waits is dropped.
+func (l *Ledger) Do(ctx context.Context, command Command) (uint64, error) {
+	return l.submit(&request{Command: command, ctx: ctx})
+}
+
+// Read runs look, under the terms of a [Command], on a state that holds every
+// write acknowledged before the call.
+func (l *Ledger) Read(ctx context.Context, look func(*decide.State) error) (uint64, error) {
+	decideNothing := func(s *decide.State) ([]events.Event, error) { return nil, look(s) }
+	return l.submit(&request{Command: Command{Decide: decideNothing}, ctx: ctx, readOnly: true})
+}
+
+// Watch adds a watcher for as long as the ledger runs.
+func (l *Ledger) Watch(watcher Watcher) { l.writer.watch(watcher) }
+
+// Relay sets who is told of each message once it is in the log: the place after
+// it, and unless it is a stray its commit and size. It is told at once, with no
+// commit, how far the log has reached. It runs in the loop, so it must not block.
+func (l *Ledger) Relay(to func(events.Chain, *events.Commit, int)) {
+	l.writer.relay.Store(&to)
+	to(*l.writer.published.Load(), nil, 0)
+}
+
+// Head is the latest place that the loop knows to be in the log.
+func (l *Ledger) Head() Head {
+	chain := l.writer.published.Load()
+	return Head{Sequence: chain.Sequence, Hash: chain.Hash}
+}
+
+// Now is the time that a commit would have: never earlier than the last one's.
+func (l *Ledger) Now() time.Time { return l.writer.now() }
+
+var (
+	errQueueFull = refusal.New(refusal.TooMany, "The queue of waiting commands is full (%d). Nothing was changed. Try again in a moment.", maxWaiting)
+	errClosed    = refusal.New(refusal.Unavailable, "The service is shutting down. Nothing was changed. Try again in a moment.")
+	errAbandoned = refusal.New(refusal.Unavailable, "The request was cancelled before its turn. Nothing was changed. Try again.")
+)
+
+// submit waits for the loop even when the caller gives up, since the command's
+// functions write to the caller's variables. The loop's patience bounds the wait.
+func (l *Ledger) submit(r *request) (uint64, error) {
+	r.done = make(chan struct{})
+	if !l.enqueue(r) {
+		return 0, errQueueFull
+	}
+	if l.writer.driver != nil {
+		l.writer.driver.Await(r.done)
+	}
+	select {
+	case <-r.done:
+	case <-l.stopped:
+		select {
+		case <-r.done:
+		default:
+			return 0, errClosed
+		}
+	}
+	return r.sequence, r.err
+}

@@ -1,0 +1,129 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+)
+
+const (
+	feedBuffer = 256
+	// settleEvery is how often an idle loop tries to learn the fate of an
+	// append that went unanswered.
+	settleEvery = time.Second
+)
+
+func (l *Ledger) run(ctx context.Context) {
+	var following sync.WaitGroup
+	defer close(l.stopped)
+	defer l.writer.closeCache()
+	defer following.Wait()
+	feed := l.writer.feed
+	if w := l.writer; w.Shared {
+		after := w.chain.Sequence
+		following.Go(func() { l.follow(ctx, after, feed) })
+	}
+	if upTo := l.writer.cache.resumedAt; upTo.Sequence > 0 {
+		following.Go(func() { l.reread(ctx, upTo) })
+	}
+	var batch []*request
+	for ctx.Err() == nil {
+		if len(batch) == 0 {
+			batch = l.await(ctx, feed)
+		}
+		batch = l.step(batch)
+	}
+}
+
+// step serves what waits, and returns what is left for the next commit.
+func (l *Ledger) step(batch []*request) []*request {
+	l.writer.hearWaiting()
+	if batch = l.gather(batch); len(batch) > 0 {
+		return l.serve(batch)
+	}
+	return nil
+}
+
+// settling is a command that changes nothing, but has to append.
+func settling(ctx context.Context) *request {
+	nothing := func(*decide.State) ([]events.Event, error) { return nil, nil }
+	return &request{Command: Command{Decide: nothing}, ctx: ctx, done: make(chan struct{})}
+}
+
+// await blocks until there is something to do.
+func (l *Ledger) await(ctx context.Context, feed <-chan events.Message) []*request {
+	var settle <-chan time.Time
+	if l.writer.inDoubt {
+		settle = time.After(settleEvery)
+	}
+	select {
+	case r := <-l.urgent:
+		return []*request{r}
+	case r := <-l.queue:
+		return []*request{r}
+	case message := <-feed:
+		l.writer.hear(message)
+	case damage := <-l.damaged:
+		l.writer.halt(damage)
+	case <-settle:
+		return []*request{settling(ctx)}
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+// gather adds what is waiting now to a batch, urgent commands in front. It
+// never waits for more.
+func (l *Ledger) gather(batch []*request) []*request {
+	var urgent []*request
+	for range len(l.urgent) {
+		urgent = append(urgent, <-l.urgent)
+	}
+	for range min(len(l.queue), maxBatch-len(batch)) {
+		batch = append(batch, <-l.queue)
+	}
+	return slices.Insert(batch, 0, urgent...)
+}
+
+// serve commits as much of a batch as fits, answers that much, and returns the rest.
+func (l *Ledger) serve(batch []*request) []*request {
+	ctx, cancel := l.writer.host.WithTimeout(context.Background(), l.writer.Patience)
+	defer cancel()
+	served := l.writer.commit(ctx, batch)
+	for _, r := range batch[:served] {
+		close(r.done)
+	}
+	if ctx.Err() == nil || !l.writer.unreachable {
+		l.writer.giveWay()
+		return batch[served:]
+	}
+	// These waited out the same silence, and need not each wait it out again.
+	for _, r := range l.gather(batch[served:]) {
+		r.err = errUnreachable
+		close(r.done)
+	}
+	return nil
+}
+
+// follow passes on other writers' commits as they land. It only saves time:
+// nothing is decided on the strength of having heard no more.
+func (l *Ledger) follow(ctx context.Context, after uint64, feed chan<- events.Message) {
+	for ctx.Err() == nil {
+		for message, err := range l.writer.Log.Follow(ctx, after) {
+			if err != nil {
+				l.writer.Logger.Debug("following the log failed", "error", err)
+				break
+			}
+			select {
+			case feed <- message:
+				after = message.Sequence
+			case <-ctx.Done():
+			}
+		}
+		l.writer.host.Sleep(ctx, settleEvery)
+	}
+}

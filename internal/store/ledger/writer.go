@@ -1,0 +1,114 @@
+package ledger
+
+import (
+	"cmp"
+	"crypto/ed25519"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+)
+
+// writer is the state of the loop. Only the loop's goroutine touches it, but
+// for its atomic fields.
+type writer struct {
+	Config
+	host Host
+	// driver is nil unless the loop is [Stepped].
+	driver Driver
+	state  *decide.State
+	chain  events.Chain
+	// encoded is the memory of each draft in turn.
+	encoded events.Batch
+	cache   cache
+	// afterStray says that the last message was not a commit, and so could not
+	// show a snapshot to be of this log.
+	afterStray bool
+	// feed brings messages as they land, on a shared log.
+	feed chan events.Message
+	// inDoubt says that an unanswered append may yet land. Until another append
+	// succeeds, the loop must reckon with it as with any other writer's.
+	inDoubt bool
+	// broken is why the log cannot be trusted. It stops the account.
+	broken error
+	// unreachable keeps one outage to one line of the log.
+	unreachable bool
+	turn        turn
+	vitals      vitals
+
+	published atomic.Pointer[events.Chain]
+	relay     atomic.Pointer[func(events.Chain, *events.Commit, int)]
+	watchMu   sync.Mutex
+	watchers  []Watcher
+}
+
+func newWriter(config Config) *writer {
+	config.Patience = cmp.Or(config.Patience, 5*time.Second)
+	w := &writer{
+		Config: config,
+		host:   machine{},
+		cache:  cache{dir: config.Cache, every: cmp.Or(config.SnapshotEvery, snapshotEvery)},
+		feed:   make(chan events.Message, feedBuffer),
+		state:  &decide.State{Account: state.NewAccount(config.Account), MaxOpen: config.MaxOpen},
+		chain:  events.Chain{Account: config.Account, PublicKey: config.Key.Public().(ed25519.PublicKey)},
+	}
+	w.publish()
+	return w
+}
+
+func (w *writer) now() time.Time {
+	now, last := w.Now().UTC().Truncate(time.Millisecond), w.published.Load().Time
+	if now.Before(last) {
+		return last
+	}
+	return now
+}
+
+func (w *writer) readClock() {
+	was := w.state.Ahead
+	w.state.Now = w.now()
+	w.state.Ahead = w.state.Now.Sub(w.Now())
+	if was <= decide.MaxClockSkew && w.state.Ahead > decide.MaxClockSkew {
+		w.Logger.Error("ALARM: the log is dated ahead of this machine's clock, so nothing is sent from here until it catches up", "log_time", w.state.Now)
+	}
+}
+
+func (w *writer) publish() {
+	chain := w.chain
+	w.published.Store(&chain)
+}
+
+func (w *writer) watch(watcher Watcher) {
+	w.watchMu.Lock()
+	defer w.watchMu.Unlock()
+	w.watchers = append(w.watchers, watcher)
+}
+
+// passOn follows every message that is known to be in the log.
+func (w *writer) passOn(commit *events.Commit, size int) {
+	w.publish()
+	if relay := w.relay.Load(); relay != nil {
+		(*relay)(w.chain, commit, size)
+	}
+}
+
+// landed follows every commit that is known to be in the log and in the state.
+func (w *writer) landed(commit events.Commit, size int, packed state.Parcels) {
+	list := commit.Events
+	w.passOn(&commit, size)
+	w.watchMu.Lock()
+	defer w.watchMu.Unlock()
+	for _, watcher := range w.watchers {
+		watcher(w.state, list)
+	}
+	w.state.Landed(list)
+	w.state.Shelve(packed)
+	w.afterStray = false
+	w.snapshotIfDue(len(list))
+}
+
+// alone reports whether the state is sure to be the log's latest.
+func (w *writer) alone() bool { return !w.Shared && !w.inDoubt }

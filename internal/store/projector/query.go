@@ -1,0 +1,133 @@
+package projector
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+)
+
+const (
+	defaultLimit = 50
+	maxLimit     = 500
+	maxStatuses  = 32 // each is a branch of the query, and far fewer exist
+)
+
+// Query selects orders. An empty field selects all, and text is matched exactly.
+type Query struct {
+	// Statuses selects the orders that have any one of them.
+	Statuses          []events.Status
+	Agent, Work, Tool string
+	IDPrefix          string
+	// Search is text in the description, id, work, reference or arguments, in any case.
+	Search string
+	// Limit is the size of a page: 50 if it is not positive, and 500 at most.
+	Limit int
+	// Cursor comes from the page before, on any views of the same log.
+	Cursor string
+}
+
+func (q Query) limit() int {
+	if q.Limit <= 0 {
+		return defaultLimit
+	}
+	return min(q.Limit, maxLimit)
+}
+
+// statement selects one order more than a page holds, to learn whether it is
+// the last. Positions are chosen first, so that no body is ever sorted.
+func (q Query) statement() (statement string, args []any, err error) {
+	before, err := parseCursor(q.Cursor)
+	if err != nil {
+		return "", nil, err
+	}
+	statuses := slices.Compact(slices.Sorted(slices.Values(q.Statuses)))
+	if len(statuses) > maxStatuses {
+		return "", nil, refusal.New(refusal.InvalidRequest, "That is more statuses than there are. Name at most %d.", maxStatuses)
+	}
+	// An index is in order only within one status. SQLite merges a branch for
+	// each, where for IN it may sort all the matches.
+	groups := [][]events.Status{statuses}
+	if q.index() == "orders_by_status" {
+		groups = slices.Collect(slices.Chunk(statuses, 1))
+	}
+	var branches []string
+	for _, group := range groups {
+		branch, values := q.branch(before, group)
+		branches, args = append(branches, branch), append(args, values...)
+	}
+	positions := strings.Join(branches, " UNION ALL ") + " ORDER BY position DESC LIMIT ?"
+	return "SELECT position, commits, body FROM orders WHERE position IN (" + positions + ") ORDER BY position DESC", append(args, q.limit()+1), nil
+}
+
+func (q Query) branch(before int64, statuses []events.Status) (statement string, args []any) {
+	statement = "SELECT position FROM orders"
+	if index := q.index(); index != "" {
+		statement += " INDEXED BY " + index
+	}
+	statement, args = statement+" WHERE position < ?", []any{before}
+	require := func(value, condition string) {
+		if value != "" {
+			statement, args = statement+" AND "+condition, append(args, value)
+		}
+	}
+	require(q.Agent, "agent = ?")
+	require(q.Work, "work = ?")
+	require(q.Tool, "tool = ?")
+	if q.IDPrefix != "" {
+		require(q.IDPrefix, "id >= ?")
+		require(q.IDPrefix+"\xff", "id < ?") // no byte of UTF-8 sorts so late
+	}
+	if len(statuses) > 0 {
+		statement += " AND status IN (?" + strings.Repeat(", ?", len(statuses)-1) + ")"
+	}
+	for _, status := range statuses {
+		args = append(args, string(status))
+	}
+	if q.Search != "" {
+		statement, args = statement+" AND "+searchCondition, append(args, searchArguments(q.Search)...)
+	}
+	return statement, args
+}
+
+// index names the one likely to leave the fewest rows, which SQLite cannot tell
+// without statistics. Most of a long history is CONFIRMED.
+func (q Query) index() string {
+	switch {
+	case q.IDPrefix != "":
+		return "orders_by_id"
+	case q.Work != "":
+		return "orders_by_work"
+	case len(q.Statuses) > 0 && !slices.Contains(q.Statuses, events.StatusConfirmed):
+		return "orders_by_status"
+	case q.Agent != "":
+		return "orders_by_agent"
+	case q.Tool != "":
+		return "orders_by_tool"
+	case len(q.Statuses) > 0:
+		return "orders_by_status"
+	}
+	return ""
+}
+
+// A cursor holds an order's position, which the log alone decides.
+func cursorAfter(position int64) string {
+	return base64.RawURLEncoding.EncodeToString(binary.AppendVarint([]byte{'p'}, position))
+}
+
+func parseCursor(cursor string) (before int64, err error) {
+	if cursor == "" {
+		return math.MaxInt64, nil
+	}
+	if raw, err := base64.RawURLEncoding.DecodeString(cursor); err == nil && len(raw) > 0 {
+		before, _ = binary.Varint(raw[1:])
+	}
+	if before <= 0 || cursorAfter(before) != cursor {
+		return 0, refusal.New(refusal.InvalidRequest, "%.40q is not a cursor. Pass the value of next from the page before, or leave it out.", cursor)
+	}
+	return before, nil
+}

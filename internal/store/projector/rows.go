@@ -1,0 +1,138 @@
+package projector
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/countersign-ledger/countersign/internal/text/quickjson"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+const (
+	upsertOrder = `INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), CAST(? AS TEXT))
+		ON CONFLICT (position) DO UPDATE
+		SET status = excluded.status, cost = excluded.cost, closed_at = excluded.closed_at,
+			commits = excluded.commits, body = excluded.body`
+	findOrder = "SELECT position, commits, body FROM orders WHERE id = ?"
+)
+
+// row is an order and its place among the account's orders.
+type row struct {
+	position int64
+	order    *projections.Order
+	// commits is the column of that name, and noted the last one added since it was read.
+	commits []byte
+	noted   uint64
+	// size is the length of the body as last stored.
+	size int
+}
+
+func (r *row) note(commit uint64) {
+	if r.noted != commit {
+		r.commits, r.noted = strconv.AppendUint(append(r.commits, ' '), commit, 10), commit
+	}
+}
+
+func (r *row) sequences() (list []uint64, err error) {
+	for field := range strings.FieldsSeq(string(r.commits)) {
+		sequence, err := strconv.ParseUint(field, 10, 64)
+		if err != nil {
+			return nil, stale("the commits of the order at position %d cannot be read: %w", r.position, err)
+		}
+		list = append(list, sequence)
+	}
+	return list, nil
+}
+
+// scanRow reads a position, its commits and a body. It returns nil if there is no row.
+func scanRow(from interface{ Scan(into ...any) error }) (*row, error) {
+	r := &row{order: &projections.Order{}}
+	var body []byte
+	switch err := from.Scan(&r.position, &r.commits, &body); {
+	case errors.Is(err, sql.ErrNoRows):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	if err := json.Unmarshal(body, r.order); err != nil {
+		return nil, stale("the order at position %d cannot be read: %w", r.position, err)
+	}
+	r.size = len(body)
+	return r, nil
+}
+
+// load reads an order as last saved, or returns nil.
+func (s *store) load(id string) (*row, error) {
+	return scanRow(s.find.QueryRowContext(context.Background(), id))
+}
+
+// save writes the rows, the spending and the summary together or not at all.
+func (s *store) save(rows []*row, spent spending, now summary) error {
+	err := s.transact(func(tx *sql.Tx) error {
+		upsert := tx.StmtContext(context.Background(), s.upsert)
+		for _, r := range rows {
+			if err := s.write(r, upsert); err != nil {
+				return err
+			}
+		}
+		if err := spent.write(tx); err != nil {
+			return err
+		}
+		return writeSummary(tx, now)
+	})
+	if err == nil {
+		s.saved = now
+	}
+	return err
+}
+
+func (s *store) transact(write func(*sql.Tx) error) error {
+	tx, err := s.writer.BeginTx(context.Background(), nil)
+	if err != nil {
+		return err
+	}
+	if err := write(tx); err != nil {
+		_ = tx.Rollback() // SQLite may have done so already
+		return err
+	}
+	return tx.Commit()
+}
+
+func (s *store) write(r *row, upsert *sql.Stmt) (err error) {
+	o := r.order
+	if s.body, err = quickjson.Append(s.body[:0], o); err != nil {
+		return err
+	}
+	r.size = len(s.body)
+	_, err = upsert.ExecContext(context.Background(), r.position, o.ID, string(o.Status), o.Agent, o.Work, o.Tool,
+		int64(o.Amount), int64(o.Cost), string(o.Currency), timeColumn(o.CreatedAt), timeColumn(o.ClosedAt), o.Description, r.commits, s.body)
+	return err
+}
+
+// timeColumn has a fixed width, so that times sort as text.
+func timeColumn(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+}
+
+func writeSummary(tx *sql.Tx, s summary) error {
+	chain, err := json.Marshal(s.chain)
+	if err != nil {
+		return err
+	}
+	ctx := context.Background()
+	if _, err := tx.ExecContext(ctx, "UPDATE progress SET chain = ?, last_commit = ?", string(chain), s.lastCommit); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, "UPDATE budget SET currency = ?, ceiling = nullif(?, 0), reserved = ?, spent = ?, sequence = ?",
+		s.currency, s.ceiling, s.totals.Reserved, s.totals.Spent, s.chain.Sequence)
+	return err
+}

@@ -1,0 +1,177 @@
+package vault
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+)
+
+const (
+	// orphanAge is far longer than a proposal takes from Put to its commit.
+	orphanAge  = 10 * time.Minute
+	sweepEvery = 3 * time.Minute
+	retryPause = time.Second
+	// shutdownGrace is how long the erasures that still wait get at the end.
+	shutdownGrace = 2 * time.Second
+	// maxWaiting bounds the erasures kept in memory. A sweep finds the rest.
+	maxWaiting = 100_000
+)
+
+// Erase has [Vault.Run] erase the values under a handle. It never blocks.
+func (v *Vault) Erase(handle string) {
+	if handle != "" {
+		v.doomed.add(handle)
+	}
+}
+
+// Run erases each order's values when it closes, until ctx ends. At the start
+// and every few minutes it also sweeps up what a crash left behind.
+func (v *Vault) Run(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
+	l.Watch(v.notice)
+	var sweeping sync.WaitGroup
+	defer sweeping.Wait()
+	sweeping.Go(func() { v.keepSweeping(ctx, l, log) })
+	for ctx.Err() == nil {
+		v.eraseAllWaiting(ctx, log)
+		select {
+		case <-v.doomed.added:
+		case <-ctx.Done():
+		}
+	}
+	finishing, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if err := v.eraseWaiting(finishing); err != nil {
+		log.Warn("some private values are left for a later sweep to erase", "error", err)
+	}
+}
+
+func (v *Vault) notice(s *decide.State, list []events.Event) {
+	previous := ""
+	for _, event := range list {
+		if e, ok := event.(events.OrderEvent); ok && e.OrderID() != previous {
+			previous = e.OrderID()
+			if order := s.Order(previous); order.Vault != "" && !order.Active() {
+				v.Erase(order.Vault)
+			}
+		}
+	}
+}
+
+func (v *Vault) eraseAllWaiting(ctx context.Context, log *slog.Logger) {
+	for said := false; ; said = true {
+		err := v.eraseWaiting(ctx)
+		if err == nil || !pause(ctx, retryPause) {
+			return
+		}
+		if !said {
+			log.Warn("private values could not be erased; trying again until they are", "error", err)
+		}
+	}
+}
+
+func (v *Vault) eraseWaiting(ctx context.Context) (failure error) {
+	for _, handle := range v.doomed.all() {
+		err := v.store.erase(ctx, handle)
+		if err == nil {
+			v.doomed.remove(handle)
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return failure
+}
+
+func (v *Vault) keepSweeping(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
+	for running := true; running; running = pause(ctx, sweepEvery) {
+		if err := v.sweep(ctx, l, orphanAge); err != nil && ctx.Err() == nil {
+			log.Warn("could not look for private values that no open order needs", "error", err)
+		}
+	}
+}
+
+// sweep dooms each handle older than age that no open order names. It reads the
+// ledger after listing, so it knows of every order made before the listing.
+func (v *Vault) sweep(ctx context.Context, l *ledger.Ledger, age time.Duration) error {
+	orphans, listedAt, err := v.store.list(ctx)
+	if len(orphans) == 0 {
+		return err
+	}
+	var needed []string
+	if _, err := l.Read(ctx, func(s *decide.State) error { needed = openHandles(s); return nil }); err != nil {
+		return err
+	}
+	for _, handle := range needed {
+		delete(orphans, handle)
+	}
+	for handle := range orphans {
+		message, err := v.store.get(ctx, handle)
+		if err != nil {
+			return err
+		}
+		if message != nil && listedAt.Sub(message.Time) > age {
+			v.Erase(handle)
+		}
+	}
+	return nil
+}
+
+func openHandles(s *decide.State) (handles []string) {
+	for order := range s.OpenOrders() {
+		if order.Vault != "" {
+			handles = append(handles, order.Vault)
+		}
+	}
+	return handles
+}
+
+// pause reports whether it waited the whole time.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// handles is a set that signals when it grows.
+type handles struct {
+	mu    sync.Mutex
+	set   map[string]struct{}
+	added chan struct{}
+}
+
+func newHandles() *handles {
+	return &handles{set: map[string]struct{}{}, added: make(chan struct{}, 1)}
+}
+
+func (h *handles) add(handle string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.set) < maxWaiting {
+		h.set[handle] = struct{}{}
+	}
+	select {
+	case h.added <- struct{}{}:
+	default:
+	}
+}
+
+func (h *handles) remove(handle string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.set, handle)
+}
+
+func (h *handles) all() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Keys(h.set))
+}

@@ -1,0 +1,220 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/eventtext"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// Story is all that a log says of one order.
+type Story struct {
+	ID     string        `json:"id"`
+	Status events.Status `json:"status"`
+	Steps  []Step        `json:"steps"`
+	// Sequence is where the log ended.
+	Sequence uint64 `json:"sequence"`
+}
+
+// Step is one event. Its first sentence says what happened, and the rest give the particulars.
+type Step struct {
+	Sequence  uint64    `json:"sequence"`
+	Time      time.Time `json:"time"`
+	Type      string    `json:"type"`
+	Sentences []string  `json:"sentences"`
+}
+
+// teller follows one order, and everything of the account but its other orders.
+type teller struct {
+	prefix  string
+	account *state.Account
+	order   *projections.Order
+	steps   []Step
+	said    []string
+	// rival is another order whose id has the prefix.
+	rival string
+}
+
+// Explain tells the story of the order whose id is a prefix, or else of the one
+// whose id begins with it, in either case.
+func (l Log) Explain(prefix string) (Story, error) {
+	t := &teller{prefix: prefix, account: state.NewAccount("")}
+	end, err := l.eachEvent(t.read)
+	if err != nil {
+		return Story{}, err
+	}
+	if t.order == nil {
+		return Story{}, refusal.New(refusal.NotFound, "No order's id begins with %s in this log. See `countersign audit orders`.", prefix)
+	}
+	if t.rival != "" && t.order.ID != prefix {
+		return Story{}, refusal.New(refusal.InvalidRequest, "More than one order's id begins with %s, such as %s and %s. Give more digits.", prefix, t.order.ID, t.rival)
+	}
+	return Story{ID: t.order.ID, Status: t.order.Status, Steps: t.steps, Sequence: end.Sequence}, nil
+}
+
+func (t *teller) read(header events.Header, event events.Event) error {
+	e, ofOrder := event.(events.OrderEvent)
+	_, proposed := event.(events.Proposed)
+	switch {
+	case !ofOrder:
+		if t.bearsOnOrder(event) {
+			t.tell(header, event)
+		}
+		return t.account.Fold(events.Commit{Header: header, Events: []events.Event{event}})
+	case !strings.HasPrefix(strings.ToLower(e.OrderID()), strings.ToLower(t.prefix)):
+		return nil
+	case t.order == nil && !proposed:
+		return fmt.Errorf("commit %d concerns order %s, which was never proposed", header.Sequence, e.OrderID())
+	case proposed && e.OrderID() == t.prefix:
+		t.order, t.steps = nil, nil
+	case t.order != nil && t.order.ID != e.OrderID():
+		t.rival = e.OrderID()
+		return nil
+	}
+	t.order = new(cmp.Or(t.order, &projections.Order{}).Next(e, header.Time))
+	t.tell(header, event)
+	return nil
+}
+
+// bearsOnOrder picks the account's events that may change an open order's authority.
+func (t *teller) bearsOnOrder(event events.Event) bool {
+	if t.order == nil || !t.order.Active() {
+		return false
+	}
+	switch e := event.(type) {
+	case events.PolicySet, events.Paused, events.Resumed:
+		return true
+	case events.WorkCancelled:
+		return e.Agent == t.order.Agent && e.Work == t.order.Work
+	case events.TrustReset:
+		return e.Agent == t.order.Agent && e.Tool == t.order.Tool
+	case events.RecordSet:
+		return e.Kind == t.order.Pin.Kind && e.Name == t.order.Pin.Name
+	case events.TokenRevoked:
+		return e.ID == t.order.Credential || slices.ContainsFunc(t.order.Approvals, func(a projections.Approval) bool { return a.Credential == e.ID })
+	}
+	return false
+}
+
+func (t *teller) tell(header events.Header, event events.Event) {
+	t.said = []string{eventtext.Tell(event, t.order.Currency)}
+	switch e := event.(type) {
+	case events.Proposed:
+		t.origin(e)
+		t.shown(e)
+		t.ruling(e)
+		t.earning(e.Earned)
+	case events.Approved:
+		t.sayIf(e.Credential, "They used %s, agreed to digest %s, and did so under policy version %d.", t.credential(e.Credential), e.Digest, e.Policy)
+		t.sayIf(e.Message, "The approval came in chat message %s.", e.Message)
+	case events.Admitted:
+		if !e.Imported {
+			t.authority(e, header.Time)
+			t.request(e)
+		}
+	case events.Settled:
+		t.sayIf(string(e.Receipt), "The answer, as kept: %s", e.Receipt)
+	case events.Contradicted:
+		t.sayIf(string(e.Receipt), "The answer, as kept: %s", e.Receipt)
+	}
+	t.steps = append(t.steps, Step{header.Sequence, header.Time, event.Type(), t.said})
+}
+
+func (t *teller) say(format string, args ...any) {
+	t.said = append(t.said, fmt.Sprintf(format, args...))
+}
+
+func (t *teller) sayIf(value, format string, args ...any) {
+	if value != "" {
+		t.say(format, args...)
+	}
+}
+
+func (t *teller) credential(id string) string {
+	c := t.account.Credential(id)
+	return fmt.Sprintf("credential %s (%s, %s, issued by %s at %s)", id, c.Name, c.Role, cmp.Or(c.CreatedBy, "the signing key"), moment(c.CreatedAt))
+}
+
+func (t *teller) origin(p events.Proposed) {
+	t.sayIf(p.Credential, "It came with %s.", t.credential(p.Credential))
+	t.say("In the work %q, the intent was %s", p.Work, p.Intent)
+	t.sayIf(p.Supersedes, "It replaces order %s.", p.Supersedes)
+}
+
+func (t *teller) shown(p events.Proposed) {
+	t.say("The description for operators was %q.", p.Description)
+	t.say("Beside it stood the amount, %s, and the exact arguments: %s", money(p.Amount, p.Currency), p.Arguments)
+	t.sayIf(p.Target.Destination, "Its destination was %s, at %s", p.Target.Destination, p.Target.URL)
+	t.sayIf(p.Note, "The agent's own note, marked as untrusted, was %q.", p.Note)
+	private := strings.Join(p.Private.Names, ", ")
+	t.sayIf(private, "The log has only keyed hashes of the private arguments (%s). The inbox showed their values.", private)
+	t.sayIf(p.Pin.Kind, "It pins the record %s of %s at version %s, which read %s", p.Pin.Name, p.Pin.Kind, cmp.Or(p.Pin.Version, p.Pin.Hash), p.Pinned)
+	t.say("The digest of all that bears on its effect is %s.", p.Digest)
+}
+
+func (t *teller) ruling(p events.Proposed) {
+	if r := p.Ruling; r.Rule != "" {
+		t.say("Under policy version %d the rule %s decided: %s.", r.Policy, r.Rule, r.Effect)
+	} else {
+		t.say("Under policy version %d no rule matched.", r.Policy)
+	}
+	for _, failure := range p.Ruling.Errors {
+		t.say("A condition could not be evaluated: %s", failure)
+	}
+	t.sayIf(p.Why, "A person was asked, with until %s to answer. The reason given: %s", moment(p.QuestionExpiresAt), p.Why)
+	if len(p.Ruling.Needs) > 0 {
+		t.say("It needed %s.", needs(p.Ruling))
+	}
+}
+
+// needs says who must agree, in the same words for the same requirement.
+func needs(ruling events.Ruling) string {
+	var list []string
+	for _, need := range ruling.Needs {
+		list = append(list, fmt.Sprintf("%d of %s", need.Approvers, cmp.Or(strings.Join(slices.Sorted(slices.Values(need.From)), ", "), "the operators")))
+	}
+	slices.Sort(list)
+	return cmp.Or(strings.Join(slices.Compact(list), " and "), "1 of the operators")
+}
+
+func (t *teller) authority(e events.Admitted, at time.Time) {
+	t.say("Policy version %d was in force, and the order's basis was %s.", e.Policy, cmp.Or(t.order.Basis, "none"))
+	for _, a := range t.order.Approvals {
+		if a.Basis == t.order.Basis {
+			t.say("The approval by %s, given at %s, %s.", cmp.Or(a.By, fmt.Sprint("policy version ", a.Policy)), moment(a.At), t.standing(a, at))
+		}
+	}
+}
+
+func (t *teller) standing(a projections.Approval, at time.Time) string {
+	switch {
+	case !at.Before(a.ExpiresAt):
+		return "had expired"
+	case a.By != "" && !slices.Contains(t.account.Policy.Limits.Operators, a.By):
+		return "did not count, since they were no longer an operator"
+	case a.By != "" && !t.account.Credential(a.Credential).Live():
+		return "did not count, since its credential was revoked"
+	}
+	return "stood until " + moment(a.ExpiresAt)
+}
+
+func (t *teller) request(e events.Admitted) {
+	target := t.order.Target
+	if target.IsZero() {
+		t.say("The claim was to run %s by %s, with %s", t.order.Tool, moment(e.LeaseEndsAt), t.order.Arguments)
+		return
+	}
+	t.say("The executor %s had until %s to send %s %s with %s", e.Executor, moment(e.SendBy),
+		cmp.Or(target.Method, "POST"), strings.ReplaceAll(target.URL, "{order}", t.order.ID), t.order.Arguments)
+	for _, name := range slices.Sorted(maps.Keys(target.Headers)) {
+		t.say("The request had the header %s: %s", name, target.Headers[name])
+	}
+}

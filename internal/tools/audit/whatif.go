@@ -1,0 +1,143 @@
+package audit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+)
+
+// What may first become of an intent.
+const (
+	refused    = "refused"
+	denied     = "denied"
+	overBudget = "over_budget"
+	asked      = "asked"
+	automatic  = "automatic"
+)
+
+// verdict is what first became of an intent, under one policy.
+type verdict struct {
+	outcome, approvers, why string
+	amount                  events.Amount
+}
+
+// retrial folds a log twice: as it was, and with the candidate as its only policy.
+type retrial struct {
+	real, supposed    *decide.State
+	report            WhatIf
+	imported, private int
+}
+
+// WhatIf puts each proposal of a period to another policy, with the records,
+// spending and time of its moment.
+func (l Log) WhatIf(candidate *policy.Policy, proposed Period) (WhatIf, error) {
+	r := &retrial{
+		real:     &decide.State{Account: state.NewAccount("")},
+		supposed: &decide.State{Account: state.NewAccount(""), Rules: candidate, MaxOpen: math.MaxInt},
+	}
+	end, err := l.eachEvent(func(header events.Header, event events.Event) error {
+		r.real.Now, r.supposed.Now = header.Time, header.Time
+		if err := fold(r.real, event); err != nil {
+			return err
+		}
+		if p, ok := event.(events.Proposed); ok && proposed.holds(header.Time) {
+			if err := r.retry(p); err != nil {
+				return err
+			}
+		}
+		if set, ok := event.(events.PolicySet); ok {
+			event = events.PolicySet{Version: set.Version, Source: candidate.Source, Limits: candidate.Limits}
+		}
+		return fold(r.supposed, event)
+	})
+	if err != nil {
+		return WhatIf{}, err
+	}
+	return r.finish(end.Sequence), nil
+}
+
+func fold(s *decide.State, event events.Event) error {
+	err := s.Apply(s.Now, event)
+	s.Keep()
+	s.Trim(0)
+	return err
+}
+
+func (r *retrial) retry(p events.Proposed) error {
+	if currency := r.supposed.Rules.Limits.Currency; p.Amount > 0 && p.Currency != currency {
+		return fmt.Errorf("the policy is in %s, and the log has orders in %s; set its currency to %[2]s", currency, p.Currency)
+	}
+	if p.Imported.By != "" {
+		r.imported++
+		return nil
+	}
+	if err := r.real.Compile(); err != nil {
+		return err
+	}
+	would, err := r.suppose(p)
+	if reason, ok := errors.AsType[*refusal.Error](err); ok {
+		if reason.Code == refusal.Unavailable { // the policy wants a value that the log has only as a hash
+			r.private++
+			return nil
+		}
+		would, err = verdict{outcome: refused, why: reason.Detail, amount: p.Amount}, nil
+	}
+	if err == nil {
+		r.report.add(p, r.real.Now, verdictOn(r.real, p), would, r.supposed.Rules.Limits.Currency)
+	}
+	return err
+}
+
+// suppose proposes the intent again by the ledger's own rules, and takes it all back.
+func (r *retrial) suppose(p events.Proposed) (verdict, error) {
+	s := r.supposed
+	defer s.Undo(s.Mark())
+	// An operator's edit needs neither the agent's credential nor its lease.
+	work := s.Work(p.Agent, p.Work)
+	agent := events.TokenIssued{ID: "what-if", Name: p.Agent, Role: events.Agent}
+	lease := events.WorkLeased{Agent: p.Agent, Work: p.Work, Generation: work.Generation, ExpiresAt: s.Now.AddDate(0, 0, 1)}
+	intent, err := intentOf(s.Rules, p, decide.Intent{Work: p.Work, Call: "what-if-" + p.Order, Generation: work.Generation})
+	if err = cmp.Or(err, s.Apply(s.Now, agent, lease)); err != nil {
+		return verdict{}, err
+	}
+	intent.Draw = decide.Supposing(p.Earned.SpotCheck)
+	id, list, err := decide.Propose(s, decide.Actor(agent.ID), intent)
+	if err = cmp.Or(err, s.Apply(s.Now, list...)); err != nil {
+		return verdict{}, err
+	}
+	again := *s.Order(id).Proposed
+	// Nothing approves an edit by itself, and a private repeat is known only by a keyed hash.
+	if again.Why == "" && (p.Editor != "" || p.IntentHash != "" && p.Earlier != "") {
+		again.Why = p.Why
+	}
+	return verdictOn(s, again), nil
+}
+
+func intentOf(rules *policy.Policy, p events.Proposed, intent decide.Intent) (_ decide.Intent, err error) {
+	if p.Private.IsZero() {
+		hash := func(value events.JSON) string { return "hmac-sha256:" + events.Hash([]byte(value)) }
+		return decide.ReadIntent(rules, hash, p.Agent, p.Tool, []byte(p.Intent), intent)
+	}
+	intent.Intent, err = policy.RestoreIntent(p.Agent, p.Tool, p.Intent, p.Private.Names)
+	return intent, err
+}
+
+func verdictOn(s *decide.State, p events.Proposed) verdict {
+	switch {
+	case p.Ruling.Effect == policy.Deny:
+		return verdict{outcome: denied, why: "The rule " + p.Ruling.Rule + " denies it.", amount: p.Amount}
+	case p.Why == "":
+		return verdict{outcome: automatic, why: "The rule " + p.Ruling.Rule + " allows it.", amount: p.Amount}
+	}
+	if hold := decide.HoldOf(s, s.Order(p.Order)); hold.Code == decide.HoldOverBudget {
+		return verdict{outcome: overBudget, approvers: needs(p.Ruling), why: hold.Detail, amount: p.Amount}
+	}
+	return verdict{outcome: asked, approvers: needs(p.Ruling), why: p.Why, amount: p.Amount}
+}

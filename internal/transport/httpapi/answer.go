@@ -1,0 +1,90 @@
+package httpapi
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/transport/metrics"
+	"github.com/countersign-ledger/countersign/internal/transport/wire"
+)
+
+const (
+	mediaJSON    = "application/json"
+	mediaProblem = "application/problem+json"
+	mediaYAML    = "application/yaml"
+	mediaEvents  = "text/event-stream"
+)
+
+// methodNotAllowed is the one refusal that only HTTP has.
+const methodNotAllowed refusal.Code = "method_not_allowed"
+
+// answer takes a pointer to what an action gave.
+func (x *exchange) answer(out any) error {
+	switch out := out.(type) {
+	case *none:
+		x.w.WriteHeader(x.status)
+	case *policyFile:
+		write(x.w, x.status, mediaYAML, *out)
+	case *service.Export:
+		x.export(*out)
+	case *metrics.Exposition:
+		write(x.w, x.status, mediaMetrics, *out)
+	case *eventStream:
+		x.stream(*out)
+	default:
+		body, err := wire.Marshal(out)
+		if err := cmp.Or(err, x.roomToAnswer(len(body))); err != nil {
+			return err
+		}
+		x.doneListing()
+		write(x.w, x.status, mediaJSON, append(body, '\n'))
+	}
+	return nil
+}
+
+// write reports no failure, since there would be nobody left to tell.
+func write(w http.ResponseWriter, status int, media string, body []byte) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+	w.Header().Set("Content-Type", media)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+}
+
+// refuse renders every error that a caller sees.
+func (h *handler) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	writeRefusal(w, h.disclose(r, err))
+}
+
+func writeRefusal(w http.ResponseWriter, refused *refusal.Error) {
+	status := statusOf(refused.Code)
+	if name, value := refusalHeader(status); name != "" {
+		w.Header().Set(name, value)
+	}
+	write(w, status, mediaProblem, append(wire.Problem(refused, status), '\n'))
+}
+
+func (h *handler) disclose(r *http.Request, err error) *refusal.Error {
+	return wire.Disclose(r.Context(), h.log, err, "method", r.Method, "route", r.Pattern)
+}
+
+func statusOf(code refusal.Code) int {
+	if code == methodNotAllowed {
+		return http.StatusMethodNotAllowed
+	}
+	return code.Status()
+}
+
+func refusalHeader(status int) (name, value string) {
+	switch status {
+	case http.StatusUnauthorized:
+		return "WWW-Authenticate", `Bearer realm="countersign"`
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		return "Retry-After", "1"
+	}
+	return "", ""
+}

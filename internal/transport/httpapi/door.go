@@ -1,0 +1,191 @@
+package httpapi
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/transport/wire"
+)
+
+// Rooms keeps three kinds of caller apart, so that none can crowd out another.
+type Rooms struct {
+	// Operators have the role operator or admin, by token or by session.
+	Operators Room
+	// Programs have any other live credential.
+	Programs Room
+	// Strangers have none: health checks, signing in, and bad tokens.
+	Strangers Room
+}
+
+// DefaultRooms leave a quarter of an account's queue free of all but operators.
+var DefaultRooms = Rooms{
+	Operators: Room{Requests: 512, Waits: 512, Bytes: 32 << 20},
+	Programs:  Room{Requests: 768, Waits: 2048, Bytes: 64 << 20},
+	Strangers: Room{Requests: 256, Waits: 64, Bytes: 8 << 20},
+}
+
+const (
+	// smallBytes need no room of their own, since requests are counted too. So
+	// no large body or answer stands in the way of a revocation.
+	smallBytes = 16 << 10
+	// largestBody is the inbox's largest form. Anything longer is refused unread.
+	largestBody = 4 << 20
+	// refusedBodyTimeout keeps the connection for a body that has arrived, and no other.
+	refusedBodyTimeout = 100 * time.Millisecond
+	// pageTimeout bounds a visit to the inbox, from its body to its answer.
+	pageTimeout = 2 * time.Minute
+)
+
+type passKey struct{}
+
+// door lets in what there is room for, and refuses the rest at once.
+type door struct {
+	regulars                       *service.Regulars
+	operators, programs, strangers *lane
+	next                           http.Handler
+}
+
+// Door bounds what a handler of the API and the inbox has under way.
+func Door(rooms Rooms, regulars *service.Regulars, next http.Handler) http.Handler {
+	return &door{regulars, newLane(rooms.Operators), newLane(rooms.Programs), newLane(rooms.Strangers), next}
+}
+
+func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/healthz" && r.ContentLength == 0 {
+		d.next.ServeHTTP(w, r)
+		return
+	}
+	forAPI := Owns(r.URL.Path)
+	who := d.recognize(r, forAPI)
+	p, refused := d.laneOf(who).enter(who.ID, needs(r))
+	if refused != nil {
+		turnAway(w, r, refused, forAPI)
+		return
+	}
+	defer p.leave()
+	ctx := context.WithValue(r.Context(), passKey{}, p)
+	if who.Decides && p.taken.Waits == 0 {
+		ctx = ledger.WithReserve(ctx)
+	}
+	r = r.WithContext(ctx)
+	if r.ContentLength < 0 {
+		r.Body = &meteredBody{ReadCloser: r.Body, pass: p}
+	}
+	switch {
+	case !forAPI && who.ID == "":
+		setDeadlines(w, r, strangerTimeout, pageTimeout)
+	case !forAPI:
+		setDeadlines(w, r, pageTimeout, pageTimeout)
+	}
+	d.next.ServeHTTP(w, r)
+}
+
+func (d *door) recognize(r *http.Request, forAPI bool) service.Regular {
+	if forAPI {
+		token, _ := wire.Bearer(r.Header.Get("Authorization")) // without one, it is a stranger
+		return d.regulars.ByToken(token)
+	}
+	for _, cookie := range r.Cookies() { // a browser sends those of the host's other ports too
+		if who := d.regulars.BySession(r.Context(), cookie.Value); who.ID != "" {
+			return who
+		}
+	}
+	return service.Regular{}
+}
+
+func (d *door) laneOf(who service.Regular) *lane {
+	switch {
+	case who.Decides:
+		return d.operators
+	case who.ID != "":
+		return d.programs
+	}
+	return d.strangers
+}
+
+func needs(r *http.Request) Room {
+	size := int(min(max(r.ContentLength, 0), largestBody))
+	path := r.URL.Path
+	waits := path == "/v1/events" || path == "/changes" || strings.HasPrefix(path, "/v1/orders/") && r.URL.RawQuery != ""
+	if waits && r.Method == http.MethodGet {
+		return Room{Waits: 1, Bytes: size}
+	}
+	return Room{Requests: 1, Bytes: size}
+}
+
+func turnAway(w http.ResponseWriter, r *http.Request, refused *refusal.Error, forAPI bool) {
+	setDeadlines(w, r, refusedBodyTimeout, writeTimeout)
+	setCommonHeaders(w)
+	if forAPI {
+		writeRefusal(w, refused)
+		return
+	}
+	w.Header().Set(refusalHeader(refused.Code.Status()))
+	http.Error(w, refused.Detail, refused.Code.Status())
+}
+
+// setDeadlines leaves a request with no body alone, where a read deadline would end its context.
+func setDeadlines(w http.ResponseWriter, r *http.Request, read, write time.Duration) {
+	control, now := http.NewResponseController(w), time.Now()
+	_ = control.SetWriteDeadline(now.Add(write))
+	if r.ContentLength != 0 {
+		_ = control.SetReadDeadline(now.Add(read))
+	}
+}
+
+// meteredBody is a body of unknown length. Once it is not small, it counts as the largest.
+type meteredBody struct {
+	io.ReadCloser
+	pass *pass
+	read int
+}
+
+func (b *meteredBody) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	wasSmall := b.read <= smallBytes
+	if b.read += n; wasSmall && b.read > smallBytes {
+		if refused := b.pass.takeBytes(wire.MaxBodyBytes); refused != nil {
+			return n, refused
+		}
+	}
+	return n, err
+}
+
+// roomToAnswer refuses only a read, since a change must be told of.
+func (x *exchange) roomToAnswer(size int) error {
+	if p := passOf(x.ctx); p != nil && size > smallBytes {
+		if err := p.takeBytes(size); x.r.Method == http.MethodGet {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitListing holds the credential's turn until the answer is made.
+func (x *exchange) awaitListing() (err error) {
+	if p := passOf(x.ctx); p != nil {
+		x.listed, err = p.awaitListing(x.ctx)
+	}
+	return err
+}
+
+func (x *exchange) doneListing() {
+	if x.listed != nil {
+		x.listed()
+	}
+}
+
+func passOf(ctx context.Context) *pass {
+	p, _ := ctx.Value(passKey{}).(*pass)
+	return p
+}
+
+// strangerTimeout is ample for a sign-in form, and keeps stalled ones from
+// holding the room that an operator needs in order to sign in.
+const strangerTimeout = 3 * time.Second

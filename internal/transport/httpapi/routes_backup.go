@@ -1,0 +1,14 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/countersign-ledger/countersign/internal/service"
+)
+
+var backupRoutes = []route{{
+	method: http.MethodGet, path: "/v1/backup", id: "getBackup", summary: "Back up every account's log",
+	description: "For admins of the account default. An answer with fewer lines than " + sequenceHeader + " was cut short.",
+	answers:     []answer{{status: http.StatusOK, description: "A line with the public key and each account's head, and then each log.", header: sequenceHeader}},
+	action:      does(func(x *exchange, _ none) (service.Export, error) { return x.caller.Backup(x.ctx) }),
+}}

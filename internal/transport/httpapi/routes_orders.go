@@ -1,0 +1,160 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+)
+
+var (
+	orderID     = param{in: inPath, name: "id", description: "The order's id."}
+	orderWait   = param{in: inQuery, name: "wait", description: "Waits up to this long, such as 30s, for the order to close or, for its agent, to be claimable. Five minutes at most."}
+	orderStatus = param{in: inQuery, name: "status", description: "One status, or several with commas between."}
+	orderAgent  = param{in: inQuery, name: "agent", description: "Only this agent's orders."}
+	orderWork   = param{in: inQuery, name: "work", description: "Only orders in this work."}
+	orderTool   = param{in: inQuery, name: "tool", description: "Only orders for this tool."}
+	orderPrefix = param{in: inQuery, name: "id_prefix", description: "Only orders whose id begins so."}
+	orderSearch = param{in: inQuery, name: "search", description: "Only orders with this text in their description, id, work, reference or arguments. It is taken literally, in any case."}
+	workName    = param{in: inPath, name: "work", description: "The work's name, percent-encoded."}
+)
+
+var orderRoutes = []route{{
+	method: http.MethodPost, path: "/v1/orders", id: "propose", summary: "Propose an order",
+	description: "For agents. Repeating the request buys nothing more.",
+	answers: []answer{
+		{status: http.StatusCreated, description: "The new order.", header: "Location"},
+		{status: http.StatusOK, description: "The order that this intent already has."},
+	},
+	refusals: []refusal.Code{
+		refusal.InvalidArguments, refusal.UnknownTool, refusal.CheckFailed,
+		refusal.NotEligible, refusal.EffectUnresolved, refusal.LeaseLost,
+	},
+	action: does(propose),
+}, {
+	method: http.MethodGet, path: "/v1/orders", id: "listOrders", summary: "List orders, newest first",
+	description: "An agent sees only its own.",
+	params:      []param{orderStatus, orderAgent, orderWork, orderTool, orderPrefix, orderSearch, pageLimit, pageCursor},
+	action:      does(listOrders),
+}, {
+	method: http.MethodGet, path: "/v1/orders/{id}", id: "getOrder", summary: "Read an order",
+	description: "A wait that runs out answers with the order as it stands.",
+	params:      []param{orderID, orderWait},
+	refusals:    []refusal.Code{refusal.NotFound},
+	action: does(func(x *exchange, _ none) (client.Order, error) {
+		return x.caller.Order(x.ctx, x.text(orderID), x.text(orderWait))
+	}),
+}, {
+	method: http.MethodPost, path: "/v1/orders/{id}/approve", id: "approve", summary: "Approve an order",
+	description: "For operators. Reserves the amount once enough people have approved; approving again renews the approval.",
+	params:      []param{orderID},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.DigestMismatch, refusal.OverBudget, refusal.NotEligible, refusal.Held},
+	action: does(func(x *exchange, in client.ApproveRequest) (client.Order, error) {
+		return x.caller.Approve(x.ctx, x.text(orderID), in)
+	}),
+}, {
+	method: http.MethodPost, path: "/v1/orders/{id}/decline", id: "decline", summary: "Decline a draft",
+	description: "For operators. The agent is told the reason.",
+	params:      []param{orderID},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
+	action: does(func(x *exchange, in client.ReasonRequest) (client.Order, error) {
+		return x.caller.Decline(x.ctx, x.text(orderID), in)
+	}),
+}, {
+	method: http.MethodPost, path: "/v1/orders/{id}/revoke", id: "revoke", summary: "Revoke an order",
+	description: "For operators. An order that was already admitted keeps its reservation until it settles.",
+	params:      []param{orderID},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
+	action: does(func(x *exchange, in client.ReasonRequest) (client.Order, error) {
+		return x.caller.Revoke(x.ctx, x.text(orderID), in)
+	}),
+}}
+
+var correctionRoutes = []route{{
+	method: http.MethodPost, path: "/v1/orders/{id}/revise", id: "revise", summary: "Edit an unsent order",
+	description: "For operators. The edit meets every check and rule again, and needs its own approval.",
+	params:      []param{orderID},
+	answers:     []answer{{status: http.StatusOK, description: "The order that replaces it."}},
+	refusals: []refusal.Code{
+		refusal.NotFound, refusal.DigestMismatch, refusal.NotEligible, refusal.EffectUnresolved,
+		refusal.InvalidArguments, refusal.UnknownTool, refusal.CheckFailed,
+	},
+	action: does(func(x *exchange, in client.ReviseRequest) (client.Order, error) {
+		return x.caller.Revise(x.ctx, x.text(orderID), in)
+	}),
+}, {
+	method: http.MethodPost, path: "/v1/orders/{id}/resolve", id: "resolve", summary: "Settle an UNKNOWN order",
+	description: "For operators who have found out what the receiver did.",
+	params:      []param{orderID},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.DigestMismatch, refusal.NotEligible},
+	action: does(func(x *exchange, in client.ResolveRequest) (client.Order, error) {
+		return x.caller.Resolve(x.ctx, x.text(orderID), in)
+	}),
+}, {
+	method: http.MethodPost, path: "/v1/orders/{id}/adjust", id: "adjust", summary: "Record what a CONFIRMED order really cost",
+	description: "For operators. It counts in the period in which the order settled.",
+	params:      []param{orderID},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
+	action: does(func(x *exchange, in client.AdjustRequest) (client.Order, error) {
+		return x.caller.Adjust(x.ctx, x.text(orderID), in)
+	}),
+}}
+
+var claimRoutes = []route{{
+	method: http.MethodPost, path: "/v1/orders/{id}/claim", id: "claim", summary: "Claim an approved call, to run it once",
+	description: "For agents. Run the call only after a 200. If the answer is lost, repeat the request with the same attempt.",
+	params:      []param{orderID},
+	refusals: []refusal.Code{
+		refusal.InvalidArguments, refusal.NotFound, refusal.NotEligible, refusal.Held,
+		refusal.AlreadyClaimed, refusal.CallMismatch, refusal.LeaseLost,
+	},
+	action: does(func(x *exchange, in client.ClaimRequest) (client.Order, error) {
+		return x.caller.Claim(x.ctx, x.text(orderID), in)
+	}),
+}, {
+	method: http.MethodPost, path: "/v1/orders/{id}/outcome", id: "reportOutcome", summary: "Report what came of a claimed call",
+	description: "For the attempt that won the claim. A late report still settles the order.",
+	params:      []param{orderID},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible, refusal.AlreadyClaimed},
+	action: does(func(x *exchange, in client.OutcomeRequest) (client.Order, error) {
+		return x.caller.Report(x.ctx, x.text(orderID), in)
+	}),
+}}
+
+var workRoutes = []route{{
+	method: http.MethodPost, path: "/v1/work/{work}/lease", id: "leaseWork", summary: "Take or renew the lease of some work",
+	description: "For agents. From then on only the current generation may propose in the work.",
+	params:      []param{workName},
+	refusals:    []refusal.Code{refusal.LeaseLost, refusal.NotEligible},
+	action: does(func(x *exchange, in client.LeaseRequest) (client.Lease, error) {
+		return x.caller.Lease(x.ctx, x.text(workName), in)
+	}),
+}, {
+	method: http.MethodPost, path: "/v1/work/{work}/cancel", id: "cancelWork", summary: "Cancel some work",
+	description: "For the work's agent, or an operator. Its orders are revoked, and it takes no more.",
+	params:      []param{workName},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.LeaseLost},
+	action: does(func(x *exchange, in client.CancelRequest) (client.CancelledWork, error) {
+		return x.caller.Cancel(x.ctx, x.text(workName), in)
+	}),
+}}
+
+func propose(x *exchange, intent client.Intent) (client.Order, error) {
+	order, created, err := x.caller.Propose(x.ctx, intent)
+	if err == nil && created {
+		x.w.Header().Set("Location", "/v1/orders/"+order.ID)
+	} else {
+		x.status = http.StatusOK
+	}
+	return order, err
+}
+
+func listOrders(x *exchange, _ none) (client.OrderPage, error) {
+	if err := x.awaitListing(); err != nil {
+		return client.OrderPage{}, err
+	}
+	return x.caller.Orders(x.ctx, client.OrderFilter{
+		Status: x.text(orderStatus), Agent: x.text(orderAgent), Work: x.text(orderWork), Tool: x.text(orderTool),
+		IDPrefix: x.text(orderPrefix), Search: x.text(orderSearch), Limit: x.integer(pageLimit), Cursor: x.text(pageCursor),
+	})
+}

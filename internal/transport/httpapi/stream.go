@@ -1,0 +1,89 @@
+package httpapi
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/internal/transport/wire"
+)
+
+const keepAliveEvery = 15 * time.Second // well within the idle limit of common proxies
+
+// eventStream is an answer that goes out as server-sent events.
+type eventStream iter.Seq2[client.Event, error]
+
+// stream ends without a word on any failure: the reader reconnects with its
+// last id, and then is either served or told why not.
+func (x *exchange) stream(source eventStream) {
+	x.w.Header().Set("Content-Type", mediaEvents)
+	x.w.Header().Set("X-Accel-Buffering", "no")
+	if x.r.Method == http.MethodHead {
+		return
+	}
+	out := &frameWriter{w: x.w, control: http.NewResponseController(x.w)}
+	if !out.send(nil) {
+		return
+	}
+	defer out.keepAlive(x.ctx)()
+	for event, err := range source {
+		var frame []byte
+		if err == nil {
+			frame, err = frameOf(event)
+		}
+		if err != nil {
+			_ = x.disclose(x.r, err)
+			return
+		}
+		if !out.send(frame) {
+			return
+		}
+	}
+}
+
+func frameOf(event client.Event) ([]byte, error) {
+	data, err := wire.Marshal(event)
+	return fmt.Appendf(nil, "id: %s\nevent: %s\ndata: %s\n\n", event.ID, event.Type, data), err
+}
+
+// frameWriter lets events and keep-alives share one connection.
+type frameWriter struct {
+	mu      sync.Mutex
+	w       http.ResponseWriter
+	control *http.ResponseController
+}
+
+// send reports whether the reader took the frame in time. Its deadline
+// outlasts the next keep-alive, which renews it.
+func (f *frameWriter) send(frame []byte) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	_ = f.control.SetWriteDeadline(time.Now().Add(keepAliveEvery + writeTimeout))
+	_, err := f.w.Write(frame)
+	return err == nil && f.control.Flush() == nil
+}
+
+// keepAlive sends comments until stopped. If one fails, net/http ends the
+// request's context, and with it the stream.
+func (f *frameWriter) keepAlive(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ticks := time.Tick(keepAliveEvery); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+				f.send([]byte(": keep-alive\n\n"))
+			}
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}

@@ -1,0 +1,134 @@
+package inbox_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/server"
+)
+
+func TestOnlyAnOperatorsOwnFormApproves(t *testing.T) {
+	s := openShop(t)
+	order := s.propose(vanilla("monday", 6))
+	lucy, elsewhere := s.signIn("lucy"), s.signIn("lucy")
+	action, form := lucy.form(order.ID, "approve")
+
+	lucy.post(action, form, "Sec-Fetch-Site", "cross-site").is(http.StatusForbidden)
+	lucy.post(action, form, "Sec-Fetch-Site", "same-site").is(http.StatusForbidden)
+	lucy.post(action, form, "Origin", "https://other.example").is(http.StatusForbidden)
+	lucy.post(action, url.Values{"digest": {order.Digest}}).is(http.StatusForbidden)
+	elsewhere.post(action, form).is(http.StatusForbidden)
+	s.stranger().post(action, form, "Authorization", "Bearer "+s.tokens["buyer"].Token).is(http.StatusUnauthorized)
+	lucy.send(http.MethodPost, "/v1"+action, nil).is(http.StatusUnauthorized)
+	lucy.get("/v1/budget").is(http.StatusUnauthorized)
+	lucy.post(action, url.Values{"digest": {strings.Repeat("a", 3<<20+8<<10)}}).is(http.StatusRequestEntityTooLarge)
+
+	_, err := s.admin.RevokeToken(t.Context(), s.tokens["lucy"].ID)
+	require.NoError(t, err)
+	require.Contains(t, lucy.post(action, form).is(http.StatusUnauthorized).text(), "nothing was done")
+	lucy.get("/").is(http.StatusSeeOther)
+	require.Equal(t, events.StatusDraft, s.order(order.ID).Status)
+	require.Empty(t, s.supplier.Orders())
+}
+
+func TestAgentsFeedsAndOtherSitesCannotSignIn(t *testing.T) {
+	s := openShop(t)
+	s.issue("prices", events.Feed)
+	for token, status := range map[string]int{s.tokens["buyer"].Token: 403, s.tokens["prices"].Token: 403, "cs_nonsense": 401} {
+		refused := s.stranger().post("/login", url.Values{"token": {token}}).is(status)
+		require.Empty(t, refused.header.Get("Set-Cookie"))
+		require.NotContains(t, refused.body, token)
+	}
+	s.stranger().post("/login", url.Values{"token": {s.tokens["lucy"].Token}}, "Sec-Fetch-Site", "cross-site").is(http.StatusForbidden)
+}
+
+func TestReadersGetNoButtons(t *testing.T) {
+	s := openShop(t)
+	s.issue("ada", events.Auditor)
+	order := s.propose(vanilla("monday", 6))
+	for _, name := range []string{"ada", "admin"} {
+		reader := s.signIn(name)
+		for _, path := range everyPage(order.ID) {
+			require.NotRegexp(t, `>(Approve|Decline|Edit|Revoke|Resolve|Adjust|Pause|Resume)<`, reader.get(path).is(http.StatusOK).body)
+		}
+		form := reader.get("/logout").form("/logout")
+		form.Set("digest", order.Digest)
+		reader.post("/orders/"+order.ID+"/approve", form).is(http.StatusForbidden)
+		reader.post("/pause", form).is(http.StatusForbidden)
+	}
+	require.Equal(t, events.StatusDraft, s.order(order.ID).Status)
+}
+
+func TestALinkSignsInOnceAndNoGetChangesAnything(t *testing.T) {
+	s := openShop(t)
+	order := s.propose(vanilla("monday", 6))
+	login, err := s.lucy.Login(t.Context())
+	require.NoError(t, err)
+	link, lucy, before := strings.TrimPrefix(login.URL, s.server.URL()), s.signIn("lucy"), s.budget().Sequence
+
+	action, approval := lucy.form(order.ID, "approve")
+	for _, path := range append(everyPage(order.ID), link, "/changes?after=0", "/standing?order="+order.ID, "/static/inbox.js") {
+		page := lucy.get(path).is(http.StatusOK)
+		require.Equal(t, "no-store", page.header.Get("Cache-Control"))
+		require.Equal(t, "strict-origin", page.header.Get("Referrer-Policy"))
+		require.Contains(t, page.header.Get("Content-Security-Policy"), "frame-ancestors 'none'")
+		require.NotRegexp(t, `<style|<script>| style=| on\w+="`, page.body)
+	}
+	lucy.get(action + "?" + approval.Encode()).is(http.StatusSeeOther)
+	lucy.get("/pause?" + approval.Encode()).is(http.StatusNotFound)
+	require.Equal(t, before, s.budget().Sequence)
+
+	first := s.stranger()
+	form := first.get(link).form("/login")
+	first.post("/login", form).is(http.StatusSeeOther)
+	first.get("/").is(http.StatusOK)
+	require.Contains(t, s.stranger().post("/login", form).is(http.StatusUnauthorized).text(), "already used")
+}
+
+func TestSigningInReturnsOnlyToTheInbox(t *testing.T) {
+	s := openShop(t)
+	v := s.stranger()
+	form := v.get(v.get("/history?q=mint").is(http.StatusSeeOther).header.Get("Location")).form("/login")
+	form.Set("token", s.tokens["lucy"].Token)
+	require.Equal(t, "/history?q=mint", v.post("/login", form).header.Get("Location"))
+	for _, next := range []string{"https://other.example", "//other.example", "///other.example", `/\other.example`, "/\t/other.example", "/%2fother.example", "/orders/..//other.example", "javascript:x", "/v1/events", "/trust/reset"} {
+		form.Set("next", next)
+		require.Equal(t, "/", v.post("/login", form).header.Get("Location"), next)
+	}
+}
+
+func TestPausingReturnsToTheSamePage(t *testing.T) {
+	s := openShop(t)
+	lucy := s.signIn("lucy")
+	for _, path := range everyPage(s.propose(vanilla("monday", 6)).ID) {
+		if path != "/logout" {
+			require.Equal(t, path, lucy.post("/pause", lucy.get(path).form("/pause")).header.Get("Location"))
+			lucy.post("/resume", lucy.get(path).form("/resume")).is(http.StatusSeeOther)
+		}
+	}
+}
+
+func TestTheCookieIsGuarded(t *testing.T) {
+	for public, secure := range map[string]bool{"": false, "https://approvals.example": true} {
+		s := openShop(t, func(c *server.Config) { c.PublicURL = public })
+		cookie, err := http.ParseSetCookie(s.stranger().post("/login", url.Values{"token": {s.tokens["lucy"].Token}}).header.Get("Set-Cookie"))
+		require.NoError(t, err)
+		require.True(t, cookie.HttpOnly)
+		require.Equal(t, http.SameSiteLaxMode, cookie.SameSite)
+		require.Equal(t, secure, cookie.Secure)
+	}
+}
+
+func TestSigningOutEndsCopiesOfTheCookie(t *testing.T) {
+	s := openShop(t)
+	lucy := s.stranger()
+	cookie, _, _ := strings.Cut(lucy.post("/login", url.Values{"token": {s.tokens["lucy"].Token}}).header.Get("Set-Cookie"), ";")
+	s.stranger().send(http.MethodGet, "/", nil, "Cookie", cookie).is(http.StatusOK)
+	lucy.post("/logout", lucy.get("/logout").form("/logout")).is(http.StatusSeeOther)
+	s.stranger().send(http.MethodGet, "/", nil, "Cookie", cookie).is(http.StatusSeeOther)
+}

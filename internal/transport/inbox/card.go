@@ -1,0 +1,108 @@
+package inbox
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
+)
+
+// maxListedBytes keeps a list short enough to read. A longer order is approved on its own page.
+const maxListedBytes = 1200
+
+// card is an order as this person sees it now.
+type card struct {
+	client.Order
+	Action    string
+	Decides   bool
+	Paused    bool
+	Now       time.Time
+	FormToken string
+}
+
+func (v *visit) card(order client.Order, action string) card {
+	return card{Order: order, Action: action, Decides: v.me.Decides, Paused: v.me.Paused, Now: v.me.Now, FormToken: v.session.FormToken}
+}
+
+// Whole reports whether a list can show every field. It has no private values to show.
+func (c card) Whole() bool { return len(c.Private) == 0 && len(c.Arguments) <= maxListedBytes }
+
+func (c card) CanApprove() bool {
+	return c.Decides && (c.Action == "approve" || c.Action == "reapprove")
+}
+
+// CanBatch leaves out what needs a decision of its own.
+func (c card) CanBatch() bool {
+	return c.CanApprove() && c.Whole() && !c.AgentRevoked && c.Status != events.StatusUnknown
+}
+
+func (c card) CanDecline() bool { return c.Decides && c.Status == events.StatusDraft }
+
+func (c card) CanRevoke() bool { return c.Decides && c.Status.Reserves() && !c.Revoked }
+
+func (c card) CanEdit() bool { return c.Decides && c.Status.Unsent() }
+
+func (c card) CanResolve() bool { return c.Decides && c.Status == events.StatusUnknown }
+
+func (c card) CanAdjust() bool { return c.Decides && c.Status == events.StatusConfirmed }
+
+// Free reports whether the order costs nothing.
+func (c card) Free() bool { return strings.Trim(c.Amount, "0.") == "" }
+
+// State differs whenever the order has moved in a way that matters to a decision.
+func (c card) State() string {
+	return fmt.Sprint(c.Status, "/", c.Hold, "/", c.Revoked, "/", c.AgentRevoked, "/", len(c.Approvals), "/", c.ApprovalExpiresAt.Unix())
+}
+
+// Standing is the status in a word or two.
+func (c card) Standing() string {
+	switch {
+	case c.SupersededBy != "":
+		return "Replaced"
+	case c.Status == events.StatusDraft && c.AgentRevoked:
+		return "Draft, its token revoked"
+	case c.Status == events.StatusDraft && c.ApprovalsNeeded > 1:
+		return fmt.Sprintf("Draft, %d of %d approvals", len(c.Approvals), c.ApprovalsNeeded)
+	case c.Hold != "" && c.Status != events.StatusUnknown:
+		return sentenceCase(c.Status) + ", held"
+	}
+	return sentenceCase(c.Status)
+}
+
+// Tone names the colour of the order's badge.
+func (c card) Tone() string {
+	switch {
+	case c.Status == events.StatusUnknown || c.Status == events.StatusRejected:
+		return "bad"
+	case c.Hold != "":
+		return "warn"
+	case c.Status == events.StatusDraft:
+		return "info"
+	case c.Status.Open() || c.Status == events.StatusConfirmed:
+		return "good"
+	}
+	return "plain"
+}
+
+// Needs says what the order wants of this person.
+func (c card) Needs() string {
+	if c.CanResolve() {
+		return "Outcome unknown"
+	}
+	switch c.Action {
+	case "approve":
+		return "Needs approval"
+	case "reapprove":
+		return "Needs approval again"
+	case "review":
+		return "Held"
+	}
+	return "Waiting for others"
+}
+
+// Completes reports whether one more approval is enough.
+func (c card) Completes() bool {
+	return c.Status != events.StatusDraft || len(c.Approvals)+1 >= c.ApprovalsNeeded
+}

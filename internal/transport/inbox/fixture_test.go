@@ -1,0 +1,201 @@
+package inbox_test
+
+import (
+	"fmt"
+	"html"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/server"
+	"github.com/countersign-ledger/countersign/testharness"
+)
+
+const shopPolicy = `ceiling: 100.00
+operators: [lucy]
+budgets:
+  - {name: daily, per: agent, period: day, zone: Europe/London, limit: 60.00}
+destinations:
+  supplier: {protocol: receipt, url: "%s/orders/{order}"}
+tools:
+  order_stock:
+    destination: supplier
+    cost:
+      price_minor: record("products", args.sku).price_cents
+      quantity: args.quantity
+    key: args.sku
+    pin: {kind: products, name: args.sku}
+    describe: "Order {{args.quantity}} × {{args.sku}}"
+  post: {destination: supplier, describe: "Post {{args.text}}"}
+  pay: {cost: {price_minor: args.cents}}
+  write_file: {private: [content]}
+`
+
+// shop is a real server, with an agent, the operator lucy and an admin who is no operator.
+type shop struct {
+	t                  testing.TB
+	config             server.Config
+	server             *server.Server
+	supplier           *testharness.Supplier
+	tokens             map[string]client.Token
+	admin, agent, lucy *client.Client
+}
+
+func openShop(t testing.TB, options ...func(*server.Config)) *shop {
+	t.Helper()
+	s := &shop{t: t, supplier: testharness.StartSupplier(t), tokens: map[string]client.Token{}}
+	s.config = server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", PolicyFile: filepath.Join(t.TempDir(), "policy.yaml")}
+	for _, option := range options {
+		option(&s.config)
+	}
+	require.NoError(t, os.WriteFile(s.config.PolicyFile, fmt.Appendf(nil, shopPolicy, s.supplier.URL()), 0o600))
+	s.start()
+	t.Cleanup(func() { _ = s.server.Close() })
+	admin, err := os.ReadFile(filepath.Join(s.config.Data, "admin.token"))
+	require.NoError(t, err)
+	s.tokens["admin"] = client.Token{Token: strings.TrimSpace(string(admin))}
+	s.admin = s.client("admin")
+	s.agent, s.lucy = s.issue("buyer", events.Agent), s.issue("lucy", events.Operator)
+	_, err = s.admin.PutRecord(t.Context(), "products", client.Record{Name: "SKU-VANILLA", Value: `{"price_cents": 250}`})
+	require.NoError(t, err)
+	return s
+}
+
+func (s *shop) start() {
+	var err error
+	s.server, err = server.Start(s.t.Context(), s.config)
+	require.NoError(s.t, err)
+}
+
+func (s *shop) restart() {
+	s.config.Listen = strings.TrimPrefix(s.server.URL(), "http://")
+	require.NoError(s.t, s.server.Close())
+	s.start()
+}
+
+func (s *shop) client(name string) *client.Client {
+	c, err := client.New(s.server.URL(), s.tokens[name].Token)
+	require.NoError(s.t, err)
+	s.t.Cleanup(c.Close)
+	return c
+}
+
+func (s *shop) issue(name string, role events.Role) *client.Client {
+	token, err := s.admin.CreateToken(s.t.Context(), client.TokenRequest{Name: name, Role: role})
+	require.NoError(s.t, err)
+	s.tokens[name] = token
+	return s.client(name)
+}
+
+func (s *shop) propose(intent client.Intent) client.Order {
+	s.t.Helper()
+	order, err := s.agent.Propose(s.t.Context(), intent)
+	require.NoError(s.t, err)
+	return order
+}
+
+func vanilla(work string, quantity int) client.Intent {
+	return client.Intent{Work: work, Tool: "order_stock", Arguments: events.JSON(fmt.Sprintf(`{"sku": "SKU-VANILLA", "quantity": %d}`, quantity))}
+}
+
+func (s *shop) order(id string) client.Order {
+	order, err := s.admin.Order(s.t.Context(), id)
+	require.NoError(s.t, err)
+	return order
+}
+
+func (s *shop) budget() client.Budget {
+	budget, err := s.admin.Budget(s.t.Context())
+	require.NoError(s.t, err)
+	return budget
+}
+
+// visitor is a browser with no script. It keeps cookies and follows no redirect.
+type visitor struct {
+	*shop
+	http *http.Client
+}
+
+func (s *shop) stranger() visitor {
+	jar, _ := cookiejar.New(nil)
+	return visitor{s, &http.Client{Jar: jar, Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+}
+
+func (s *shop) signIn(name string) visitor {
+	v := s.stranger()
+	v.post("/login", url.Values{"token": {s.tokens[name].Token}}).is(http.StatusSeeOther)
+	return v
+}
+
+func (v visitor) get(path string) answer { return v.send(http.MethodGet, path, nil) }
+
+func (v visitor) post(path string, form url.Values, headers ...string) answer {
+	return v.send(http.MethodPost, path, form, append(headers, "Content-Type", "application/x-www-form-urlencoded")...)
+}
+
+func (v visitor) send(method, path string, form url.Values, headers ...string) answer {
+	request, err := http.NewRequestWithContext(v.t.Context(), method, v.server.URL()+path, strings.NewReader(form.Encode()))
+	require.NoError(v.t, err)
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	response, err := v.http.Do(request)
+	require.NoError(v.t, err)
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(v.t, err)
+	return answer{v.t, response.StatusCode, response.Header, string(body)}
+}
+
+// form returns the address and the fields of one of the forms on an order's page.
+func (v visitor) form(id, verb string) (string, url.Values) {
+	action := "/orders/" + id + "/" + verb
+	return action, v.get("/orders/" + id).is(http.StatusOK).form(action)
+}
+
+type answer struct {
+	t      testing.TB
+	status int
+	header http.Header
+	body   string
+}
+
+func (a answer) is(status int) answer {
+	a.t.Helper()
+	require.Equal(a.t, status, a.status, a.text())
+	return a
+}
+
+var (
+	tags   = regexp.MustCompile(`<[^>]*>`)
+	inputs = regexp.MustCompile(`<input (?:type="hidden" )?name="(\w+)"[^>]*? value="([^"]*)"|<textarea name="(\w+)"[^>]*>\n([^<]*)`)
+)
+
+func (a answer) text() string { return html.UnescapeString(tags.ReplaceAllString(a.body, "")) }
+
+func (a answer) form(action string) url.Values {
+	a.t.Helper()
+	_, rest, found := strings.Cut(a.body, `action="`+action+`"`)
+	require.True(a.t, found, "no form for %s in %s", action, a.text())
+	form, _, _ := strings.Cut(rest, "</form>")
+	values := url.Values{}
+	for _, input := range inputs.FindAllStringSubmatch(form, -1) {
+		values.Add(input[1]+input[3], html.UnescapeString(input[2]+input[4]))
+	}
+	return values
+}
+
+func everyPage(id string) []string {
+	return []string{"/", "/review", "/orders/" + id, "/orders/" + id + "?edit=json", "/budget", "/history", "/policy", "/records", "/alarms", "/trust", "/logout"}
+}

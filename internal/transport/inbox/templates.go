@@ -1,0 +1,63 @@
+package inbox
+
+import (
+	"fmt"
+	"html/template"
+	"strings"
+	"sync"
+	"time"
+)
+
+// templates are parsed on first use, since most runs of the program show no page.
+var templates = sync.OnceValue(func() map[string]*template.Template {
+	return parseTemplates("waiting", "review", "results", "order", "budget", "history", "policy", "records", "alarms", "trust", "login", "logout", "refused")
+})
+
+func parseTemplates(pages ...string) map[string]*template.Template {
+	shared := template.Must(template.New("").Funcs(template.FuncMap{
+		"text": text, "fields": fields, "changes": changes, "share": share, "subject": subject,
+		"short": short, "span": span, "count": count, "percent": percent, "sentenceCase": sentenceCase,
+		"add": func(a, b int) int { return a + b },
+	}).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/decisions.html"))
+	parsed := map[string]*template.Template{}
+	for _, name := range pages {
+		parsed[name] = template.Must(template.Must(shared.Clone()).ParseFS(files, "templates/"+name+".html"))
+	}
+	return parsed
+}
+
+func short(id string) string { return fmt.Sprintf("%.8s", id) }
+
+// span is the time between two moments, rounded down to its largest unit.
+func span(from, to time.Time) string {
+	switch d := to.Sub(from); {
+	case d < time.Minute:
+		return "<1 min"
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%d min", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%d hours", d/time.Hour)
+	default:
+		return fmt.Sprintf("%d days", d/(24*time.Hour))
+	}
+}
+
+// count fits a number into a badge.
+func count(n int) string {
+	switch {
+	case n == 0:
+		return ""
+	case n > 99:
+		return "99+"
+	}
+	return fmt.Sprint(n)
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*min(max(share, 0), 1)) }
+
+// sentenceCase turns one of the service's own codes into words.
+func sentenceCase(code any) string {
+	words := strings.ReplaceAll(strings.ToLower(fmt.Sprint(code)), "_", " ")
+	first := min(1, len(words))
+	return strings.ToUpper(words[:first]) + words[first:]
+}

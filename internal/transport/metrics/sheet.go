@@ -1,0 +1,120 @@
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/service"
+)
+
+const prefix = "countersign_"
+
+var (
+	readable    = gauge("readable", "1 if the account's state could be read.")
+	stopped     = gauge("stopped", "1 if the account is not running, or its log cannot be trusted.")
+	paused      = gauge("paused", "1 if the account is paused.")
+	queueDepth  = gauge("queue_depth", "Commands and reads that wait for the commit loop.")
+	logSequence = gauge("log_sequence", "The latest sequence of the log that this process knows.")
+	viewLag     = gauge("view_lag_commits", "Commits that the views have yet to store.")
+	openOrders  = gauge("open_orders", "Open orders.", "status")
+	heldOrders  = gauge("held_orders", "Open orders that have a hold.", "hold")
+	oldestDraft = gauge("oldest_draft_age_seconds", "The time since the oldest draft was proposed, or 0.")
+	oldestDoubt = gauge("oldest_unknown_age_seconds", "The time since the oldest UNKNOWN order was first sent, or 0.")
+	ceiling     = gauge("ceiling_minor_units", "The ceiling, if there is one.", "currency")
+	reserved    = gauge("reserved_minor_units", "Money that is reserved.", "currency")
+	spent       = gauge("spent_minor_units", "Money that is spent.", "currency")
+	budgetLimit = gauge("budget_limit_minor_units", "A budget's limit.", "currency", "budget")
+	budgetUsed  = gauge("budget_used_minor_units", "Spent and reserved in this period, by the agent, tool or work that has used most.", "currency", "budget")
+	alarms      = gauge("alarms", "Alarms among the latest hundred.", "kind")
+	lastAlarm   = gauge("last_alarm_timestamp_seconds", "The time of the latest alarm, or 0.", "kind")
+)
+
+// These have a series even at zero, so that a first one shows as a rise.
+var (
+	openStatuses = []events.Status{events.StatusDraft, events.StatusApproved, events.StatusSending, events.StatusUnknown}
+	alarmKinds   = []string{"burned", "clock", "contradiction", "stray"}
+	holds        = []string{
+		decide.HoldRevoked, decide.HoldNeedsOperator, decide.HoldAgentRevoked, decide.HoldStale, decide.HoldDenied,
+		decide.HoldBasisUnknown, decide.HoldAutomaticWithdrawn, decide.HoldApproverRemoved, decide.HoldApprovalExpired,
+		decide.HoldOverBudget, decide.HoldPaused, decide.HoldClockBehind, service.HoldUnchecked,
+	}
+)
+
+func gauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(prefix+name, help, append([]string{"account"}, labels...), nil)
+}
+
+// sheet is one account's samples at one moment.
+type sheet struct {
+	account string
+	samples []prometheus.Metric
+}
+
+func notRunning(name string) *sheet {
+	s := &sheet{account: name}
+	s.flag(readable, false)
+	s.flag(stopped, true)
+	return s
+}
+
+// Describe says nothing, which lets many sheets share the names.
+func (*sheet) Describe(chan<- *prometheus.Desc) {}
+
+func (s *sheet) Collect(to chan<- prometheus.Metric) {
+	for _, sample := range s.samples {
+		to <- sample
+	}
+}
+
+func (s *sheet) set(name *prometheus.Desc, value float64, labels ...string) {
+	s.samples = append(s.samples, prometheus.MustNewConstMetric(name, prometheus.GaugeValue, value, append([]string{s.account}, labels...)...))
+}
+
+func (s *sheet) flag(name *prometheus.Desc, on bool) {
+	if on {
+		s.set(name, 1)
+	} else {
+		s.set(name, 0)
+	}
+}
+
+func (s *sheet) setFigures(f service.Figures) {
+	s.flag(paused, f.Paused)
+	for _, status := range openStatuses {
+		s.set(openOrders, float64(f.Open[status]), string(status))
+	}
+	for _, hold := range holds {
+		s.set(heldOrders, float64(f.Holds[hold]), hold)
+	}
+	s.set(oldestDraft, f.Oldest[events.StatusDraft].Seconds())
+	s.set(oldestDoubt, f.Oldest[events.StatusUnknown].Seconds())
+	s.setMoney(f)
+	s.setAlarms(f)
+}
+
+// setMoney loses nothing: a float holds every amount up to [events.MaxAmount].
+func (s *sheet) setMoney(f service.Figures) {
+	currency := string(f.Currency)
+	if f.Ceiling > 0 {
+		s.set(ceiling, float64(f.Ceiling), currency)
+	}
+	s.set(reserved, float64(f.Totals.Reserved), currency)
+	s.set(spent, float64(f.Totals.Spent), currency)
+	for _, budget := range f.Budgets {
+		s.set(budgetLimit, float64(budget.Limit), currency, budget.Name)
+		s.set(budgetUsed, float64(budget.Used), currency, budget.Name)
+	}
+}
+
+func (s *sheet) setAlarms(f service.Figures) {
+	counts, latest := map[string]int{}, map[string]int64{}
+	for _, alarm := range f.Alarms {
+		counts[alarm.Kind]++
+		latest[alarm.Kind] = max(latest[alarm.Kind], alarm.At.Unix())
+	}
+	for _, kind := range alarmKinds {
+		s.set(alarms, float64(counts[kind]), kind)
+		s.set(lastAlarm, float64(latest[kind]), kind)
+	}
+}

@@ -1,0 +1,101 @@
+package natsapi
+
+import (
+	"context"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/transport/wire"
+)
+
+// endpoint serves one subject, which is given without its prefix.
+type endpoint struct {
+	name, subject string
+	run           func(call, []byte) ([]byte, error)
+}
+
+// call is an authenticated request.
+type call struct {
+	ctx     context.Context
+	caller  *service.Caller
+	subject []string
+}
+
+// order is the id in a subject that ends ID.VERB.
+func (c call) order() string { return c.subject[len(c.subject)-2] }
+
+// These bodies hold what HTTP has in a path or a query.
+type (
+	readRequest struct {
+		Wait string `json:"wait,omitempty"`
+	}
+	listRequest struct {
+		Status string `json:"status,omitempty"`
+		Work   string `json:"work,omitempty"`
+		Tool   string `json:"tool,omitempty"`
+		Limit  int    `json:"limit,omitzero"`
+		Cursor string `json:"cursor,omitempty"`
+	}
+	eventsRequest struct {
+		After string `json:"after,omitempty"`
+		Wait  string `json:"wait,omitempty"`
+	}
+	leaseRequest struct {
+		Work       string `json:"work"`
+		Worker     string `json:"worker"`
+		TTL        string `json:"ttl,omitempty"`
+		Generation int64  `json:"generation,omitzero"`
+	}
+	cancelRequest struct {
+		Work       string `json:"work"`
+		Worker     string `json:"worker,omitempty"`
+		Generation int64  `json:"generation,omitzero"`
+	}
+)
+
+var endpoints = []endpoint{
+	serves("propose", "intents", func(c call, in client.Intent) (client.Order, error) {
+		order, _, err := c.caller.Propose(c.ctx, in)
+		return order, err
+	}),
+	serves("list", "orders", func(c call, in listRequest) (client.OrderPage, error) {
+		return c.caller.Orders(c.ctx, client.OrderFilter{Status: in.Status, Work: in.Work, Tool: in.Tool, Limit: in.Limit, Cursor: in.Cursor})
+	}),
+	serves("get", "orders.*.get", func(c call, in readRequest) (client.Order, error) {
+		return c.caller.Order(c.ctx, c.order(), in.Wait)
+	}),
+	serves("claim", "orders.*.claim", func(c call, in client.ClaimRequest) (client.Order, error) {
+		return c.caller.Claim(c.ctx, c.order(), in)
+	}),
+	serves("outcome", "orders.*.outcome", func(c call, in client.OutcomeRequest) (client.Order, error) {
+		return c.caller.Report(c.ctx, c.order(), in)
+	}),
+	serves("lease", "work.lease", func(c call, in leaseRequest) (client.Lease, error) {
+		return c.caller.Lease(c.ctx, in.Work, client.LeaseRequest{Worker: in.Worker, TTL: in.TTL, Generation: in.Generation})
+	}),
+	serves("cancel", "work.cancel", func(c call, in cancelRequest) (client.CancelledWork, error) {
+		return c.caller.Cancel(c.ctx, in.Work, client.CancelRequest{Worker: in.Worker, Generation: in.Generation})
+	}),
+	serves("budget", "budget", func(c call, _ struct{}) (client.Budget, error) {
+		return c.caller.Budget(c.ctx)
+	}),
+	serves("events", "events", func(c call, in eventsRequest) (service.EventPage, error) {
+		return c.caller.NextEvents(c.ctx, in.After, in.Wait)
+	}),
+}
+
+// serves makes an endpoint of a function from the body to the answer.
+func serves[In, Out any](name, subject string, act func(call, In) (Out, error)) endpoint {
+	decode := wire.DecoderFor[In]()
+	return endpoint{name: name, subject: subject, run: func(c call, body []byte) ([]byte, error) {
+		in, err := decode(body)
+		if err != nil {
+			return nil, err
+		}
+		out, err := act(c, in)
+		if err != nil {
+			return nil, err
+		}
+		return wire.Marshal(&out)
+	}}
+}

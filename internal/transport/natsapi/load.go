@@ -1,0 +1,67 @@
+package natsapi
+
+import (
+	"sync"
+
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+)
+
+// Limits on the requests under way, waits included.
+const (
+	maxRequests      = 16_384
+	maxRequestsEach  = 1024 // so that one credential cannot take all the room
+	maxRequestsBytes = 256 << 20
+	maxBytesEach     = 32 << 20
+)
+
+// load counts the requests under way.
+type load struct {
+	mu       sync.Mutex
+	all      usage
+	each     map[string]usage
+	draining bool
+	running  sync.WaitGroup
+}
+
+type usage struct{ requests, bytes int }
+
+// take makes room for a request, or refuses it at once.
+func (l *load) take(credential string, size int) (done func(), err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch own := l.each[credential]; {
+	case l.draining:
+		return nil, refusal.New(refusal.Unavailable, "The service is shutting down. Repeat the same request in a moment.")
+	case own.requests >= maxRequestsEach || own.bytes >= maxBytesEach:
+		return nil, refusal.New(refusal.TooMany, "This token is at its limit of %d requests, or %d MiB, under way. Try again when some are answered.", maxRequestsEach, maxBytesEach>>20)
+	case l.all.requests >= maxRequests || l.all.bytes >= maxRequestsBytes:
+		return nil, refusal.New(refusal.TooMany, "The server is at its limit of %d requests, or %d MiB, under way. Try again in a moment.", maxRequests, maxRequestsBytes>>20)
+	}
+	l.count(credential, 1, size)
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.count(credential, -1, -size)
+	}, nil
+}
+
+func (l *load) count(credential string, requests, bytes int) {
+	if l.each == nil {
+		l.each = map[string]usage{}
+	}
+	own := l.each[credential]
+	l.all = usage{l.all.requests + requests, l.all.bytes + bytes}
+	l.each[credential] = usage{own.requests + requests, own.bytes + bytes}
+	if l.each[credential].requests == 0 {
+		delete(l.each, credential)
+	}
+	l.running.Add(requests)
+}
+
+// drain refuses new requests, and waits for the rest.
+func (l *load) drain() {
+	l.mu.Lock()
+	l.draining = true
+	l.mu.Unlock()
+	l.running.Wait()
+}

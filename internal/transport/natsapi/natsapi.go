@@ -1,0 +1,133 @@
+// Package natsapi serves agents over NATS, as a micro service. Like package api
+// it only translates, and it shares that package's bodies and refusals. On the
+// embedded broker a request's subject says who sent it, since the broker puts
+// that there; on an outside broker the token comes in a header.
+package natsapi
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/store/broker"
+	"github.com/countersign-ledger/countersign/internal/transport/wire"
+)
+
+const (
+	name    = "countersign" // of the service and its queue group, and the first token of its subjects
+	version = "1.0.0"       // of the subjects and their bodies
+)
+
+// Config is what an [API] runs on.
+type Config struct {
+	// Conn is for the API alone, and Shutdown closes it.
+	Conn *nats.Conn
+	// Embedded is the broker that agents connect to, or nil for an outside one.
+	Embedded *broker.Embedded
+	Service  *service.Service
+	Log      *slog.Logger
+}
+
+// API is the running service.
+type API struct {
+	Config
+	micro  micro.Service
+	load   load
+	guests sync.Map // Caller.ID → *service.Caller
+	ctx    context.Context
+	cutOff context.CancelFunc
+}
+
+// Start returns once requests are answered.
+func Start(config Config) (_ *API, err error) {
+	a := &API{Config: config}
+	a.ctx, a.cutOff = context.WithCancel(context.Background())
+	a.micro, err = micro.AddService(a.Conn, micro.Config{
+		Name: name, Version: version, QueueGroup: name, Description: "Agents' intents, orders and claims",
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range endpoints {
+		if err := a.add(e); err != nil {
+			return nil, err
+		}
+	}
+	if err := a.Conn.Flush(); err != nil {
+		return nil, err
+	}
+	if a.Embedded != nil {
+		err = a.Embedded.Admit(a.door())
+	}
+	return a, err
+}
+
+func (a *API) add(e endpoint) error {
+	prefix := name
+	if a.Embedded != nil {
+		prefix = guestPrefix + ".*"
+	}
+	return a.micro.AddEndpoint(e.name, micro.HandlerFunc(func(r micro.Request) { a.accept(e, r) }),
+		micro.WithEndpointSubject(prefix+"."+e.subject),
+		// micro would stop the whole service when a subscription overflowed, and accept never waits.
+		micro.WithEndpointPendingLimits(-1, -1))
+}
+
+// Shutdown takes no more requests, and answers those under way until ctx ends.
+func (a *API) Shutdown(ctx context.Context) {
+	defer a.Conn.Close()
+	defer a.cutOff()
+	defer context.AfterFunc(ctx, a.cutOff)()
+	a.Service.Drain()
+	_ = a.micro.Stop() // fails only if the connection has gone
+	a.load.drain()
+	closed := a.Conn.StatusChanged(nats.CLOSED)
+	if a.Conn.Drain() == nil {
+		select {
+		case <-closed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// accept hands a request to a goroutine of its own. micro calls it for one
+// request at a time, and commands share a commit only if they wait together.
+func (a *API) accept(e endpoint, r micro.Request) {
+	if r.Reply() != "" && !isInbox(r.Reply()) {
+		return
+	}
+	credential := a.credentialOf(r)
+	done, err := a.load.take(credential, len(r.Data()))
+	if err != nil {
+		a.reply(e, r, nil, err)
+		return
+	}
+	go func() {
+		defer done()
+		answer, err := a.run(e, r, credential)
+		a.reply(e, r, answer, err)
+	}()
+}
+
+func (a *API) run(e endpoint, r micro.Request, credential string) (_ []byte, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	caller, err := a.authenticate(credential)
+	if err != nil {
+		return nil, err
+	}
+	if len(r.Data()) > wire.MaxBodyBytes {
+		return nil, wire.ErrTooLarge
+	}
+	return e.run(call{ctx: a.ctx, caller: caller, subject: strings.Split(r.Subject(), ".")}, r.Data())
+}

@@ -1,0 +1,137 @@
+package notify
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
+)
+
+// quoteMark begins every line that holds anything but our own words.
+const quoteMark = "│ "
+
+// card is a message, before it is fitted to a medium.
+type card struct {
+	// title and link are ours alone.
+	title, link string
+	// summary and details are quoted lines, which a medium must keep inert.
+	summary, details []string
+	// order and digest are set on a question.
+	order, digest string
+	private       bool
+	// renewal marks a question about an order that was approved before, and
+	// warned one that says that the proposing token is revoked.
+	renewal, warned bool
+}
+
+func (c card) fingerprint() string { return fingerprint(fmt.Sprint(c)) }
+
+func orderCard(report service.Report) card {
+	o := report.Order
+	c := card{title: fmt.Sprintf("%s: %s %s", o.Status, o.Amount, o.Currency), link: o.URL, private: len(o.Private) > 0, warned: o.AgentRevoked}
+	c.summary = quote("Warning", warning(o), "What", o.Description, "Agent", o.Agent, "Approved by", approvers(o), "Held", o.HoldDetail)
+	switch {
+	case report.Renews:
+		c.title, c.order, c.digest, c.renewal = fmt.Sprintf("Approve %s %s again? It is %s, and held.", o.Amount, o.Currency, o.Status), o.ID, o.Digest, true
+	case o.Status == events.StatusDraft:
+		c.title, c.order, c.digest = fmt.Sprintf("Approve %s %s?", o.Amount, o.Currency), o.ID, o.Digest
+		c.summary = append(c.summary, quote("Why you are asked", o.Why, "May repeat order", o.Earlier,
+			"Replaces order", o.Supersedes, "Answer by", o.QuestionExpiresAt.UTC().Format(time.DateTime)+" UTC")...)
+	default:
+		c.summary = append(c.summary, quote("Decided by", o.DecidedBy, "Reason", o.Reason, "Replaced by order", o.SupersededBy)...)
+	}
+	c.details = slices.Concat(quote("Tool", o.Tool, "Work", o.Work, "Destination", o.Destination, "Request", o.Request), argumentLines(o.Arguments))
+	if o.Pin != nil {
+		c.details = append(c.details, quote("Record", o.Pin.Kind+"/"+o.Pin.Name, "Record's values", string(o.Pin.Record))...)
+	}
+	c.details = append(c.details, quote("Agent's note, unchecked", o.Note)...)
+	return c
+}
+
+func warning(o client.Order) string {
+	if !o.AgentRevoked || o.Hold == decide.HoldAgentRevoked {
+		return ""
+	}
+	return "The token that proposed this order has been revoked. An approval given now lets it go all the same."
+}
+
+func approvers(o client.Order) string {
+	var names []string
+	for _, approval := range o.Approvals {
+		names = append(names, approval.By)
+	}
+	return strings.Join(names, ", ")
+}
+
+func unknownCard(o client.Order) card {
+	return card{
+		title: fmt.Sprintf("UNKNOWN: an order for %s %s may or may not have gone through, and needs you.", o.Amount, o.Currency), link: o.URL,
+		summary: quote("What", o.Description, "Agent", o.Agent, "What happened", o.Failure, "Held", o.HoldDetail),
+	}
+}
+
+func alarmCard(alarm client.Alarm, link string) card {
+	c := card{title: "ALARM: " + alarm.Kind, summary: quote("Detail", alarm.Detail)}
+	if alarm.Order != "" {
+		c.link = link
+	}
+	return c
+}
+
+// quote makes a line of each pair of a label and a value, unless the value is empty.
+func quote(pairs ...string) (lines []string) {
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			lines = append(lines, quoteMark+pair[0]+": "+inert(pair[1]))
+		}
+	}
+	return lines
+}
+
+// bars are box drawing, blocks, and the other uprights that could pass for
+// quoteMark where a long line wraps.
+var bars = regexp.MustCompile(`[\x{2500}-\x{259f}\x{2223}\x{239c}-\x{23ae}\x{23b8}\x{23b9}\x{23d0}\x{2758}-\x{275a}\x{ffe8}]`)
+
+func inert(text string) string {
+	return bars.ReplaceAllStringFunc(safetext.Text(text), func(bar string) string { return fmt.Sprintf(`\u%04x`, []rune(bar)[0]) })
+}
+
+// argumentLines keeps names and values as JSON, so that none can pass for a label.
+func argumentLines(arguments events.JSON) []string {
+	var fields map[string]jsontext.Value
+	if json.Unmarshal([]byte(arguments), &fields) != nil || len(fields) == 0 {
+		return quote("Arguments", string(arguments))
+	}
+	lines := []string{quoteMark + "Arguments:"}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		quoted, _ := jsontext.AppendQuote(nil, name) // it was just read from JSON
+		lines = append(lines, quoteMark+"  "+inert(string(quoted)+": "+string(fields[name])))
+	}
+	return lines
+}
+
+// clipped shortens each line to some characters, and says where it did.
+func clipped(lines []string, most int) []string {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		if chars := []rune(line); len(chars) > most {
+			lines[i] = fmt.Sprintf("%s… [%d more characters]", string(chars[:most]), len(chars)-most)
+		}
+	}
+	return lines
+}
+
+// units is a text's length as Telegram counts it.
+func units(text string) int { return len(utf16.Encode([]rune(text))) }

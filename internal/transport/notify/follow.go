@@ -1,0 +1,110 @@
+package notify
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/service"
+)
+
+// round is how often a follower looks for what no event announces, such as an
+// UNKNOWN order whose approval has run out, or a chat that is no longer blocked.
+const round = time.Minute
+
+// A sink is where a follower's news goes.
+type sink interface {
+	// survey deals with the orders that are waiting now. fresh marks a new channel.
+	survey(ctx context.Context, fresh bool) error
+	// take deals with an item. once says that taking it again would repeat a message.
+	take(ctx context.Context, sequence uint64, item service.NewsItem) (once bool, err error)
+}
+
+// position is how far a channel has got.
+type position struct {
+	Sequence uint64 `json:"sequence"`
+	// Fresh is set until the questions that were open at its start have been sent.
+	Fresh bool `json:"fresh,omitzero"`
+	// Muted is set in a stretch of the log whose policy did not name the channel.
+	Muted bool `json:"muted,omitzero"`
+}
+
+// follower takes one channel, or one chat, through the log.
+type follower struct {
+	feed  *service.Feed
+	store *store
+	log   *slog.Logger
+	key   string
+	// since is where it starts if it has no position.
+	since uint64
+	named func(*policy.Policy) bool
+	at    position
+}
+
+func (f *follower) run(ctx context.Context, to sink) {
+	if persist(ctx, f.log, func() error { return f.load(ctx) }) != nil {
+		return
+	}
+	for ctx.Err() == nil {
+		_ = persist(ctx, f.log, func() error { return f.oneRound(ctx, to) }) // fails only when ctx ends
+	}
+}
+
+func (f *follower) load(ctx context.Context) error {
+	revision, err := f.store.get(ctx, "position."+f.key, &f.at)
+	if err != nil || revision != 0 {
+		return err
+	}
+	f.at = position{Sequence: f.since, Fresh: true}
+	return f.save(ctx)
+}
+
+func (f *follower) save(ctx context.Context) error { return f.store.put(ctx, "position."+f.key, f.at) }
+
+func (f *follower) oneRound(ctx context.Context, to sink) error {
+	saved := f.at
+	if err := to.survey(ctx, f.at.Fresh); err != nil {
+		return err
+	}
+	f.at.Fresh = false
+	following, cancel := context.WithTimeout(ctx, round)
+	defer cancel()
+	for news, err := range f.feed.News(following, f.at.Sequence) {
+		if err == nil {
+			err = f.pass(ctx, news, to)
+		}
+		if err != nil {
+			return err
+		}
+		if f.at.Fresh || news.Unsettling {
+			break
+		}
+	}
+	if f.at == saved {
+		return nil
+	}
+	return f.save(ctx)
+}
+
+func (f *follower) pass(ctx context.Context, news service.News, to sink) error {
+	next, mustSave := f.at, false
+	for _, item := range news.Items {
+		switch {
+		case item.Policy != nil:
+			named := f.named(item.Policy)
+			next.Fresh, next.Muted = named && (next.Fresh || next.Muted), !named
+		case !next.Muted:
+			once, err := to.take(ctx, news.Sequence, item)
+			if err != nil {
+				return err
+			}
+			mustSave = mustSave || once
+		}
+	}
+	next.Sequence = news.Sequence
+	if f.at = next; mustSave {
+		return f.save(ctx)
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package notify
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+)
+
+// slackLineChars keeps a line within a section's 3,000 characters, even if each is escaped.
+const slackLineChars = 500
+
+var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+// slack is an incoming webhook.
+type slack struct {
+	*Notifier
+	channel policy.Channel
+}
+
+type object = map[string]any
+
+// send puts quoted lines only in plain_text, which Slack does not parse.
+func (s slack) send(ctx context.Context, c card) (int, error) {
+	use := s.secrets.Begin()
+	address, err := use.Header(s.channel.Address)
+	if err != nil {
+		return 0, err
+	}
+	blocks := []object{section("mrkdwn", "*"+slackEscapes.Replace(c.title)+"*", "verbatim", true)}
+	for _, line := range clipped(c.summary, slackLineChars) {
+		blocks = append(blocks, section("plain_text", slackEscapes.Replace(line), "emoji", false))
+	}
+	if c.link != "" {
+		blocks = append(blocks, section("mrkdwn", "<"+slackEscapes.Replace(c.link)+"|Open the order>", "verbatim", true))
+	}
+	body, err := json.Marshal(object{
+		"text": slackEscapes.Replace(strings.TrimSpace(c.title + " " + c.link)), "blocks": blocks, "unfurl_links": false, "unfurl_media": false,
+	}, json.Deterministic(true))
+	if err != nil {
+		return 0, err
+	}
+	return 0, s.post(ctx, use, address, http.Header{}, body)
+}
+
+func section(kind, text, option string, value bool) object {
+	return object{"type": "section", "text": object{"type": kind, "text": text, option: value}}
+}

@@ -1,0 +1,128 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-telegram/bot"
+
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/send/secrets"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+var botToken = regexp.MustCompile(`^[0-9]+:[A-Za-z0-9_-]+$`)
+
+// telegram is one bot, for as long as its token stays the same.
+type telegram struct {
+	*Notifier
+	channel follower
+	// secret is the ${NAME} that gave the token.
+	secret, token string
+	api           string
+	bot           *bot.Bot
+	// use has given the token, and from then on only redacts.
+	use *secrets.Use
+}
+
+// runTelegram serves the chats and polls, until ctx ends or the token changes.
+func (n *Notifier) runTelegram(ctx context.Context, channel policy.Channel, f follower) (err error) {
+	t := &telegram{
+		Notifier: n, channel: f, secret: channel.Address, use: n.secrets.Begin(),
+		api: strings.TrimRight(cmp.Or(n.TelegramURL, "https://api.telegram.org"), "/"),
+	}
+	if t.token, err = t.use.Header(t.secret); err != nil {
+		return err
+	}
+	if !botToken.MatchString(t.token) {
+		return fmt.Errorf("the secret %s is not a bot's token; copy the whole of it from BotFather", t.secret)
+	}
+	if t.bot, err = bot.New(t.token, bot.WithSkipGetMe(), bot.WithServerURL(t.api), bot.WithHTTPClient(pollTimeout, n.http)); err != nil {
+		return t.failed(err)
+	}
+	if err := t.claimBot(ctx); err != nil {
+		return err
+	}
+	defer spawn(ctx, t.runChats)()
+	return t.poll(ctx)
+}
+
+// claimBot keeps a bot for the first account that named it, for as long as that
+// one does. Telegram gives each update to whoever asks first.
+func (t *telegram) claimBot(ctx context.Context) error {
+	owners, err := openStore(ctx, t.Conn, "COUNTERSIGN_BOTS", t.Replicas)
+	if err != nil {
+		return err
+	}
+	key, owner := fingerprint(t.token), ""
+	revision, err := owners.get(ctx, key, &owner)
+	if err != nil || owner == t.Account {
+		return err
+	}
+	if owner != "" {
+		if err := t.checkLetGo(ctx, owner); err != nil {
+			return err
+		}
+	}
+	_, err = owners.swap(ctx, key, t.Account, revision)
+	return err
+}
+
+func (t *telegram) checkLetGo(ctx context.Context, owner string) error {
+	feed, err := t.Service.Feed(ctx, owner)
+	if err != nil {
+		return fmt.Errorf("the bot belongs to the account %s, which cannot be read: %w", owner, err)
+	}
+	for _, channel := range feed.Channels() {
+		token, err := secrets.New(t.SecretsDir, owner).Expand(channel.Address)
+		if channel.Kind == policy.Telegram && (err != nil || token == t.token) {
+			return fmt.Errorf("the account %s already uses this bot, so this account does not; give each account a bot of its own", owner)
+		}
+	}
+	return nil
+}
+
+// runChats gives each operator's chat a follower, so that none waits for another.
+func (t *telegram) runChats(ctx context.Context) {
+	running := crew[projections.Credential]{}
+	defer running.keep(ctx, nil, nil)
+	for {
+		var chats []projections.Credential
+		if persist(ctx, t.channel.log, func() (err error) { chats, err = t.feed.Chats(ctx); return err }) != nil {
+			return
+		}
+		running.keep(ctx, chats, t.runChat)
+		if !t.chatsChanged.wait(ctx) {
+			return
+		}
+	}
+}
+
+func (t *telegram) runChat(ctx context.Context, person projections.Credential) {
+	f := t.channel
+	f.key, f.log = fmt.Sprintf("%s.%d.%s", f.key, t.bot.ID(), person.ID), f.log.With("operator", person.Name)
+	f.since = t.feed.Ledger().Head().Sequence
+	f.named = func(p *policy.Policy) bool {
+		return t.channel.named(p) && slices.Contains(p.Limits.Operators, person.Name)
+	}
+	f.run(ctx, newAudience(f, fmt.Sprintf("telegram.%d.%d", t.bot.ID(), person.Telegram), person.ID, chat{t, person.Telegram}))
+}
+
+// failed classifies an error of the Bot API, and takes the token out of it.
+func (t *telegram) failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	f := safely(t.use, err)
+	f.refused = errors.Is(err, bot.ErrorForbidden) || errors.Is(err, bot.ErrorBadRequest)
+	if limited, ok := errors.AsType[*bot.TooManyRequestsError](err); ok {
+		f.retryAfter = time.Duration(limited.RetryAfter) * time.Second
+	}
+	return f
+}

@@ -1,0 +1,111 @@
+package notify
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/service"
+)
+
+// webhook posts every change of an order's status, as Standard Webhooks describes.
+type webhook struct {
+	*Notifier
+	channel policy.Channel
+	log     *slog.Logger
+	// surveyed holds the drafts that were sent at the start, which the log may tell of again.
+	surveyed map[string]bool
+}
+
+type payload struct {
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      change    `json:"data"`
+}
+
+type change struct {
+	Account string        `json:"account"`
+	Status  events.Status `json:"status"`
+	// Order is as it stands when it is sent, which may be further on than Status.
+	Order client.Order `json:"order"`
+}
+
+func (w *webhook) survey(ctx context.Context, fresh bool) error {
+	if !fresh {
+		return nil
+	}
+	waiting, err := w.feed.Waiting(ctx)
+	for _, order := range waiting {
+		if err == nil && order.Status == events.StatusDraft {
+			_, err = w.take(ctx, 0, service.NewsItem{Order: order.ID, Status: order.Status, At: order.CreatedAt})
+			w.surveyed[order.ID] = err == nil
+		}
+	}
+	return err
+}
+
+func (w *webhook) take(ctx context.Context, sequence uint64, item service.NewsItem) (bool, error) {
+	if item.Status == "" || item.Status == events.StatusDraft && w.surveyed[item.Order] {
+		return false, nil
+	}
+	id := fmt.Sprintf("msg_%s_%d_%d", item.Order, sequence, item.Index)
+	if item.Status == events.StatusDraft {
+		id = "msg_" + item.Order // the same whether a survey or the log tells of it
+	}
+	_, err := deliver(ctx, w.log, func() error {
+		report, err := w.feed.Report(ctx, item.Order, "")
+		if err != nil {
+			return err
+		}
+		return w.send(ctx, id, payload{"order." + strings.ToLower(string(item.Status)), item.At, change{w.Account, item.Status, report.Order}})
+	})
+	return true, err
+}
+
+func (w *webhook) send(ctx context.Context, id string, p payload) error {
+	use := w.secrets.Begin()
+	expand := use.URL
+	if w.channel.AddressIsSecret() {
+		expand = use.Header
+	}
+	address, err := expand(w.channel.Address)
+	if err != nil {
+		return err
+	}
+	key, err := use.Header(w.channel.Secret)
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	header, err := w.sign(key, id, body)
+	if err != nil {
+		return err
+	}
+	return w.post(ctx, use, address, header, body)
+}
+
+func (w *webhook) sign(key, id string, body []byte) (http.Header, error) {
+	signer, err := standardwebhooks.NewWebhook(key)
+	if err != nil {
+		return nil, fmt.Errorf("the secret %s is not whsec_ and then base64; make one with `openssl rand -base64 32`", w.channel.Secret)
+	}
+	now, header := time.Now(), http.Header{}
+	signature, err := signer.Sign(id, now, body)
+	header.Set(standardwebhooks.HeaderWebhookID, id)
+	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	return header, err
+}
