@@ -18,7 +18,6 @@ import (
 	"github.com/countersign-ledger/countersign/internal/tools/calibrate"
 	"github.com/countersign-ledger/countersign/internal/tools/calibrate/chat"
 	"github.com/countersign-ledger/countersign/internal/tools/calibrate/quiz"
-	"github.com/countersign-ledger/countersign/internal/tools/calibrate/sdk"
 )
 
 const mostSamples = 1000
@@ -47,7 +46,7 @@ The key comes from OPENAI_API_KEY or ANTHROPIC_API_KEY; a local server needs non
 		if err := cmp.Or(q.check(), q.setTemperature()); err != nil {
 			return usageError{err}
 		}
-		model, err := sdk.Open(q.plan.Chat)
+		model, err := chat.Open(q.plan.Chat)
 		if err != nil {
 			return usageError{err}
 		}

@@ -141,7 +141,7 @@ func TestACallDoesNotWaitForTheServersPackages(t *testing.T) {
 	trace, _ := command.CombinedOutput()
 	assert.Equal(t, 2, command.ProcessState.ExitCode())
 	assert.Contains(t, string(trace), "init net/http ")
-	for _, slow := range []string{"openai-go/v3 ", "internal/transport/httpapi ", "nats-server/v2/server "} {
+	for _, slow := range []string{"internal/transport/httpapi ", "nats-server/v2/server "} {
 		assert.False(t, strings.Contains(string(trace), slow), slow)
 	}
 }

@@ -1,32 +1,16 @@
-// Package chat is the vocabulary of a conversation with a language model. It
-// stands apart from package sdk, which holds one, because the makers' SDKs take
-// minutes to compile.
+// Package chat puts a conversation to a language model, through an
+// OpenAI-compatible endpoint or Anthropic's Messages API. A request that fails
+// is an error, and never a reply.
 package chat
 
 import (
+	"cmp"
 	"context"
-	"time"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
 )
-
-// The APIs that a model can be asked through.
-const (
-	OpenAI    = "openai"
-	Anthropic = "anthropic"
-)
-
-// Config names a model, and how to ask it. Errors call its fields by their flags.
-type Config struct {
-	API, Model  string
-	URL         string   // the maker's own if empty
-	Temperature *float64 // the server's own if nil
-	// Thinking is off, on, low, medium, high or a budget of tokens. If empty, the server decides.
-	Thinking  string
-	MaxTokens int
-	Retries   int
-	Timeout   time.Duration // of one attempt
-	// Failed, if set, hears of each attempt that fails.
-	Failed func(why string)
-}
 
 // Request is a conversation that waits for the model's next turn.
 type Request struct {
@@ -46,3 +30,31 @@ type Reply struct {
 
 // Model answers requests.
 type Model func(context.Context, Request) (Reply, error)
+
+// Open checks a configuration, and takes its API's key from the environment.
+func Open(c Config) (Model, error) {
+	if err := cmp.Or(c.check(), c.checkURL(), c.checkThinking()); err != nil {
+		return nil, err
+	}
+	key := strings.TrimSpace(os.Getenv(c.keyVariable()))
+	if key == "" && c.URL == "" {
+		return nil, fmt.Errorf("set %s, or give the --url of a server that needs no key, as in http://127.0.0.1:11434/v1", c.keyVariable())
+	}
+	if c.API == Anthropic {
+		return c.anthropic(key), nil
+	}
+	return c.openAI(key), nil
+}
+
+// object is a JSON object in a request.
+type object = map[string]any
+
+// role says who has a turn of a [Request].
+func role(turn int) string { return [2]string{"user", "assistant"}[turn%2] }
+
+func reported(tokens *int64) string {
+	if tokens == nil {
+		return ""
+	}
+	return strconv.FormatInt(*tokens, 10)
+}

@@ -1,4 +1,4 @@
-package sdk_test
+package chat_test
 
 import (
 	"fmt"
@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/internal/tools/calibrate/chat"
-	"github.com/countersign-ledger/countersign/internal/tools/calibrate/sdk"
 )
 
 const key = "key-for-this-test"
@@ -80,7 +79,7 @@ func (p protocol) ask(t *testing.T, config chat.Config, request chat.Request, an
 		answers[min(len(sent), len(answers))-1](w, r)
 	}))
 	config.API, config.URL, config.Model, config.MaxTokens, config.Retries, config.Timeout = p.api, server.URL+"/v1", "m", 2000, 2, time.Minute
-	model, err := sdk.Open(config)
+	model, err := chat.Open(config)
 	require.NoError(t, err)
 	request.Turns = append([]string{"2×3?"}, request.Turns...)
 	reply, err = model(t.Context(), request)

@@ -1,46 +1,42 @@
-// Package sdk puts a conversation to a language model, through an
-// OpenAI-compatible endpoint or Anthropic's Messages API. The makers' SDKs do
-// the retrying. A request that fails is an error, and never a reply.
-package sdk
+package chat
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/countersign-ledger/countersign/internal/tools/calibrate/chat"
+	"time"
 )
 
 const leastBudget = 1024 // the smallest thinking budget that Anthropic takes
 
-type config chat.Config
+// The APIs that a model can be asked through.
+const (
+	OpenAI    = "openai"
+	Anthropic = "anthropic"
+)
 
-// Open checks a configuration, and takes its API's key from the environment.
-func Open(given chat.Config) (chat.Model, error) {
-	c := config(given)
-	if err := cmp.Or(c.check(), c.checkURL(), c.checkThinking()); err != nil {
-		return nil, err
-	}
-	key := strings.TrimSpace(os.Getenv(c.keyVariable()))
-	if key == "" && c.URL == "" {
-		return nil, fmt.Errorf("set %s, or give the --url of a server that needs no key, as in http://127.0.0.1:11434/v1", c.keyVariable())
-	}
-	if c.API == chat.Anthropic {
-		return openAnthropic(c, key), nil
-	}
-	return openOpenAI(c, key), nil
+// Config names a model, and how to ask it. Errors call its fields by their flags.
+type Config struct {
+	API, Model  string
+	URL         string   // the maker's own if empty
+	Temperature *float64 // the server's own if nil
+	// Thinking is off, on, low, medium, high or a budget of tokens. If empty, the server decides.
+	Thinking  string
+	MaxTokens int
+	Retries   int
+	Timeout   time.Duration // of one attempt
+	// Failed, if set, hears of each attempt that fails and will be repeated.
+	Failed func(why string)
 }
 
-func (c config) keyVariable() string { return strings.ToUpper(c.API) + "_API_KEY" }
+func (c Config) keyVariable() string { return strings.ToUpper(c.API) + "_API_KEY" }
 
-func (c config) check() error {
+func (c Config) check() error {
 	switch {
-	case c.API != chat.OpenAI && c.API != chat.Anthropic:
+	case c.API != OpenAI && c.API != Anthropic:
 		return fmt.Errorf("--api is openai or anthropic, not %q", c.API)
 	case c.Temperature != nil && !(*c.Temperature >= 0 && *c.Temperature <= 2):
 		return errors.New("--temperature must be from 0 to 2")
@@ -54,7 +50,7 @@ func (c config) check() error {
 	return nil
 }
 
-func (c config) checkURL() error {
+func (c Config) checkURL() error {
 	address, err := url.Parse(c.URL)
 	switch {
 	case c.URL == "":
@@ -66,10 +62,10 @@ func (c config) checkURL() error {
 	return nil
 }
 
-func (c config) checkThinking() error {
+func (c Config) checkThinking() error {
 	switch {
 	case slices.Contains([]string{"", "off", "on", "low", "medium", "high"}, c.Thinking):
-	case c.API != chat.Anthropic || c.budget() < leastBudget:
+	case c.API != Anthropic || c.budget() < leastBudget:
 		return fmt.Errorf("--thinking is off, on, low, medium or high, or with --api anthropic a budget of at least %d tokens", leastBudget)
 	case c.budget() >= c.MaxTokens:
 		return errors.New("--max-tokens includes the thinking, so it must be more than --thinking")
@@ -77,12 +73,12 @@ func (c config) checkThinking() error {
 	return nil
 }
 
-func (c config) budget() int {
+func (c Config) budget() int {
 	tokens, _ := strconv.Atoi(c.Thinking)
 	return tokens
 }
 
-func (c config) effort() string {
+func (c Config) effort() string {
 	switch c.Thinking {
 	case "off":
 		return "none"
@@ -90,11 +86,4 @@ func (c config) effort() string {
 		return "medium"
 	}
 	return c.Thinking
-}
-
-func reported(given bool, tokens int64) string {
-	if !given {
-		return ""
-	}
-	return strconv.FormatInt(tokens, 10)
 }
