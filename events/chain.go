@@ -21,9 +21,10 @@ type Chain struct {
 	PublicKey ed25519.PublicKey `json:"public_key"`
 	// Sequence is that of the last message read, strays included.
 	Sequence uint64 `json:"sequence"`
-	// Hash and Time are those of the last commit.
-	Hash string    `json:"hash"`
-	Time time.Time `json:"time"`
+	// Hash, Time and Format are those of the last commit.
+	Hash   string    `json:"hash"`
+	Time   time.Time `json:"time"`
+	Format int       `json:"format"`
 }
 
 // Read checks the log's next message and returns its commit. After a stray it
@@ -73,7 +74,11 @@ func (c *Chain) Follow(m Message, commit Commit, read error) error {
 	case commit.Time.Before(c.Time):
 		return fmt.Errorf("commit %d is dated before the commit that it follows", m.Sequence)
 	}
+	if err := c.checkMove(commit); err != nil {
+		return fmt.Errorf("commit %d %w", m.Sequence, err)
+	}
 	c.Advance(m, commit.Time)
+	c.Format = commit.Format
 	return nil
 }
 
@@ -95,7 +100,7 @@ func (c *Chain) accountFor(m Message) string {
 
 // Advance moves past a commit without checking it, as its own writer may.
 func (c *Chain) Advance(m Message, at time.Time) {
-	c.Sequence, c.Hash, c.Time = m.Sequence, Hash(m.Data), at
+	c.Sequence, c.Hash, c.Time, c.Format = m.Sequence, Hash(m.Data), at, Format
 }
 
 // keyFor returns the key that must have signed m. An account that another key

@@ -84,7 +84,7 @@ func requireStop(t *testing.T, chain events.Chain, m events.Message, why string)
 func TestCommitsAreStoredAsDocumented(t *testing.T) {
 	header := events.Header{Account: "shop", Sequence: 2, ID: "abc", Time: morning, Previous: "5f1c"}
 	m := seal(t, header, key, paused)
-	const want = `{"format":1,"account":"shop","sequence":2,"id":"abc","time":"2026-01-05T09:30:00Z","previous":"5f1c",` +
+	const want = `{"format":2,"account":"shop","sequence":2,"id":"abc","time":"2026-01-05T09:30:00Z","previous":"5f1c",` +
 		`"events":[{"type":"paused","data":{"by":"lucy"}}]}`
 	assert.Equal(t, events.Message{Sequence: 2, Data: []byte(want), Signature: ed25519.Sign(key, []byte(want))}, m)
 }
@@ -97,7 +97,7 @@ func TestAReaderAndTheWriterAgree(t *testing.T) {
 		writer.Advance(m, header.Time)
 		commit, err := reader.Read(m)
 		require.NoError(t, err)
-		assert.Equal(t, events.Commit{Header: header, Events: all}, commit)
+		assert.Equal(t, events.Commit{Header: header, Format: 2, Events: all}, commit)
 		assert.Equal(t, writer, reader)
 	}
 }
@@ -125,7 +125,11 @@ func TestCorruptingAnyByteIsCaught(t *testing.T) {
 		for _, part := range [][]byte{c.m.Data, c.m.Signature} {
 			for i := range part {
 				part[i] ^= 1
-				requireStray(t, c.chain, c.m)
+				if c.chain.PublicKey == nil && bytes.HasPrefix(c.m.Data, []byte(`{"format":3,`)) {
+					requireStop(t, c.chain, c.m, "it has format 3") // whose key may be named in another way
+				} else {
+					requireStray(t, c.chain, c.m)
+				}
 				part[i] ^= 1
 			}
 		}
@@ -181,8 +185,8 @@ func TestWhatStopsALog(t *testing.T) {
 		{"out of order", events.Message{Sequence: 1}},
 		{"does not follow", rewrite(next, chain.Hash, events.Hash(nil))},
 		{"is dated before", rewrite(next, "09:30", "09:29")},
-		{"it has format 2", rewrite(next, `"format":1`, `"format":2`)},
-		{"it has format 2", rewrite(next, string(next.Data), `{"format":2,"events":"packed"}`)},
+		{"it has format 3", rewrite(next, `"format":2`, `"format":3`)},
+		{"it has format 3", rewrite(next, string(next.Data), `{"format":3,"events":"packed"}`)},
 		{`unknown type of event "novel"`, rewrite(next, `"paused"`, `"novel"`)},
 		{"upgrade", rewrite(next, `"by"`, `"until":1,"by"`)},
 	} {
@@ -195,7 +199,7 @@ func TestTheFirstCommitMustOpenTheAccountWithItsKey(t *testing.T) {
 	requireStop(t, chain, opening(t, chain, otherKey), "opened with another key")
 	requireStop(t, chain, seal(t, following(chain), key, paused), "does not open the account")
 	requireStop(t, chain, seal(t, following(chain), key, events.Opened{PublicKey: public(otherKey)}), "does not open the account")
-	requireStop(t, chain, rewrite(opening(t, chain, key), `"format":1`, `"format":2`), "it has format 2")
+	requireStop(t, chain, rewrite(opening(t, chain, key), `"format":2`, `"format":3`), "it has format 3")
 }
 
 func FuzzChainRead(f *testing.F) {

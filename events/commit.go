@@ -12,12 +12,6 @@ import (
 	"github.com/countersign-ledger/countersign/internal/text/quickjson"
 )
 
-// format is the version of the commit format that this release writes, and
-// the newest that it reads.
-const format = 1
-
-var errNewerFormat = errors.New("the log is newer than this program")
-
 const maxCommitBytes = 768 << 10 // leaves room for headers under the broker's 1 MiB default
 
 // Message is one entry of a log, as stored. It may be a commit or a stray.
@@ -53,6 +47,8 @@ type Header struct {
 // Commit is events that happened together or not at all.
 type Commit struct {
 	Header
+	// Format says which rules the commit was written under.
+	Format int
 	Events []Event
 }
 
@@ -84,9 +80,10 @@ func (b *Batch) Add(events ...Event) (fits bool, err error) {
 // Reset empties the batch, and keeps its memory for the next.
 func (b *Batch) Reset() { b.encoded = b.encoded[:0] }
 
-// Seal signs the batch as the commit that header describes.
+// Seal signs the batch as the commit that header describes, in [Format]. The
+// batch must begin with the log's [Chain.Move].
 func (b *Batch) Seal(header Header, key ed25519.PrivateKey) (Message, error) {
-	data, err := quickjson.Append(make([]byte, 0, 256), versionedHeader{Format: format, Header: header})
+	data, err := quickjson.Append(make([]byte, 0, 256), versionedHeader{Format: Format, Header: header})
 	if err != nil {
 		return Message{}, fmt.Errorf("encode commit: %w", err)
 	}
@@ -105,18 +102,21 @@ func decodeCommit(data []byte) (Commit, error) {
 	if err != nil {
 		_ = json.Unmarshal(data, &stored.versionedHeader) // best effort; err is what is reported
 	}
-	commit := Commit{Header: stored.Header}
+	commit := Commit{Header: stored.Header, Format: stored.Format}
 	switch {
-	case stored.Format > format:
-		return commit, fmt.Errorf("%w: it has format %d, and this release reads format %d", errNewerFormat, stored.Format, format)
+	case stored.Format > Format:
+		return commit, fmt.Errorf("%w: it has format %d, and this release reads up to format %d", errNewerFormat, stored.Format, Format)
 	case err != nil:
 		return commit, err
-	case stored.Format != format:
+	case stored.Format < 1:
 		return commit, errors.New("it names no format")
 	}
 	commit.Events = make([]Event, len(stored.Events))
 	for i, e := range stored.Events {
 		commit.Events[i] = e.event
+		if stored.Format == 1 && err == nil {
+			err = checkFormat1(e.event)
+		}
 	}
-	return commit, nil
+	return commit, err
 }

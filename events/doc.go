@@ -3,7 +3,7 @@
 //
 // An account's log is a sequence of messages. The body of each is one commit:
 //
-//	{"format":1,"account":"default","sequence":2,"id":"7KQ2…",
+//	{"format":2,"account":"default","sequence":2,"id":"7KQ2…",
 //	 "time":"2026-01-05T09:30:00.125Z","previous":"5f1c…",
 //	 "events":[{"type":"paused","data":{"by":"lucy"}}]}
 //

@@ -2,6 +2,7 @@ package events
 
 func init() {
 	register[Opened]()
+	register[FormatMoved]()
 	register[AccountCreated]()
 	register[PolicySet]()
 	register[RecordSet]()
@@ -33,6 +34,7 @@ func init() {
 }
 
 func (Opened) Type() string         { return "opened" }
+func (FormatMoved) Type() string    { return "format_moved" }
 func (AccountCreated) Type() string { return "account_created" }
 func (PolicySet) Type() string      { return "policy_set" }
 func (RecordSet) Type() string      { return "record_set" }

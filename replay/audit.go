@@ -21,7 +21,9 @@ type audit struct {
 	sums   projections.Totals
 	tracks trackRecords
 
-	now time.Time
+	// now and format are those of the commit in hand.
+	now    time.Time
+	format int
 	// previous is the event before, in the same commit.
 	previous events.Event
 	sequel   sequel
@@ -33,7 +35,7 @@ func newAudit(account string) *audit {
 }
 
 func (a *audit) commit(commit events.Commit, forged forgery) *Fault {
-	a.now, a.previous = commit.Time, nil
+	a.now, a.format, a.previous = commit.Time, commit.Format, nil
 	for i, event := range commit.Events {
 		err := forged.err
 		if err == nil || i != forged.event {

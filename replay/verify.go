@@ -26,8 +26,9 @@ type Report struct {
 	Account   string
 	PublicKey ed25519.PublicKey
 	Head      Head
-	// Time is that of the last commit.
+	// Time and Format are those of the last commit.
 	Time                            time.Time
+	Format                          int
 	Commits, Strays, Events, Orders int
 	// Admissions counts the sends that had authority. ImportedSends counts those
 	// that an earlier system made, of whose authority the log says nothing.
@@ -100,7 +101,7 @@ func (v *verifier) firstFault(e examined, chained error) *Fault {
 
 func (v *verifier) count(commit events.Commit) {
 	r := &v.report
-	r.Account, r.PublicKey, r.Time = v.chain.Account, v.chain.PublicKey, commit.Time
+	r.Account, r.PublicKey, r.Time, r.Format = v.chain.Account, v.chain.PublicKey, commit.Time, commit.Format
 	r.Currency, r.Totals = v.audit.Policy.Limits.Currency, v.audit.Totals
 	r.Commits++
 	r.Events += len(commit.Events)

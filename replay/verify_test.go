@@ -30,7 +30,7 @@ func TestAnHonestLogVerifies(t *testing.T) {
 		report, err := verify(w.export, replay.Options{PublicKey: public, Head: head})
 		require.NoError(t, err)
 		assert.Equal(t, replay.Report{
-			Account: "shop", PublicKey: public, Head: w.head(), Time: w.now, Commits: 7, Strays: 1, Events: 25, Orders: 3,
+			Account: "shop", PublicKey: public, Head: w.head(), Time: w.now, Format: 2, Commits: 7, Strays: 1, Events: 25, Orders: 3,
 			Admissions: 2, ImportedSends: 1, Currency: "USD", Totals: projections.Totals{Reserved: 750, Spent: 1500},
 		}, report)
 	}

@@ -100,7 +100,7 @@ func (w *world) decode(m events.Message) entry {
 		} `json:"events"`
 	}
 	must(0, json.Unmarshal(m.Data, &stored))
-	e := entry{Message: m, commit: events.Commit{Header: stored.Header}}
+	e := entry{Message: m, commit: events.Commit{Header: stored.Header, Format: events.Format}}
 	for _, raw := range stored.Events {
 		event := must(events.Decode(raw.Type, raw.Data))
 		if set, ok := event.(events.PolicySet); ok {

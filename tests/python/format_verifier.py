@@ -61,6 +61,7 @@ class Log:
     def __init__(self, key):
         self.key, self.account, self.sequence, self.hash = key, None, 0, ""
         self.orders, self.reserved, self.spent = {}, 0, 0
+        self.format = None
 
     def read(self, line):
         self.sequence += 1
@@ -84,7 +85,8 @@ class Log:
         return commit if in_place else None
 
     def follow(self, commit):
-        need(commit["format"] == 1 and commit["previous"] == self.hash, "does not follow the last commit")
+        need(commit["previous"] == self.hash, "does not follow the last commit")
+        self.move(commit["format"], commit["events"])
         if self.account is None:
             need(commit["events"][0] == {"type": "opened", "data": {"public_key": self.key}}, "does not open the log")
             self.account = commit["account"]
@@ -97,6 +99,13 @@ class Log:
         reserved = sum(o["amount"] for o in orders if o["status"] in ("APPROVED", "SENDING", "UNKNOWN"))
         spent = sum(o["cost"] for o in orders if o["status"] == "CONFIRMED")
         need((reserved, spent) == (self.reserved, self.spent), "the totals are not the sums over orders")
+
+    def move(self, to, events):
+        need(to in (1, 2) and to >= (self.format or 1), "not in a format that can come next")
+        moves = [(place, event["data"]) for place, event in enumerate(events) if event["type"] == "format_moved"]
+        owed = [] if self.format in (None, to) else [(0, {"from": self.format, "to": to})]
+        need(moves == owed, "does not log a move of format just where there is one")
+        self.format = to
 
     def propose(self, proposal):
         need(sha256(effect_of(proposal)) == proposal["digest"], "wrong digest")

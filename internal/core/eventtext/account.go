@@ -15,6 +15,8 @@ func setting(event events.Event) string {
 	switch e := event.(type) {
 	case events.Opened:
 		return "The account was opened."
+	case events.FormatMoved:
+		return fmt.Sprintf("The log moved from format %d to format %d.", e.From, e.To)
 	case events.AccountCreated:
 		return fmt.Sprintf("%s made the account %s.", e.By, e.Name)
 	case events.PolicySet:

@@ -18,6 +18,7 @@ var noon = time.Date(2030, 5, 6, 12, 0, 0, 0, time.UTC)
 var told = map[string]events.Event{
 	"lucy flagged it as wrong: too many.":                                         events.Flagged{By: "lucy", Reason: "too many"},
 	"lucy reset buyer's record for buy.":                                          events.TrustReset{By: "lucy", Agent: "buyer", Tool: "buy"},
+	"The log moved from format 1 to format 2.":                                    events.FormatMoved{From: 1, To: 2},
 	"The account was opened.":                                                     events.Opened{},
 	"lucy made the account cafe.":                                                 events.AccountCreated{By: "lucy", Name: "cafe"},
 	"lucy installed policy version 2, which raises the ceiling.":                  events.PolicySet{By: "lucy", Version: 2, Raised: []string{"raises the ceiling"}},

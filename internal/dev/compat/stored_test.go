@@ -86,6 +86,12 @@ func opens(t *testing.T, data string, was stored) {
 	repeated, err := agent.Propose(t.Context(), client.Intent{Work: claimed.Work, Tool: claimed.Tool, Arguments: was.Claim.Arguments})
 	require.NoError(t, err)
 	assert.Equal(t, was.Order, repeated.ID)
+
+	head, err := replay.ParseHead(was.Head)
+	require.NoError(t, err)
+	report, err := replay.Verify(replay.Lines(bytes.NewReader(get(t, running.URL()+"/v1/log", was.Token))), replay.Options{Head: head})
+	require.NoError(t, err)
+	assert.Equal(t, events.Format, report.Format)
 }
 
 // stillHolds lets an answer gain fields, and its sentences be reworded.

@@ -135,7 +135,8 @@ func (p *part) pause(to Target) (events.Message, error) {
 		at = p.lastCommit
 	}
 	var batch events.Batch
-	if _, err := batch.Add(events.Paused{By: pausedBy}); err != nil {
+	move := events.Chain{Hash: p.Hash, Format: p.format}.Move()
+	if _, err := batch.Add(append(move, events.Paused{By: pausedBy})...); err != nil {
 		return events.Message{}, err
 	}
 	return batch.Seal(events.Header{Account: p.Account, Sequence: p.Sequence + 1, ID: rand.Text(), Time: at, Previous: p.Hash}, to.Key)

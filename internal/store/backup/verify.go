@@ -32,6 +32,8 @@ type part struct {
 	// sum is the SHA-256 of the bytes that were verified.
 	sum        []byte
 	lastCommit time.Time
+	// format is that of the last commit.
+	format int
 }
 
 // Verify checks the whole of a backup, each log as [replay.Verify] does. Each
@@ -84,7 +86,7 @@ func (b *Backup) verify(ctx context.Context, p *part, known replay.Head) error {
 	if found := (Head{report.Account, report.Head.Sequence, report.Head.Hash}); found != p.Head {
 		return fmt.Errorf("its place holds the log of %s up to %s, and the first line promises %s; use another backup", found.Account, found, p.Head)
 	}
-	p.sum, p.lastCommit = sum.Sum(nil), report.Time
+	p.sum, p.lastCommit, p.format = sum.Sum(nil), report.Time, report.Format
 	return nil
 }
 

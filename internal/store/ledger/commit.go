@@ -28,6 +28,8 @@ type draft struct {
 	served  int
 	encoded *events.Batch
 	events  []events.Event
+	// move comes before the events, if the commit is the log's first in this format.
+	move []events.Event
 	// saysYes is set when a command succeeded, with events or without.
 	saysYes bool
 }
@@ -80,7 +82,8 @@ func blame(ctx context.Context, err error, conflicts int) error {
 func (w *writer) decideAll(batch []*request) *draft {
 	w.readClock()
 	w.encoded.Reset()
-	d := &draft{encoded: &w.encoded}
+	d := &draft{encoded: &w.encoded, move: w.chain.Move()}
+	_, _ = d.encoded.Add(d.move...) // it fits an empty batch
 	for _, r := range batch {
 		mark := w.state.Mark()
 		err := w.decideOne(r, d)
@@ -146,7 +149,10 @@ func (w *writer) append(ctx context.Context, d *draft) error {
 	w.state.Keep()
 	var packed state.Parcels
 	w.chain, packed = after()
-	w.landed(events.Commit{Header: header, Events: d.events}, len(message.Data), packed)
+	if d.move != nil {
+		d.events = append(d.move, d.events...)
+	}
+	w.landed(events.Commit{Header: header, Format: events.Format, Events: d.events}, len(message.Data), packed)
 	return nil
 }
 

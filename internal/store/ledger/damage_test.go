@@ -67,7 +67,7 @@ var damages = map[string]func(*rig){
 	},
 	"upgrade to the release that wrote it": func(r *rig) {
 		m := r.seal(r.nextHeader(), setCount(99))
-		m.Data = bytes.Replace(m.Data, []byte(`"format":1`), []byte(`"format":2`), 1)
+		m.Data = bytes.Replace(m.Data, []byte(`"format":2`), []byte(`"format":3`), 1)
 		m.Signature = ed25519.Sign(r.key, m.Data)
 		r.store(m)
 	},
