@@ -142,6 +142,7 @@ linters:
             - github.com/countersign-ledger/countersign/internal/service$
             - github.com/countersign-ledger/countersign/internal/core/
             - github.com/countersign-ledger/countersign/internal/text/
+            - github.com/countersign-ledger/countersign/internal/send/reach$
             - github.com/countersign-ledger/countersign/internal/send/secrets$
             - github.com/countersign-ledger/countersign/internal/store/broker$
             - github.com/countersign-ledger/countersign/internal/store/ledger$

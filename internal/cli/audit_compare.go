@@ -53,6 +53,7 @@ func (r *reconciling) addFlags(command *cobra.Command) {
 	flags.StringVar(&r.scope.Destination, "destination", "", "only orders for the destination with this `NAME`")
 	flags.BoolVar(&r.asks, "lookup", false, "ask each order's receiver, at the address in the log")
 	flags.StringVar(&r.lookup.Receiver, "receiver", "", "ask at this `URL`, in place of the scheme and host in the log")
+	reachFlag(command, &r.lookup.TenantsReach)
 	flags.StringVar(&r.lookup.Secrets, "secrets", "", "send the secrets that the log names, from `DIR`/ACCOUNT.env")
 	flags.StringVar(&r.statement, "statement", "", "the receiver's statement: a `FILE` of CSV, TSV or JSON")
 	flags.StringVar(&r.options.ID, "id-column", "", "the `HEADER` of order ids (default: order, order id, operation or id)")

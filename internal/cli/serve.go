@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
+	"github.com/countersign-ledger/countersign/internal/send/reach"
 	"github.com/countersign-ledger/countersign/internal/server"
 )
 
@@ -65,6 +66,7 @@ func serveFlags(command *cobra.Command, config *server.Config) {
 	brokerFlags(command, config)
 	flags.IntVar(&config.Replicas, "replicas", 1, "keep `N` copies of a new log, with --nats")
 	flags.BoolVar(&config.NoExecutor, "no-executor", false, "leave sending to separate executors")
+	reachFlag(command, &config.TenantsReach)
 	flags.IntVar(&config.MaxOpen, "max-open", server.DefaultMaxOpen, "allow `N` open orders an agent")
 	flags.Float64Var(&config.Rate, "rate", server.DefaultRate, "allow `N` requests a second for a token; 0 for no limit")
 }
@@ -72,6 +74,10 @@ func serveFlags(command *cobra.Command, config *server.Config) {
 func brokerFlags(command *cobra.Command, config *server.Config) {
 	command.Flags().StringVar(&config.NATS, "nats", "", "the `URL` of a NATS server with JetStream that holds the log")
 	command.Flags().StringVar(&config.KeyFile, "key", "", "the signing key's `FILE`, from 'countersign key new'")
+}
+
+func reachFlag(command *cobra.Command, hosts *reach.Hosts) {
+	command.Flags().Var(hosts, "tenants-reach", "let accounts other than default call this loopback or private `HOST`; may be repeated")
 }
 
 func serve(ctx context.Context, config server.Config, stdout io.Writer) error {

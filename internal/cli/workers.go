@@ -17,6 +17,7 @@ func Executor() int {
 		RunE: func(cmd *cobra.Command, _ []string) error { return runService(cmd, config, server.RunExecutor) },
 	}
 	brokerFlags(command, &config)
+	reachFlag(command, &config.TenantsReach)
 	command.Flags().StringVar(&config.Data, "data", "", "a `DIR` of its own, in which to note how far the log has reached")
 	return executeAlone(command)
 }

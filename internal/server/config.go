@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/send/reach"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
@@ -51,6 +52,8 @@ type Config struct {
 	Replicas   int
 	NoExecutor bool
 	MaxOpen    int
+	// TenantsReach is where on this machine and its private networks the other accounts may send.
+	TenantsReach reach.Hosts
 	// Rate is the requests a second allowed to one credential, or 0 for any number.
 	Rate float64
 	// SnapshotEvery is 0 but in tests.

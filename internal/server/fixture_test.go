@@ -54,6 +54,7 @@ func startSite(t testing.TB, policy string, options ...option) *site {
 	file := filepath.Join(t.TempDir(), "policy.yaml")
 	require.NoError(t, os.WriteFile(file, []byte(policy), 0o600))
 	s.config = server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", PolicyFile: file, Now: s.clock.Now}
+	require.NoError(t, s.config.TenantsReach.Set("127.0.0.1"))
 	for _, apply := range options {
 		apply(&s.config)
 	}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/server"
 	"github.com/countersign-ledger/countersign/testharness"
 )
 
@@ -26,7 +25,6 @@ func (s *site) scrape(headers ...string) (int, string) {
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	request.Host = request.Header.Get("Host")
 	answer, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
 	require.NoError(s.t, err)
 	defer answer.Body.Close()
@@ -57,7 +55,7 @@ func TestMetricsCountOrdersMoneyAndAlarmsInNoAgentsWords(t *testing.T) {
 	s.approve(s.propose(buying("zebra-paused", 400)))
 	s.clock.Advance(30 * time.Minute)
 
-	status, text := s.scrape()
+	status, text := s.scrape("Authorization", "Bearer "+s.tokens["lucy"].Token)
 	require.Equal(t, 200, status, text)
 	const own = `{account="default"`
 	for series, want := range map[string]float64{
@@ -108,12 +106,5 @@ func TestMetricsGoOnlyToThoseWhoMayRead(t *testing.T) {
 	assert.Equal(t, all, sees("Authorization", "Bearer "+s.tokens["admin"].Token, "Via", "1.1 proxy"))
 	assert.Equal(t, "403", sees("Authorization", "Bearer "+s.tokens["buyer"].Token))
 	assert.Equal(t, "401", sees("Authorization", "Bearer wrong"))
-	assert.Equal(t, all, sees())
-	assert.Equal(t, all, sees("Host", "localhost:8420"))
-	for _, header := range []string{"Host", "Forwarded", "Via", "X-Forwarded-For", "X-Real-IP"} {
-		assert.Equal(t, "401", sees(header, "elsewhere.example"), header)
-	}
-
-	s.site = startSite(t, "operators: [lucy]\ntools: {note: {}}\n", func(c *server.Config) { c.PublicURL = "https://approvals.example" })
 	assert.Equal(t, "401", sees())
 }

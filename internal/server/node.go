@@ -169,7 +169,7 @@ func (n *node) startUpkeep(account string, l *ledger.Ledger) *vault.Vault {
 }
 
 func (n *node) startExecutor(account string, l *ledger.Ledger, private *vault.Vault) {
-	sender := destination.NewSender(secrets.New(n.secretsDir(), account))
+	sender := destination.NewSender(account, secrets.New(n.secretsDir(), account), n.TenantsReach)
 	n.onClose(sender.Close)
 	n.spawn(func(ctx context.Context) {
 		executor.Run(ctx, executor.Config{Ledger: l, Sender: sender, Vault: private, Logger: n.Log.With("account", account)})

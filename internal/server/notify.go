@@ -17,7 +17,7 @@ func (s *Server) startNotifications() error {
 	start := func(_ context.Context, n *node, account string) error {
 		n.spawn(notify.New(notify.Config{
 			Service: s.service, Account: account, Conn: n.conn, Replicas: n.Replicas, Shared: n.NATS != "",
-			SecretsDir: n.secretsDir(), TelegramURL: os.Getenv("TELEGRAM_API_URL"), Log: n.Log.With("account", account),
+			SecretsDir: n.secretsDir(), TenantsReach: n.TenantsReach, TelegramURL: os.Getenv("TELEGRAM_API_URL"), Log: n.Log.With("account", account),
 		}).Run)
 		return nil
 	}

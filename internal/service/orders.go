@@ -40,7 +40,7 @@ func (c *Caller) readIntent(agent, tool string, arguments events.JSON, rest deci
 func (c *Caller) Revise(ctx context.Context, id string, request client.ReviseRequest) (client.Order, error) {
 	var old *projections.Order
 	if _, err := c.read(ctx, decide.ToDecide, func(s *decide.State) (err error) {
-		old, err = decide.Find(s, c.credential, id)
+		old, err = decide.Editable(s, c.actor(), id)
 		return err
 	}); err != nil {
 		return client.Order{}, err

@@ -49,9 +49,21 @@ func (c *Caller) submit(ctx context.Context, intent decide.Intent, rule func(*de
 	return order, created, err
 }
 
+var errValuesUnread = refusal.New(refusal.Unavailable, "The order's private values cannot be read just now. Any change that you asked for was made. Read the order again.")
+
 // reveal puts an open order's private values in place, for those who may see them.
 func (c *Caller) reveal(ctx context.Context, stored *projections.Order, order *client.Order) error {
-	if !decide.SeesPrivate(c.credential, stored) {
+	if stored.Private.IsZero() || !stored.Active() {
+		return nil
+	}
+	var sees bool
+	if _, err := c.tenant.Ledger.Read(ctx, func(s *decide.State) error {
+		sees = decide.SeesPrivate(s, c.credential, stored)
+		return nil
+	}); err != nil {
+		return errValuesUnread
+	}
+	if !sees {
 		return nil
 	}
 	values, err := c.tenant.Vault.Values(ctx, stored)
@@ -62,7 +74,7 @@ func (c *Caller) reveal(ctx context.Context, stored *projections.Order, order *c
 		return nil
 	}
 	if err != nil {
-		return refusal.New(refusal.Unavailable, "The order's private values cannot be read just now. Any change that you asked for was made. Read the order again.")
+		return errValuesUnread
 	}
 	if order.Intent, err = vault.Substitute(order.Intent, values); err != nil {
 		return err
@@ -74,7 +86,7 @@ func (c *Caller) reveal(ctx context.Context, stored *projections.Order, order *c
 // keepPrivate lets an edit leave a private argument as the hash that stands for it.
 // It refuses to make one public, since an editor starts from the revealed value.
 func (c *Caller) keepPrivate(ctx context.Context, old *projections.Order, arguments events.JSON) (events.JSON, error) {
-	if !decide.SeesPrivate(c.credential, old) {
+	if old.Private.IsZero() || !old.Active() {
 		return arguments, nil
 	}
 	canonical, err := events.Canonical([]byte(arguments))

@@ -91,6 +91,12 @@ func decidable(s *State, actor Actor, id string) (projections.Credential, *proje
 	return person, order, err
 }
 
+// Editable returns an order whose arguments the actor may edit.
+func Editable(s *State, actor Actor, id string) (*projections.Order, error) {
+	_, order, err := decidable(s, actor, id)
+	return order, err
+}
+
 // SeesEvent is [Sees] for an event. An agent sees only those of its own orders.
 func SeesEvent(s *State, reader projections.Credential, event events.Event) bool {
 	agent := ""
@@ -101,8 +107,8 @@ func SeesEvent(s *State, reader projections.Credential, event events.Event) bool
 }
 
 // SeesPrivate reports whether an order has private values that the reader may
-// see: its agent and operators may, and only while it is open.
-func SeesPrivate(reader projections.Credential, order *projections.Order) bool {
+// see: its agent and the policy's operators may, and only while it is open.
+func SeesPrivate(s *State, reader projections.Credential, order *projections.Order) bool {
 	return !order.Private.IsZero() && order.Active() && Sees(reader, order.Agent) &&
-		(reader.Role == events.Agent || ToDecide.Check(reader.Role) == nil)
+		(reader.Role == events.Agent || Decides(s, reader))
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/send/reach"
 	"github.com/countersign-ledger/countersign/internal/send/secrets"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -43,9 +44,11 @@ type Sender struct {
 
 // NewSender returns a Sender that speaks HTTP/1.1 only, since Go's HTTP/2
 // client repeats requests of its own accord. It follows no redirect.
-func NewSender(store *secrets.Store) *Sender {
+func NewSender(account string, store *secrets.Store, tenantsReach reach.Hosts) *Sender {
 	s := &Sender{secrets: store, pooled: newTransport(), single: newTransport()}
 	s.single.DisableKeepAlives = true
+	tenantsReach.Confine(s.pooled, account)
+	tenantsReach.Confine(s.single, account)
 	return s
 }
 
@@ -105,6 +108,9 @@ func exchange(transport *http.Transport, request *http.Request, use *secrets.Use
 		}
 	}}
 	response, err := transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(ctx, trace)))
+	if errors.Is(err, reach.ErrRefused) && !connected.Load() {
+		return unsent(err)
+	}
 	if err != nil {
 		return decide.Answer{NeverLeft: !connected.Load(), Failure: describe(err, connected.Load())}
 	}

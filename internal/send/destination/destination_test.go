@@ -21,7 +21,7 @@ import (
 func start(t *testing.T, handler http.HandlerFunc) (*destination.Sender, *projections.Order) {
 	receiver := httptest.NewServer(handler)
 	t.Cleanup(receiver.Close)
-	sender := destination.NewSender(secrets.New("", "default"))
+	sender := destination.NewSender("default", secrets.New("", "default"), nil)
 	t.Cleanup(sender.Close)
 	order := &projections.Order{ID: "0123", Proposed: &events.Proposed{}}
 	order.Target = events.Target{Destination: "api", Protocol: events.ProtocolHTTP, URL: receiver.URL, Method: "POST", Encoding: "form"}

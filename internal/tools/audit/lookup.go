@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/send/destination"
+	"github.com/countersign-ledger/countersign/internal/send/reach"
 	"github.com/countersign-ledger/countersign/internal/send/secrets"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -40,6 +42,8 @@ type Lookup struct {
 	// Secrets is the directory of ACCOUNT.env. Without it no secret is read or sent,
 	// and none ever comes from the environment.
 	Secrets string
+	// TenantsReach is where on this machine and its private networks a tenant's log may lead.
+	TenantsReach reach.Hosts
 	// Announce is told, before the first request, of each host and the secrets that go to it.
 	Announce func(host string, orders int, secrets []string)
 }
@@ -151,7 +155,11 @@ func (l Lookup) announce(orders []*Order) {
 }
 
 func (l Lookup) askAll(ctx context.Context, account string, orders []*Order) []reply {
-	sender := destination.NewSender(secrets.New(l.Secrets, account))
+	hosts := slices.Clone(l.TenantsReach)
+	if receiver, err := url.Parse(l.Receiver); err == nil && receiver.Host != "" {
+		_ = hosts.Set(receiver.Host) // the auditor chose it; one that is no host stays out of reach
+	}
+	sender := destination.NewSender(account, secrets.New(l.Secrets, account), hosts)
 	defer sender.Close()
 	replies := make([]reply, len(orders))
 	var asking errgroup.Group

@@ -121,7 +121,7 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request, methods map[s
 	}
 	x := &exchange{handler: h, w: w, r: r, ctx: r.Context(), status: rt.successes()[0].status}
 	defer x.doneListing()
-	if h.needsToken(rt, r) {
+	if !rt.public {
 		if x.caller, err = h.authenticate(r); err != nil {
 			return err
 		}
@@ -130,11 +130,6 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request, methods map[s
 		}
 	}
 	return rt.action.run(x)
-}
-
-func (h *handler) needsToken(rt *route, r *http.Request) bool {
-	trusted := rt.local && r.Header["Authorization"] == nil && fromThisMachine(r, h.service.PublicURL)
-	return !rt.public && !trusted
 }
 
 func (h *handler) authenticate(r *http.Request) (*service.Caller, error) {

@@ -104,9 +104,6 @@ func (rt *route) operation(schemas huma.Registry) *huma.Operation {
 	if !rt.public {
 		op.Security = append(op.Security, map[string][]string{bearerScheme: {}})
 	}
-	if rt.local {
-		op.Security = append(op.Security, map[string][]string{})
-	}
 	for _, p := range rt.params {
 		op.Parameters = append(op.Parameters, p.document())
 	}

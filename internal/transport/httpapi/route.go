@@ -19,8 +19,6 @@ type route struct {
 	description  string
 	// public routes need no token.
 	public bool
-	// local routes need none from the server's own machine.
-	local  bool
 	params []param
 	// answers is a plain 200 if left out. The first is given unless the
 	// action sets another status.

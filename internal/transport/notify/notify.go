@@ -17,6 +17,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/send/reach"
 	"github.com/countersign-ledger/countersign/internal/send/secrets"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
@@ -30,6 +31,8 @@ type Config struct {
 	// Shared says that other servers may serve the account too.
 	Shared     bool
 	SecretsDir string
+	// TenantsReach bounds the addresses that the policy gives.
+	TenantsReach reach.Hosts
 	// TelegramURL replaces the Bot API's address, if set.
 	TelegramURL string
 	Log         *slog.Logger
@@ -39,8 +42,9 @@ type Config struct {
 type Notifier struct {
 	Config
 	secrets *secrets.Store
-	http    *http.Client
-	feed    *service.Feed
+	// http calls the addresses that the policy gives, and botAPI the one that the server was given.
+	http, botAPI *http.Client
+	feed         *service.Feed
 	// channelsChanged and chatsChanged each have one listener at a time.
 	channelsChanged, chatsChanged signal
 
@@ -51,8 +55,10 @@ type Notifier struct {
 
 // New returns a notifier, which does nothing until it is run.
 func New(config Config) *Notifier {
+	confined := newTransport()
+	config.TenantsReach.Confine(confined, config.Account)
 	return &Notifier{
-		Config: config, secrets: secrets.New(config.SecretsDir, config.Account), http: newClient(),
+		Config: config, secrets: secrets.New(config.SecretsDir, config.Account), http: newClient(confined), botAPI: newClient(newTransport()),
 		channelsChanged: make(signal, 1), chatsChanged: make(signal, 1),
 	}
 }
@@ -60,6 +66,7 @@ func New(config Config) *Notifier {
 // Run delivers until ctx ends. While the policy names no channel it only waits.
 func (n *Notifier) Run(ctx context.Context) {
 	defer n.http.CloseIdleConnections()
+	defer n.botAPI.CloseIdleConnections()
 	// An account that cannot start is reported by whatever starts it.
 	if persist(ctx, slog.New(slog.DiscardHandler), func() (err error) {
 		n.feed, err = n.Service.Feed(ctx, n.Account)

@@ -26,9 +26,11 @@ const (
 // receivers answer while they have the wrong secret.
 var refusals = []int{http.StatusGone, http.StatusRequestEntityTooLarge}
 
-func newClient() *http.Client {
+func newTransport() *http.Transport { return http.DefaultTransport.(*http.Transport).Clone() }
+
+func newClient(transport *http.Transport) *http.Client {
 	return &http.Client{
-		Transport:     http.DefaultTransport.(*http.Transport).Clone(),
+		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }

@@ -43,7 +43,7 @@ func (n *Notifier) runTelegram(ctx context.Context, channel policy.Channel, f fo
 	if !botToken.MatchString(t.token) {
 		return fmt.Errorf("the secret %s is not a bot's token; copy the whole of it from BotFather", t.secret)
 	}
-	if t.bot, err = bot.New(t.token, bot.WithSkipGetMe(), bot.WithServerURL(t.api), bot.WithHTTPClient(pollTimeout, n.http)); err != nil {
+	if t.bot, err = bot.New(t.token, bot.WithSkipGetMe(), bot.WithServerURL(t.api), bot.WithHTTPClient(pollTimeout, n.botAPI)); err != nil {
 		return t.failed(err)
 	}
 	if err := t.claimBot(ctx); err != nil {

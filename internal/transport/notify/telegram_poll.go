@@ -121,7 +121,7 @@ func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessa
 		return nil, errors.New("TELEGRAM_API_URL is not a URL; correct it, or unset it")
 	}
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	response, err := p.http.Do(request)
+	response, err := p.botAPI.Do(request)
 	if err != nil {
 		return nil, p.failed(err)
 	}
