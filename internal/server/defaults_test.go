@@ -94,6 +94,6 @@ func TestOnlyThePolicysOperatorsSeePrivateValues(t *testing.T) {
 	s.edit("[lucy, omar]", "[lucy]")
 	assert.False(t, sees(omar))
 	assert.True(t, sees(s.lucy))
-	_, err = omar.Revise(t.Context(), order.ID, client.ReviseRequest{Digest: order.Digest, Arguments: "[]"})
+	_, err = omar.Revise(t.Context(), order.ID, client.ReviseRequest{Digest: order.Digest, Arguments: "{}"})
 	refusedWith(t, "forbidden", err)
 }
