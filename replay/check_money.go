@@ -14,8 +14,11 @@ func (a *audit) checkReservation(order *projections.Order, e events.Reserved) er
 		return err
 	case isImported(order.Proposed):
 		return nil // the money was promised elsewhere, and the limits bind its admission
+	case a.format == 1 && order.Basis == events.BasisAutomatic:
+		// In format 1 a rule reserves whatever the pin, which binds the admission.
+		return cmp.Or(a.checkAuthority(order), a.checkLimits(order, e.Amount))
 	}
-	return cmp.Or(a.checkAuthority(order), a.checkLimits(order, e.Amount))
+	return cmp.Or(a.checkAuthority(order), a.checkPin(order), a.checkLimits(order, e.Amount))
 }
 
 // checkLimits wants the ceiling and the order's budgets to hold with more added.

@@ -19,7 +19,7 @@ const shopPolicy = `ceiling: 25.00
 automatic_limit: 3.00
 operators: [lucy, omar]
 rules:
-  - {name: stock, effect: allow, tool: order_stock}
+  - {name: stock, effect: allow, tool: [order_stock, inspect]}
 destinations:
   supplier: {protocol: receipt, url: "https://supplier.example/{order}", idempotent: true, timeout: 3s}
 tools:

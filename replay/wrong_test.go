@@ -149,6 +149,10 @@ var wrongLogs = map[string]func(*writer, events.Proposed){
 		p := w.approved(w.propose("note", "{}"), "lucy")
 		w.commit(w.admission(p, 1), uncertain(p), w.admission(p, 2))
 	},
+	"reserved: order": func(w *writer, _ events.Proposed) {
+		w.commit(w.admission(w.approved(w.propose("inspect", `{"sku":"vanilla"}`), ""), 1))
+		w.approved(w.propose("inspect", `{"sku":"vanilla"}`), "")
+	},
 	"pins the same record": func(w *writer, _ events.Proposed) {
 		p, q := w.approved(w.propose("inspect", `{"sku":"vanilla"}`), "lucy"), w.approved(w.propose("inspect", `{"sku":"vanilla"}`), "lucy")
 		w.commit(w.admission(p, 1), w.admission(q, 1))

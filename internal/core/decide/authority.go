@@ -61,17 +61,24 @@ func (r *recheck) stillPrepares() string {
 	return ""
 }
 
-// pinFree lets only one order act on one version of a record, even where the
-// receiver cannot check versions itself.
 func (r *recheck) pinFree() string {
-	pin := r.order.Pin
-	if pin == (events.Pin{}) {
+	taken := pinTaken(r.State, r.order.Proposed)
+	if taken != "" && r.ConfirmedAt(r.order.Pin) != nil {
+		return taken + r.otherwise()
+	}
+	return taken
+}
+
+// pinTaken lets only one order act on one version of a record, even where the
+// receiver cannot check versions itself. It names the order that stands in the way.
+func pinTaken(s *State, p *events.Proposed) string {
+	if p.Pin == (events.Pin{}) {
 		return ""
 	}
-	if done := r.ConfirmedAt(pin); done != nil && done.ID != r.order.ID {
-		return fmt.Sprintf("Order %s has already acted on this version of its record. Once the record is updated, the agent can propose again.", done.ID) + r.otherwise()
+	if done := s.ConfirmedAt(p.Pin); done != nil && done.ID != p.Order {
+		return fmt.Sprintf("Order %s has already acted on this version of its record. Once the record is updated, the agent can propose again.", done.ID)
 	}
-	if other := r.LastAdmitted(pin); other != nil && other.ID != r.order.ID && other.Status.InFlight() {
+	if other := s.LastAdmitted(p.Pin); other != nil && other.ID != p.Order && other.Status.InFlight() {
 		return fmt.Sprintf("Order %s pins the same record and is %s. Wait for its outcome.", other.ID, other.Status)
 	}
 	return ""

@@ -89,6 +89,9 @@ func makeOrder(s *State, draft events.Proposed, intent Intent, proposal *prepara
 	if draft.Editor != "" {
 		draft.Why = strings.TrimSpace(draft.Editor + " edited it, and an edit needs an approval of its own. " + draft.Why)
 	}
+	if taken := pinTaken(s, &draft); taken != "" {
+		draft.Why = strings.TrimSpace(draft.Why + " " + taken)
+	}
 	var list []events.Event
 	for _, old := range replaced {
 		list = append(list, supersede(old, draft)...)

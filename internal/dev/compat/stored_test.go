@@ -29,7 +29,12 @@ type stored struct {
 	// Claim is good for an approved order that nobody has claimed.
 	Order string
 	Claim client.ClaimRequest
+	// Tokens and Orders are by name, and Accounts has the same of each other account.
+	Tokens, Orders map[string]string `json:",omitempty"`
+	Accounts       map[string]stored `json:",omitempty"`
 }
+
+func (s stored) now() time.Time { return s.Time }
 
 // TestEveryReleasedFormatOpens covers each zip file of testdata: a data
 // directory, its export, and the answers that it gave. None is ever changed.
@@ -67,20 +72,30 @@ func verifies(t *testing.T, path, headText string) {
 	require.NoError(t, err)
 }
 
-func opens(t *testing.T, data string, was stored) {
-	running, err := server.Start(t.Context(), server.Config{Data: data, Listen: "127.0.0.1:0", NoExecutor: true, Now: func() time.Time { return was.Time }})
+// start stops the clock where the release left it.
+func start(t *testing.T, data string, was stored) *server.Server {
+	running, err := server.Start(t.Context(), server.Config{Data: data, Listen: "127.0.0.1:0", NoExecutor: true, Now: was.now})
 	require.NoError(t, err)
-	defer running.Close()
+	t.Cleanup(func() { _ = running.Close() })
+	return running
+}
+
+func opens(t *testing.T, data string, was stored) {
+	running := start(t, data, was)
+	goesOn(t, running, was)
+	for _, other := range was.Accounts {
+		goesOn(t, running, other)
+	}
+}
+
+func goesOn(t *testing.T, running *server.Server, was stored) {
 	for path, want := range was.Answers {
 		var got any
 		require.NoError(t, json.Unmarshal(get(t, running.URL()+path, was.Token), &got))
 		stillHolds(t, path, want, got)
 	}
 
-	admin, err := client.New(running.URL(), was.Token)
-	require.NoError(t, err)
-	defer admin.Close()
-	agent := enrol(t, running, admin, "buyer", events.Agent)
+	agent := enrol(t, running, connect(t, running, was.Token), "buyer", events.Agent)
 	claimed, err := agent.Claim(t.Context(), was.Order, was.Claim)
 	require.NoError(t, err)
 	repeated, err := agent.Propose(t.Context(), client.Intent{Work: claimed.Work, Tool: claimed.Tool, Arguments: was.Claim.Arguments})
@@ -118,7 +133,11 @@ func stillHolds(t *testing.T, path string, want, got any) {
 func enrol(t *testing.T, running *server.Server, admin *client.Client, name string, role events.Role) *client.Client {
 	token, err := admin.CreateToken(t.Context(), client.TokenRequest{Name: name, Role: role})
 	require.NoError(t, err)
-	c, err := client.New(running.URL(), token.Token)
+	return connect(t, running, token.Token)
+}
+
+func connect(t *testing.T, running *server.Server, token string) *client.Client {
+	c, err := client.New(running.URL(), token)
 	require.NoError(t, err)
 	t.Cleanup(c.Close)
 	return c
