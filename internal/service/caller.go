@@ -42,10 +42,11 @@ func NewToken(account, name string, role events.Role) (string, decide.Token) {
 	return secret, decide.Token{Hash: events.Hash([]byte(secret)), Name: name, Role: role}
 }
 
-// Authenticate finds who holds a token, and counts one request against its rate.
+// Authenticate finds who holds a token, and counts one request against its
+// rate, unless it is to stop something.
 func (s *Service) Authenticate(ctx context.Context, token string) (*Caller, error) {
 	caller, err := s.Identify(ctx, token)
-	if err == nil {
+	if err == nil && ledger.SenderOf(ctx).Priority != ledger.Stopping {
 		err = caller.Count()
 	}
 	if err != nil {
@@ -108,11 +109,13 @@ func (s *Service) caller(ctx context.Context, t *tenant, hash string) (*Caller, 
 
 // lookUp reads the state for a token that is not verified yet.
 func (t *tenant) lookUp(ctx context.Context, look func(*decide.State) error) error {
-	select {
-	case t.lookups <- struct{}{}:
-		defer func() { <-t.lookups }()
-	case <-ctx.Done():
-		return refusal.New(refusal.Unavailable, "The request was cancelled before its token could be checked. Try again.")
+	if ledger.SenderOf(ctx).Priority != ledger.Stopping {
+		select {
+		case t.lookups <- struct{}{}:
+			defer func() { <-t.lookups }()
+		case <-ctx.Done():
+			return refusal.New(refusal.Unavailable, "The request was cancelled before its token could be checked. Try again.")
+		}
 	}
 	_, err := t.Ledger.Read(ctx, look)
 	return err

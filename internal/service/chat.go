@@ -6,6 +6,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
 // FromTelegram finds who a Telegram user is in an account. The id must be the
@@ -16,6 +17,8 @@ func (s *Service) FromTelegram(ctx context.Context, account string, user int64) 
 		return nil, err
 	}
 	caller := &Caller{service: s, tenant: t}
+	// The message may be a revocation, and a chat's messages are taken one at a time.
+	ctx = ledger.WithSender(ctx, ledger.Sender{Priority: ledger.Stopping})
 	return caller, t.lookUp(ctx, func(state *decide.State) error {
 		if caller.credential = state.TelegramCredential(user); !caller.credential.Live() {
 			return decide.ErrUnauthenticated

@@ -35,21 +35,20 @@ func (c *Caller) Records(ctx context.Context, kind, cursor string, limit int) (c
 		page = recordPage(s, kind, cursor, limit)
 		return nil
 	})
+	for i, record := range page.Records {
+		page.Records[i] = presentRecord(record.Name, record.Value)
+	}
 	return page, err
 }
 
 func recordPage(s *decide.State, kind, cursor string, limit int) client.RecordPage {
 	page, size := client.RecordPage{Records: []client.Record{}}, 0
-	for _, name := range s.RecordNames(kind) {
-		if name <= cursor {
-			continue
-		}
+	for name, value := range s.Records(kind, cursor) {
 		if len(page.Records) == limit || size > maxRecordPageBytes {
 			page.Next = page.Records[len(page.Records)-1].Name
 			break
 		}
-		value, _ := s.Record(kind, name)
-		page.Records, size = append(page.Records, presentRecord(name, value)), size+len(value)
+		page.Records, size = append(page.Records, client.Record{Name: name, Value: value}), size+len(value)
 	}
 	return page
 }

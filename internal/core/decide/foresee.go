@@ -38,32 +38,34 @@ func (g *Glimpse) learn(reads []recordRead) {
 	}
 }
 
-// Foresee prepares and judges an intent before its turn, so that the loop need
-// not. The result is used only if the policy and each record that it read are
+// Foresee prepares and judges an intent before its turn, if that is quick, so
+// that the loop need not. The result is used only if all that it rests on is
 // then just the same.
 func (i *Intent) Foresee(rules *policy.Policy, glimpse *Glimpse) {
-	if !rules.ReadsClock {
+	if brief := (&policy.Meter{Brief: true}); !rules.ReadsClock && brief.Allows(i.Arguments) {
 		i.glimpse = glimpse
-		i.foreseen, _ = i.prepare(rules, glimpse.record, time.Time{}) // a refusal is found again in its turn
+		if ahead := i.prepare(rules, glimpse.record, time.Time{}, brief); !brief.Stopped() {
+			i.foreseen = ahead
+		}
 	}
 }
 
 // prepared is what today's policy and records make of an intent.
 func (i Intent) prepared(s *State) (*preparation, error) {
-	if i.foreseen != nil && i.foreseen.holds(s) {
-		return i.foreseen, nil
+	if i.foreseen != nil && i.foreseen.holds(s, s.meter()) {
+		return i.foreseen, i.foreseen.err
 	}
-	today, err := i.prepare(s.Rules, s.Record, s.Now)
-	if err == nil && i.glimpse != nil {
+	today := s.judge(subject{intent: i.Intent}, i.Arguments, i.prepare)
+	if i.glimpse != nil {
 		i.glimpse.learn(today.records)
 	}
-	return today, err
+	return today, today.err
 }
 
-func (i Intent) prepare(rules *policy.Policy, records policy.Records, now time.Time) (*preparation, error) {
-	p, err := prepare(rules, i.Intent, records, now)
-	if err == nil {
+func (i Intent) prepare(rules *policy.Policy, records policy.Records, now time.Time, meter *policy.Meter) *preparation {
+	p := prepare(rules, i.Intent, records, now, meter)
+	if p.err == nil {
 		p.description = rules.Describe(p.Proposal, p.noting(records))
 	}
-	return p, err
+	return p
 }

@@ -3,6 +3,7 @@ package decide
 import (
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,15 +12,25 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-// maxRemembered bounds the verdicts kept, which are all dropped when it is reached.
-const maxRemembered = 1 << 15
+const (
+	// sweepEvery is how many verdicts are remembered between looks for those of
+	// orders that never landed.
+	sweepEvery = 1 << 15
+	// maxRememberedReads bounds the memory of one verdict.
+	maxRememberedReads = 256
+)
 
 // judgement is a verdict and all that it rested on. Preparing and judging are
 // pure, so while these stand they would come out the same.
 type judgement struct {
 	rules   *policy.Policy
 	records []recordRead
+	// clock is what was made of the time, and at the last time known to give the same.
+	clock   policy.ClockReadings
+	at      time.Time
 	verdict policy.Verdict
+	// stale says why an order no longer gives its digest. There is then no verdict.
+	stale string
 }
 
 type recordRead struct {
@@ -27,11 +38,12 @@ type recordRead struct {
 	value      events.JSON // empty if there was no such record
 }
 
-// preparation is an intent prepared and judged.
+// preparation is an intent prepared and judged, or refused.
 type preparation struct {
 	*policy.Proposal
 	judgement
 	description string // only of a new order
+	err         error
 }
 
 // remembered is the judgement of an order.
@@ -40,52 +52,101 @@ type remembered struct {
 	from uint64
 }
 
-func prepare(rules *policy.Policy, intent *policy.Intent, records policy.Records, now time.Time) (_ *preparation, err error) {
-	p := &preparation{judgement: judgement{rules: rules}}
-	if p.Proposal, err = rules.Prepare(intent, p.noting(records), now); err != nil {
-		return nil, err
+func prepare(rules *policy.Policy, intent *policy.Intent, records policy.Records, now time.Time, meter *policy.Meter) *preparation {
+	p := &preparation{judgement: judgement{rules: rules, at: now}}
+	if p.Proposal, p.err = rules.Prepare(intent.Metered(meter), p.noting(records), now); p.err == nil {
+		p.verdict = rules.Judge(p.Proposal, p.noting(records), now)
 	}
-	p.verdict = rules.Judge(p.Proposal, p.noting(records), now)
-	return p, nil
+	p.clock = meter.TakeReadings()
+	return p
 }
 
 // noting adds to the judgement each record that is read.
 func (j *judgement) noting(records policy.Records) policy.Records {
 	return func(kind, name string) (events.JSON, bool) {
 		value, found := records(kind, name)
-		if read := (recordRead{kind, name, value}); len(j.records) == 0 || j.records[len(j.records)-1] != read {
+		if read := (recordRead{kind, name, value}); !slices.Contains(j.records[max(0, len(j.records)-maxRememberedReads):], read) {
 			j.records = append(j.records, read)
 		}
 		return value, found
 	}
 }
 
-func (j *judgement) holds(s *State) bool {
+// holds is false too if the meter stops it.
+func (j *judgement) holds(s *State, meter *policy.Meter) bool {
 	changed := func(read recordRead) bool {
 		value, _ := s.Record(read.kind, read.name)
 		return value != read.value
 	}
-	return j.rules == s.Rules && !slices.ContainsFunc(j.records, changed)
+	if j.rules != s.Rules || slices.ContainsFunc(j.records, changed) {
+		return false
+	}
+	if len(j.clock) == 0 || j.at.Equal(s.Now) {
+		return true
+	}
+	// At another time it may read other records, and rests on those too.
+	j.records = slices.Clip(j.records)
+	if !s.Rules.SameAt(j.clock, j.noting(s.Record), s.Now, meter) {
+		return false
+	}
+	j.at = s.Now
+	return true
 }
 
 // rejudge prepares and judges an order's intent under today's policy and
 // records. If it no longer gives the order's digest, stale says why. The
 // verdict is shared, and must not be changed.
 func rejudge(s *State, order *projections.Order) (verdict *policy.Verdict, stale string) {
-	if known := s.verdicts[order.ID]; known != nil && known.holds(s) && known.from == origin(order.Proposed) {
-		return &known.verdict, ""
+	j := judgementOf(s, order.Proposed)
+	return &j.verdict, j.stale
+}
+
+func judgementOf(s *State, order *events.Proposed) *judgement {
+	from := origin(order)
+	if known := s.verdicts[order.Order]; known != nil && known.from == from && known.holds(s, s.meter()) {
+		return &known.judgement
 	}
-	today, err := prepareAgain(s, order)
+	today := s.judge(subject{order: order.Order, from: from}, order.Intent,
+		func(rules *policy.Policy, records policy.Records, now time.Time, meter *policy.Meter) *preparation {
+			return &preparation{judgement: judgeAgain(order, rules, records, now, meter)}
+		})
+	if today.err != nil {
+		return &judgement{stale: errDeferred.Detail}
+	}
+	s.remember(order, today.judgement)
+	return &today.judgement
+}
+
+func judgeAgain(order *events.Proposed, rules *policy.Policy, records policy.Records, now time.Time, meter *policy.Meter) judgement {
+	intent, err := policy.RestoreIntent(order.Agent, order.Tool, order.Intent, order.Private.Names)
+	today := &preparation{err: err}
+	if err == nil {
+		today = prepare(rules, intent, records, now, meter)
+	}
 	switch {
-	case err != nil:
-		return &policy.Verdict{}, fmt.Sprintf("It would be refused today (%v).", err)
+	case today.err != nil:
+		today.stale = fmt.Sprintf("It would be refused today (%v).", today.err)
 	case today.Digest != order.Digest:
-		return &policy.Verdict{}, whatChanged(order.Effect, today.Effect)
+		today.stale = whatChanged(order.Effect, today.Effect)
 	case today.Key != order.Key:
-		return &policy.Verdict{}, "Its tool's key has changed, so a newer order for the same thing would not have replaced it."
+		today.stale = "Its tool's key has changed, so a newer order for the same thing would not have replaced it."
 	}
-	s.remember(order.Proposed, today.judgement)
-	return &today.verdict, ""
+	if today.stale != "" {
+		today.verdict = policy.Verdict{}
+	}
+	return today.judgement
+}
+
+// RecordKey names one record among those of all kinds.
+func RecordKey(kind, name string) string { return kind + "/" + name }
+
+// RecordsRead gives the [RecordKey] of each record that judging an open order
+// reads today. A change to any other leaves its hold as it is.
+func RecordsRead(s *State, order *projections.Order) (keys []string) {
+	for _, read := range judgementOf(s, order.Proposed).records {
+		keys = append(keys, RecordKey(read.kind, read.name))
+	}
+	return keys
 }
 
 // origin covers what an order's id does not, since a draft that never landed
@@ -96,21 +157,19 @@ func origin(order *events.Proposed) uint64 {
 
 var originSeed = maphash.MakeSeed()
 
-func prepareAgain(s *State, order *projections.Order) (*preparation, error) {
-	intent, err := policy.RestoreIntent(order.Agent, order.Tool, order.Intent, order.Private.Names)
-	if err != nil {
-		return nil, err
-	}
-	return prepare(s.Rules, intent, s.Record, s.Now)
-}
-
 func (s *State) remember(order *events.Proposed, j judgement) {
-	const fewRecords = 16
-	if s.Rules.ReadsClock || len(j.records) > fewRecords {
+	if len(j.records) > maxRememberedReads {
 		return
 	}
-	if s.verdicts == nil || len(s.verdicts) >= maxRemembered {
+	if s.verdicts == nil {
 		s.verdicts = map[string]*remembered{}
+	}
+	if len(s.verdicts) >= s.sweepAt {
+		maps.DeleteFunc(s.verdicts, func(id string, _ *remembered) bool {
+			order := s.Order(id)
+			return order == nil || !order.Active()
+		})
+		s.sweepAt = len(s.verdicts) + sweepEvery
 	}
 	s.verdicts[order.Order] = &remembered{j, origin(order)}
 }

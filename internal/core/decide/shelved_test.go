@@ -60,7 +60,7 @@ func (s *shelved) restore(w *world, snapshot []byte) {
 
 // answers is all that the rules can ask of an account about some proposals.
 func answers(a *state.Account, proposals []events.Proposed, now time.Time) []any {
-	all := []any{a.Policy.Source, a.Totals, a.Paused, a.HadCost, a.Credentials(), len(a.Alarms()), a.RecordNames("products")}
+	all := []any{a.Policy.Source, a.Totals, a.Paused, a.HadCost, a.Credentials(), len(a.Alarms()), maps.Collect(a.Records("products", ""))}
 	for _, p := range proposals {
 		all = append(all, a.OpenCount(p.Agent), a.Work(p.Agent, p.Work), a.Trust(p.Agent, p.Tool))
 		for _, tally := range a.Tallies() {

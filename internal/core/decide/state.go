@@ -28,9 +28,12 @@ type State struct {
 	Rules *policy.Policy
 	// MaxOpen bounds each agent's open orders.
 	MaxOpen int
+	// Turn is the running command's. With none, all judging is done on the spot.
+	Turn *Turn
 
 	offered  *policy.Policy
 	verdicts map[string]*remembered // by order
+	sweepAt  int
 }
 
 // Offer spares [State.Compile] the work for a policy about to be installed.

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -166,7 +167,7 @@ func (w *world) compareProjections() {
 		require.Equal(w.t, credential, public.Credentials[credential.ID])
 	}
 	for _, kind := range w.state.RecordKinds() {
-		require.Len(w.t, public.Records[kind], len(w.state.RecordNames(kind)))
+		require.Len(w.t, public.Records[kind], len(maps.Collect(w.state.Records(kind, ""))))
 		for name, value := range public.Records[kind] {
 			live, _ := w.state.Record(kind, name)
 			require.Equal(w.t, live, value)

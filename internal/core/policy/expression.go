@@ -19,8 +19,8 @@ import (
 )
 
 // maxCost bounds one evaluation, in CEL's units of about one operation each.
-// It allows a simple pass over the largest arguments and little more, since
-// expressions run in the commit loop, where a slow one holds up the account.
+// It allows a simple pass over the largest arguments and little more. Passing
+// it is part of a verdict, so logs stop verifying if it changes.
 const maxCost = 500_000
 
 // usage is a kind of place where an expression may stand.
@@ -68,9 +68,11 @@ type expressionText struct {
 }
 
 type expression struct {
-	text       string
-	program    cel.Program
-	readsClock bool
+	text    string
+	program cel.Program
+	// brief is the same program, but gives up at briefCost.
+	brief                      func() (cel.Program, error)
+	readsClock, readsArguments bool
 }
 
 var date = regexp.MustCompile(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)
@@ -118,7 +120,11 @@ func (u *usage) compile(text string) (*expression, error) {
 	e := &expression{text: text}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		e.readsClock = e.readsClock || reference.Name == "now"
+		e.readsArguments = e.readsArguments || reference.Name == "args"
 	}
+	e.brief = sync.OnceValues(func() (cel.Program, error) {
+		return env.Program(checked, cel.CostLimit(briefCost), cel.EvalOptions(cel.OptOptimize))
+	})
 	e.program, err = env.Program(checked, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	return e, err
 }
@@ -154,6 +160,9 @@ func (u *usage) explain(text, problem string) error {
 }
 
 func (e *expression) eval(s *scope) (ref.Val, error) {
+	if s.meter != nil {
+		return s.meter.eval(e, s)
+	}
 	value, _, err := e.program.Eval(s)
 	return value, err
 }

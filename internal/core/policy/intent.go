@@ -20,6 +20,7 @@ type Intent struct {
 	onlyHashes bool
 	args       *object
 	shape      shape
+	meter      *Meter
 }
 
 // shape is what one policy makes of an intent without any record.

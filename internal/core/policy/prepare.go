@@ -32,6 +32,7 @@ type Proposal struct {
 
 	agent string
 	args  *object
+	meter *Meter
 }
 
 // Prepare checks an intent, fills in what the service supplies, and prices it.
@@ -47,7 +48,7 @@ func (p *Policy) Prepare(i *Intent, records Records, now time.Time) (*Proposal, 
 	if err != nil {
 		return nil, err
 	}
-	pr := &Proposal{AskIfRepeated: t.askIfRepeated, agent: i.Agent, args: i.args}
+	pr := &Proposal{AskIfRepeated: t.askIfRepeated, agent: i.Agent, args: i.args, meter: i.meter}
 	pr.Effect = events.Effect{Tool: i.Tool, Arguments: i.Arguments, Currency: p.Limits.Currency, Private: private}
 	unfilled := t.fill(pr, p.scopeOf(pr, records, now))
 	s := p.scopeOf(pr, records, now)

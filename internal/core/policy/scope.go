@@ -26,10 +26,17 @@ type scope struct {
 	cache       *recordCache
 	// response holds a receiver's answer, by its variables' names.
 	response map[string]ref.Val
+	// meter, if set, needs args as JSON, and to know whether now was read.
+	meter     *Meter
+	arguments events.JSON
+	readClock bool
 }
 
 func (p *Policy) scopeOf(pr *Proposal, records Records, now time.Time) *scope {
-	return &scope{agent: pr.agent, tool: pr.Tool, args: pr.args, amount: pr.Amount, now: now, records: records, cache: &p.records}
+	return &scope{
+		agent: pr.agent, tool: pr.Tool, args: pr.args, amount: pr.Amount, now: now, records: records, cache: &p.records,
+		meter: pr.meter, arguments: pr.Arguments,
+	}
 }
 
 // ResolveName implements [cel.Activation].
@@ -42,6 +49,7 @@ func (s *scope) ResolveName(name string) (any, bool) {
 	case "agent":
 		return types.String(s.agent), true
 	case "now":
+		s.readClock = true
 		return types.Timestamp{Time: s.now.UTC()}, true
 	case "amount_minor":
 		return types.Int(s.amount), true
@@ -103,6 +111,9 @@ func (s *scope) record(kind, name string) (ref.Val, error) {
 func (s *scope) recordText(kind, name string) (events.JSON, error) {
 	if s.records != nil {
 		if text, found := s.records(kind, name); found {
+			if s.meter != nil && !s.meter.spend(len(text)/2) {
+				return "", errStopped
+			}
 			return text, nil
 		}
 	}

@@ -27,7 +27,7 @@ type Account struct {
 	orders   orderBook
 	tallies  []Tally
 	access   access
-	records  map[recordName]events.JSON
+	records  *recordTree
 	work     map[workName]projections.Work
 	accounts map[string]time.Time
 	alarms   []Alarm
@@ -42,7 +42,6 @@ func NewAccount(name string) *Account {
 		orders:   newOrderBook(),
 		access:   newAccess(),
 		trust:    newTrustBook(nil),
-		records:  map[recordName]events.JSON{},
 		work:     map[workName]projections.Work{},
 		accounts: map[string]time.Time{},
 	}
@@ -90,9 +89,9 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 	case events.Resumed:
 		assign(&a.journal, &a.Paused, false)
 	case events.RecordSet:
-		put(&a.journal, a.records, recordName{e.Kind, e.Name}, e.Value)
+		assign(&a.journal, &a.records, a.records.with(recordName{e.Kind, e.Name}, e.Value))
 	case events.RecordDeleted:
-		remove(&a.journal, a.records, recordName{e.Kind, e.Name})
+		assign(&a.journal, &a.records, a.records.with(recordName{e.Kind, e.Name}, ""))
 	case events.TokenIssued:
 		a.issueToken(e, at)
 	case events.TokenRevoked:

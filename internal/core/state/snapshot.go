@@ -70,7 +70,7 @@ func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 		Open: slices.Collect(a.OpenOrders()), Closed: slices.Collect(maps.Values(a.orders.closed)),
 		Untrimmed: slices.Clone(a.orders.untrimmed), Newest: pairsOf(a.orders.newest),
 		Credentials: maps.Clone(a.access.byID), IDByHash: maps.Clone(a.access.idByHash), SpentTickets: maps.Clone(a.access.spentTickets),
-		Records: pairsOf(a.records), Work: pairsOf(a.work),
+		Work: pairsOf(a.work),
 	}
 	for _, order := range s.Closed {
 		if Trimmed(order) {
@@ -85,7 +85,9 @@ func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 		s.Spent = append(s.Spent, periods)
 	}
 	const orderBytes = 2048 // enough for most
+	records := a.records
 	return func() ([]byte, error) {
+		s.Records = records.pairs()
 		return quickjson.Append(make([]byte, 0, orderBytes*(len(s.Open)+len(s.Closed))), &s)
 	}
 }
@@ -113,7 +115,10 @@ func (a *Account) restore(s *snapshot) error {
 	}
 	a.Policy, a.Totals, a.Paused, a.HadCost, a.accounts, a.alarms = s.Policy, s.Totals, s.Paused, s.HadCost, s.Accounts, s.Alarms
 	a.access = access{byID: s.Credentials, idByHash: s.IDByHash, spentTickets: s.SpentTickets}
-	a.records, a.work, a.trust = mapOf(s.Records), mapOf(s.Work), newTrustBook(s.Trusts)
+	a.work, a.trust = mapOf(s.Work), newTrustBook(s.Trusts)
+	for _, record := range s.Records {
+		a.records = a.records.with(record.K, record.V)
+	}
 	for _, order := range s.Open {
 		a.store(nil, order)
 		a.regroup(nil, order)

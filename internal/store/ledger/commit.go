@@ -34,12 +34,14 @@ type draft struct {
 	saysYes bool
 }
 
-// commit decides the front of a batch, makes it durable, and leaves each
-// result in its request. It returns how many requests it served.
-func (w *writer) commit(ctx context.Context, batch []*request) int {
+// commit makes a draft of the front of a batch durable, deciding it again if it
+// must, and leaves each result in its request. It returns how many requests it served.
+func (w *writer) commit(ctx context.Context, batch []*request, d *draft) int {
 	caughtUp := w.alone()
-	for conflicts := 0; w.broken == nil; {
-		d := w.decideAll(batch)
+	for conflicts := 0; w.broken == nil; d = nil {
+		if d == nil {
+			d = w.decideAll(batch)
+		}
 		var err error
 		switch {
 		case w.cache.failure() != nil:
@@ -79,12 +81,16 @@ func blame(ctx context.Context, err error, conflicts int) error {
 	return err
 }
 
+// decideAll stops early for an urgent command or at the end of its slice, but
+// only once it has served an ordinary one, so that those always move.
 func (w *writer) decideAll(batch []*request) *draft {
 	w.readClock()
 	w.encoded.Reset()
 	d := &draft{encoded: &w.encoded, move: w.chain.Move()}
 	_, _ = d.encoded.Add(d.move...) // it fits an empty batch
-	for _, r := range batch {
+	began := w.host.Monotonic()
+	latest := began
+	for _, r := range batch[:min(len(batch), maxBatch)] {
 		mark := w.state.Mark()
 		err := w.decideOne(r, d)
 		if err != nil {
@@ -95,12 +101,18 @@ func (w *writer) decideAll(batch []*request) *draft {
 		}
 		r.err = err
 		d.served++
+		now := w.host.Monotonic()
+		w.served[r.sender.ID] += now.Sub(latest)
+		if latest = now; !r.Urgent && (w.urgentWaits() || now.Sub(began) > w.Slice) {
+			break
+		}
 	}
 	return d
 }
 
 func (w *writer) decideOne(r *request, d *draft) (err error) {
 	defer func() {
+		w.state.Turn = nil
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("panic while deciding: %v\n%s", fault, debug.Stack())
 		}
@@ -108,7 +120,14 @@ func (w *writer) decideOne(r *request, d *draft) (err error) {
 	if r.ctx.Err() != nil {
 		return errAbandoned
 	}
+	if w.state.Turn = &r.turn; !r.Urgent {
+		r.turn.Interrupt = w.urgentWaits
+	}
+	r.turn.Begin(r.readOnly)
 	list, err := r.Decide(w.state)
+	if r.turn.Deferred() {
+		return errDeferred
+	}
 	if err == nil && len(list) > 0 && w.CheckRoom != nil {
 		err = w.CheckRoom(list)
 	}
@@ -119,6 +138,7 @@ func (w *writer) decideOne(r *request, d *draft) (err error) {
 		return err
 	}
 	if r.Then != nil {
+		r.turn.Begin(true)
 		r.Then(w.state)
 	}
 	if fits, err := d.encoded.Add(list...); !fits {

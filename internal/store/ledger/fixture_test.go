@@ -65,7 +65,7 @@ func givingUpIn(d time.Duration) option { return func(c *ledger.Config) { c.Pati
 
 func (r *rig) tryStart(options ...option) (*ledger.Ledger, error) {
 	config := ledger.Config{
-		Account: account, Log: r.log, Key: r.key, Patience: patience,
+		Account: account, Log: r.log, Key: r.key, Patience: patience, Slice: patience,
 		Now: time.Now, Logger: slog.New(slog.NewTextHandler(&r.output, nil)),
 	}
 	for _, option := range options {

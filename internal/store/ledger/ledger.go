@@ -7,6 +7,7 @@ package ledger
 import (
 	"context"
 	"crypto/ed25519"
+	"errors"
 	"fmt"
 	"iter"
 	"log/slog"
@@ -19,7 +20,7 @@ import (
 
 const (
 	maxWaiting       = 4096 // commands in the queue; more are refused at once
-	maxUrgentWaiting = 256
+	maxUrgentWaiting = 1024
 	maxBatch         = 1024 // commands decided for one commit
 	// keptWhole is how many closed orders can be answered without the views.
 	keptWhole = 1024
@@ -52,8 +53,11 @@ type Config struct {
 	MaxOpen       int
 	// Patience is how long a batch waits for the broker. The default is 5 seconds.
 	Patience time.Duration
-	Now      func() time.Time
-	Logger   *slog.Logger
+	// Slice is how long commands are decided for one commit, before the rest wait
+	// for the next. The default is 25 milliseconds.
+	Slice  time.Duration
+	Now    func() time.Time
+	Logger *slog.Logger
 }
 
 // Head is a sequence of the log, and the hash of the last commit up to it.
@@ -63,10 +67,11 @@ type Head struct {
 }
 
 // Command is one change. Its functions run in the loop, and run again after a
-// conflict, so they may do nothing but compute and assign.
+// conflict or after judging that was deferred (see [decide.Turn]), so they may do nothing but compute and assign.
 type Command struct {
 	Decide func(*decide.State) ([]events.Event, error)
-	// Then, if set, sees the state just as the command's events leave it.
+	// Then, if set, sees the state just as the command's events leave it. If it
+	// defers some judging, the command stands, and Then sees a later state as well.
 	Then func(*decide.State)
 	// Urgent commands withdraw authority, so they pass those that wait.
 	Urgent bool
@@ -76,6 +81,10 @@ type request struct {
 	Command
 	ctx      context.Context
 	readOnly bool
+	sender   Sender
+	// place is how many of its sender's requests wait, up to this one.
+	place    int
+	turn     decide.Turn
 	sequence uint64
 	err      error
 	done     chan struct{}
@@ -91,8 +100,9 @@ type Ledger struct {
 	queue, urgent chan *request
 	stop          context.CancelFunc
 	// damaged carries what reread finds to the loop.
-	damaged chan error
-	stopped chan struct{}
+	damaged    chan error
+	stopped    chan struct{}
+	processors *processors
 }
 
 // Start reads the log to its end and starts the loop.
@@ -111,10 +121,12 @@ func Start(ctx context.Context, config Config) (*Ledger, error) {
 }
 
 func newLedger(w *writer) *Ledger {
-	return &Ledger{
-		writer: w, stopped: make(chan struct{}),
+	l := &Ledger{
+		writer: w, stopped: make(chan struct{}), processors: newProcessors(),
 		queue: make(chan *request, maxWaiting), urgent: make(chan *request, maxUrgentWaiting),
 	}
+	w.urgentWaits = func() bool { return len(l.urgent) > 0 }
+	return l
 }
 
 // Close lets the commit under way finish, and refuses what still waits.
@@ -126,14 +138,22 @@ func (l *Ledger) Close() {
 // Do decides a command and returns once the log has acknowledged it, with the
 // log's sequence at that point. A command whose ctx ends while it waits is dropped.
 func (l *Ledger) Do(ctx context.Context, command Command) (uint64, error) {
-	return l.submit(&request{Command: command, ctx: ctx})
+	r := &request{Command: command, ctx: ctx, sender: SenderOf(ctx)}
+	sequence, err := l.complete(r)
+	if err == nil && r.turn.Deferred() {
+		r.Decide = func(s *decide.State) ([]events.Event, error) { command.Then(s); return nil, nil }
+		r.Then, r.readOnly = nil, true
+		_, _ = l.complete(r) // the change has landed, and what Then saw says that it is not judged yet
+	}
+	return sequence, err
 }
 
 // Read runs look, under the terms of a [Command], on a state that holds every
 // write acknowledged before the call.
 func (l *Ledger) Read(ctx context.Context, look func(*decide.State) error) (uint64, error) {
 	decideNothing := func(s *decide.State) ([]events.Event, error) { return nil, look(s) }
-	return l.submit(&request{Command: Command{Decide: decideNothing}, ctx: ctx, readOnly: true})
+	sender := SenderOf(ctx)
+	return l.complete(&request{Command: Command{Decide: decideNothing, Urgent: sender.Priority == Stopping}, ctx: ctx, sender: sender, readOnly: true})
 }
 
 // Watch adds a watcher for as long as the ledger runs.
@@ -161,6 +181,23 @@ var (
 	errClosed    = refusal.New(refusal.Unavailable, "The service is shutting down. Nothing was changed. Try again in a moment.")
 	errAbandoned = refusal.New(refusal.Unavailable, "The request was cancelled before its turn. Nothing was changed. Try again.")
 )
+
+// errDeferred sends a command back to its caller, with judging to do.
+var errDeferred = errors.New("deferred")
+
+// complete submits a request until it has all the judging that it needs.
+func (l *Ledger) complete(r *request) (uint64, error) {
+	for {
+		if r.turn.Deferred() {
+			if err := r.turn.Work(func(piece func()) error { return l.processors.run(r, piece) }); err != nil {
+				return 0, err
+			}
+		}
+		if sequence, err := l.submit(r); !errors.Is(err, errDeferred) {
+			return sequence, err
+		}
+	}
+}
 
 // submit waits for the loop even when the caller gives up, since the command's
 // functions write to the caller's variables. The loop's patience bounds the wait.

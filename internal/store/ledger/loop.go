@@ -42,10 +42,17 @@ func (l *Ledger) run(ctx context.Context) {
 // step serves what waits, and returns what is left for the next commit.
 func (l *Ledger) step(batch []*request) []*request {
 	l.writer.hearWaiting()
-	if batch = l.gather(batch); len(batch) > 0 {
-		return l.serve(batch)
+	if batch = l.gather(batch); len(batch) == 0 {
+		return nil
 	}
-	return nil
+	if l.writer.vitals.backlog.Load() > 0 {
+		l.writer.takeTurns(batch)
+	} else {
+		clear(l.writer.served)
+	}
+	batch = l.serve(batch)
+	l.writer.vitals.backlog.Store(int64(len(batch)))
+	return batch
 }
 
 // settling is a command that changes nothing, but has to append.
@@ -83,7 +90,7 @@ func (l *Ledger) gather(batch []*request) []*request {
 	for range len(l.urgent) {
 		urgent = append(urgent, <-l.urgent)
 	}
-	for range min(len(l.queue), maxBatch-len(batch)) {
+	for range min(len(l.queue), maxWaiting-len(batch)) {
 		batch = append(batch, <-l.queue)
 	}
 	return slices.Insert(batch, 0, urgent...)
@@ -91,12 +98,17 @@ func (l *Ledger) gather(batch []*request) []*request {
 
 // serve commits as much of a batch as fits, answers that much, and returns the rest.
 func (l *Ledger) serve(batch []*request) []*request {
+	var first *draft
+	if l.writer.broken == nil {
+		first = l.writer.decideAll(batch) // before the broker's time starts, which is not to blame for it
+	}
 	ctx, cancel := l.writer.host.WithTimeout(context.Background(), l.writer.Patience)
 	defer cancel()
-	served := l.writer.commit(ctx, batch)
+	served := l.writer.commit(ctx, batch, first)
 	for _, r := range batch[:served] {
 		close(r.done)
 	}
+	clear(batch[:served])
 	if ctx.Err() == nil || !l.writer.unreachable {
 		l.writer.giveWay()
 		return batch[served:]

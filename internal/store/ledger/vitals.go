@@ -19,6 +19,8 @@ type Appended struct {
 type vitals struct {
 	observer atomic.Pointer[func(Appended)]
 	stopped  atomic.Bool
+	// backlog counts the requests that the last commit left for the next.
+	backlog atomic.Int64
 }
 
 func (v *vitals) appended(took time.Duration, events, bytes int, err error) {
@@ -31,7 +33,9 @@ func (v *vitals) appended(took time.Duration, events, bytes int, err error) {
 func (l *Ledger) Observe(observer func(Appended)) { l.writer.vitals.observer.Store(&observer) }
 
 // Queued is the number of commands and reads in the queue.
-func (l *Ledger) Queued() int { return len(l.queue) + len(l.urgent) }
+func (l *Ledger) Queued() int {
+	return len(l.queue) + len(l.urgent) + int(l.writer.vitals.backlog.Load())
+}
 
 // Stopped reports whether the latest answer found that the log cannot be trusted.
 func (l *Ledger) Stopped() bool { return l.writer.vitals.stopped.Load() }

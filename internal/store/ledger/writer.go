@@ -38,6 +38,9 @@ type writer struct {
 	unreachable bool
 	turn        turn
 	vitals      vitals
+	urgentWaits func() bool
+	// served is how long each sender's commands have taken since there was last no backlog.
+	served map[string]time.Duration
 
 	published atomic.Pointer[events.Chain]
 	relay     atomic.Pointer[func(events.Chain, *events.Commit, int)]
@@ -47,7 +50,9 @@ type writer struct {
 
 func newWriter(config Config) *writer {
 	config.Patience = cmp.Or(config.Patience, 5*time.Second)
+	config.Slice = cmp.Or(config.Slice, 25*time.Millisecond)
 	w := &writer{
+		served: map[string]time.Duration{},
 		Config: config,
 		host:   machine{},
 		cache:  cache{dir: config.Cache, every: cmp.Or(config.SnapshotEvery, snapshotEvery)},

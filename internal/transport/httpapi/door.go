@@ -1,9 +1,11 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
+	"path"
 	"strings"
 	"time"
 
@@ -48,12 +50,14 @@ type passKey struct{}
 type door struct {
 	regulars                       *service.Regulars
 	operators, programs, strangers *lane
-	next                           http.Handler
+	// stops is as large as the operators' room, and only for what withdraws authority.
+	stops *lane
+	next  http.Handler
 }
 
 // Door bounds what a handler of the API and the inbox has under way.
 func Door(rooms Rooms, regulars *service.Regulars, next http.Handler) http.Handler {
-	return &door{regulars, newLane(rooms.Operators), newLane(rooms.Programs), newLane(rooms.Strangers), next}
+	return &door{regulars, newLane(rooms.Operators), newLane(rooms.Programs), newLane(rooms.Strangers), newLane(rooms.Operators), next}
 }
 
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -63,17 +67,20 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	forAPI := Owns(r.URL.Path)
 	who := d.recognize(r, forAPI)
-	p, refused := d.laneOf(who).enter(who.ID, needs(r))
+	sender, lane := ledger.Sender{ID: cmp.Or(who.ID, "stranger")}, d.laneOf(who)
+	if who.Decides && stops(r) {
+		sender.Priority, lane = ledger.Stopping, d.stops
+	}
+	p, refused := lane.enter(who.ID, needs(r))
 	if refused != nil {
 		turnAway(w, r, refused, forAPI)
 		return
 	}
 	defer p.leave()
-	ctx := context.WithValue(r.Context(), passKey{}, p)
-	if who.Decides && p.taken.Waits == 0 {
-		ctx = ledger.WithReserve(ctx)
+	if lane == d.operators && p.taken.Waits == 0 {
+		sender.Priority = ledger.Reserved
 	}
-	r = r.WithContext(ctx)
+	r = r.WithContext(ledger.WithSender(context.WithValue(r.Context(), passKey{}, p), sender))
 	if r.ContentLength < 0 {
 		r.Body = &meteredBody{ReadCloser: r.Body, pass: p}
 	}
@@ -109,10 +116,19 @@ func (d *door) laneOf(who service.Regular) *lane {
 	return d.strangers
 }
 
+// stops reports whether a request to the API or the inbox withdraws authority.
+func stops(r *http.Request) bool {
+	if r.Method == http.MethodDelete {
+		return strings.HasPrefix(r.URL.Path, "/v1/tokens")
+	}
+	verb := path.Base(r.URL.Path)
+	return r.Method == http.MethodPost && (verb == "pause" || verb == "revoke" || verb == "cancel")
+}
+
 func needs(r *http.Request) Room {
 	size := int(min(max(r.ContentLength, 0), largestBody))
-	path := r.URL.Path
-	waits := path == "/v1/events" || path == "/changes" || strings.HasPrefix(path, "/v1/orders/") && r.URL.RawQuery != ""
+	asked := r.URL.Path
+	waits := asked == "/v1/events" || path.Base(asked) == "changes" || strings.HasPrefix(asked, "/v1/orders/") && r.URL.RawQuery != ""
 	if waits && r.Method == http.MethodGet {
 		return Room{Waits: 1, Bytes: size}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/internal/store/broker"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/transport/wire"
 )
 
@@ -129,5 +130,5 @@ func (a *API) run(e endpoint, r micro.Request, credential string) (_ []byte, err
 	if len(r.Data()) > wire.MaxBodyBytes {
 		return nil, wire.ErrTooLarge
 	}
-	return e.run(call{ctx: a.ctx, caller: caller, subject: strings.Split(r.Subject(), ".")}, r.Data())
+	return e.run(call{ctx: ledger.WithSender(a.ctx, ledger.Sender{ID: caller.ID()}), caller: caller, subject: strings.Split(r.Subject(), ".")}, r.Data())
 }
