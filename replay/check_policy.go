@@ -22,7 +22,7 @@ func (a *audit) install(e events.PolicySet) error {
 	case !sameLimits(e.Limits, rules.Limits):
 		return errors.New("its limits are not those that its source states")
 	case e.Version > 1:
-		err = cmp.Or(a.requireRole(e.By, events.Admin), a.checkChange(e))
+		err = cmp.Or(a.requireRole(e.By, events.Admin), a.checkChange(e, rules))
 	}
 	a.rules, a.verdicts = rules, verdicts{}
 	return err
@@ -34,12 +34,16 @@ func sameLimits(x, y events.Limits) bool {
 		slices.Equal(x.Operators, y.Operators) && slices.EqualFunc(x.Budgets, y.Budgets, sameBudget)
 }
 
-func (a *audit) checkChange(e events.PolicySet) error {
+func (a *audit) checkChange(e events.PolicySet, rules *policy.Policy) error {
 	was := a.Policy.Limits
 	if a.HadCost && e.Limits.Currency != was.Currency {
 		return fmt.Errorf("it changes the currency from %s after an order has had a cost", was.Currency)
 	}
-	if raised := countRaised(was, e.Limits); raised > len(e.Raised) {
+	raised := countRaised(was, e.Limits)
+	if a.format > 1 {
+		raised += countEased(a.rules, rules)
+	}
+	if raised > len(e.Raised) {
 		return fmt.Errorf("it raises or removes %d of the limits, and declares %d", raised, len(e.Raised))
 	}
 	return nil

@@ -167,7 +167,7 @@ func auditWhatIfCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		candidate, err := policy.Parse(file)
+		candidate, err := policy.ParseNew(file)
 		if err != nil {
 			return err
 		}

@@ -121,7 +121,7 @@ func (s *session) readPolicy(path string) (*policy.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return policy.Parse(file)
+	return policy.ParseNew(file)
 }
 
 func policyFlag(command *cobra.Command, usage string) { command.Flags().String("policy", "", usage) }

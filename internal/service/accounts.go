@@ -80,7 +80,7 @@ func newFounding(request client.AccountRequest) (f founding, err error) {
 	}
 	f.name = request.Name
 	f.secret, f.admin = NewToken(f.name, admin, events.Admin)
-	f.policy, err = policy.Parse([]byte(cmp.Or(request.Policy, string(policy.Starter(admin)))))
+	f.policy, err = policy.ParseNew([]byte(cmp.Or(request.Policy, string(policy.Starter(admin)))))
 	return f, err
 }
 

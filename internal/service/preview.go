@@ -90,7 +90,7 @@ type trial struct {
 func newTrial(request client.TrialRequest, installed *policy.Policy) (t *trial, err error) {
 	t = &trial{rules: installed}
 	if request.Policy != "" || installed == nil {
-		if t.rules, err = policy.Parse([]byte(request.Policy)); err != nil {
+		if t.rules, err = policy.ParseNew([]byte(request.Policy)); err != nil {
 			return nil, err
 		}
 	}

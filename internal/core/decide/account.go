@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"strings"
 
@@ -15,7 +16,7 @@ func Open(s *State, key ed25519.PublicKey, first *policy.Policy, admin Token) ([
 		return nil, refusal.New(refusal.NotEligible, "Account %q already exists. Choose another name.", s.Name)
 	}
 	issued, err := issue(s, admin, "")
-	if err != nil {
+	if err := cmp.Or(err, first.Installable()); err != nil {
 		return nil, err
 	}
 	return []events.Event{
@@ -30,7 +31,7 @@ type PolicyChange struct {
 	Policy *policy.Policy
 	// IfMatch is a precondition on the installed policy, as in HTTP.
 	IfMatch string
-	// Raise is the explicit request that raising or removing a limit takes.
+	// Raise is the explicit request that raising a limit, or asking fewer people, takes.
 	Raise bool
 }
 
@@ -40,14 +41,14 @@ func SetPolicy(s *State, actor Actor, c PolicyChange) ([]events.Event, error) {
 	if err != nil || c.Policy.Source == s.Policy.Source {
 		return nil, err
 	}
-	if err := precondition("The policy", c.IfMatch, s.Policy.Source); err != nil {
+	if err := cmp.Or(c.Policy.Installable(), precondition("The policy", c.IfMatch, s.Policy.Source)); err != nil {
 		return nil, err
 	}
 	was, next := s.Policy.Limits, c.Policy.Limits
 	if s.HadCost && next.Currency != was.Currency {
 		return nil, refusal.New(refusal.InvalidPolicy, "The currency is %s for good, since an order has had a cost. Keep it, and use another account for %s.", was.Currency, next.Currency)
 	}
-	raised := raisedLimits(was, next)
+	raised := raises(s, c.Policy)
 	if len(raised) > 0 && !c.Raise {
 		return nil, refusal.New(refusal.LimitRaised, "This policy %s. If you mean that, apply it with --raise (?raise=true).", strings.Join(raised, " and "))
 	}

@@ -63,7 +63,7 @@ func TakeOver(s *State, first *policy.Policy, admin Token) ([]events.Event, erro
 	}
 	list := []events.Event{events.TokenRevoked{ID: s.Credentials()[0].ID, By: admin.Name}, issued}
 	if first.Source != s.Policy.Source {
-		raised := raisedLimits(s.Policy.Limits, first.Limits)
+		raised := raises(s, first)
 		list = append(list, events.PolicySet{Version: s.Policy.Version + 1, Source: first.Source, Limits: first.Limits, Raised: raised, By: admin.Name})
 	}
 	return list, nil

@@ -62,6 +62,7 @@ var admissionChecks = []check{
 	{HoldNeedsOperator, (*recheck).safeToResend},
 	{HoldAgentRevoked, (*recheck).agentLive},
 	{HoldStale, (*recheck).stillPrepares},
+	{HoldStale, (*recheck).judgedSoundly},
 	{HoldStale, (*recheck).pinFree},
 	{HoldDenied, (*recheck).notDenied},
 	{HoldBasisUnknown, (*recheck).basisKnown},
@@ -76,6 +77,7 @@ var admissionChecks = []check{
 var draftChecks = []check{
 	{HoldRevoked, (*recheck).notRevoked},
 	{HoldStale, (*recheck).stillPrepares},
+	{HoldStale, (*recheck).judgedSoundly},
 	{HoldStale, (*recheck).pinFree},
 	{HoldDenied, (*recheck).notDenied},
 	{HoldOverBudget, (*recheck).wouldFit},

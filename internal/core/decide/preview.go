@@ -24,7 +24,7 @@ func PreviewPolicy(s *State, actor Actor, candidate *policy.Policy) (raised []st
 	if err != nil {
 		return nil, nil, err
 	}
-	raised = raisedLimits(s.Policy.Limits, candidate.Limits)
+	raised = raises(s, candidate)
 	for order := range s.OpenOrders() {
 		changes = append(changes, HoldChange{Order: order, Was: holdUnlessPaused(s, order)})
 	}

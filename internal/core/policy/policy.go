@@ -45,10 +45,27 @@ type Policy struct {
 	tools        toolbox
 	rules        []rule
 	records      recordCache
+	// flaws holds the first flaw of each tool that has any, and flaw the first of all.
+	flaws map[*tool]error
+	flaw  error
+}
+
+// ParseNew is [Parse] for a file that is not in a log yet, and so must also be
+// [Policy.Installable].
+func ParseNew(file []byte) (*Policy, error) {
+	p, err := Parse(file)
+	if err == nil {
+		err = p.Installable()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // Parse compiles a policy file, in YAML or JSON. It refuses a bad one as
-// invalid_policy, with the line at fault and the likely fix.
+// invalid_policy, with the line at fault and the likely fix. It must go on
+// accepting every policy that any release has put in a log.
 func Parse(file []byte) (*Policy, error) {
 	source, err := decodeText(file)
 	if err != nil {
@@ -64,8 +81,10 @@ func Parse(file []byte) (*Policy, error) {
 		QuestionTTL:  defaultQuestionTTL,
 		ApprovalTTL:  defaultApprovalTTL,
 		destinations: map[string]destination{},
+		flaws:        map[*tool]error{},
 	}}
 	r.file(root)
+	r.findFlaws(root)
 	if r.err != nil {
 		return nil, r.err
 	}

@@ -37,6 +37,9 @@ func (r *reader) schema(n *node) (*jsonschema.Schema, string) {
 		return nil, ""
 	}
 	schema, err := compileSchema(document)
+	if err != nil {
+		r.explainPatterns(n)
+	}
 	if broken, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if found := violations(broken.Err, nil); len(found) > 0 {
 			r.fail(n.at(found[0].path), "the schema is not valid %s; correct it", found[0])

@@ -1,0 +1,24 @@
+package decide
+
+import (
+	"fmt"
+
+	"github.com/countersign-ledger/countersign/internal/core/state"
+)
+
+// judgedSoundly holds an order whose private values an installed policy only
+// seems to judge. No approval lifts that, since a deny rule may have been meant.
+func (r *recheck) judgedSoundly() string {
+	if flaw := r.Rules.Flaw(r.order.Tool); flaw != nil && !r.order.Private.IsZero() {
+		return fmt.Sprintf("The policy cannot judge its private arguments (%v). It can go once an admin has mended the policy.", flaw) + r.otherwise()
+	}
+	return ""
+}
+
+func flawAlarms(s *State) []state.Alarm {
+	if s.Rules == nil || s.Rules.Installable() == nil {
+		return nil
+	}
+	detail := fmt.Sprintf("Orders with private arguments that the policy cannot judge are held until it is mended (%v).", s.Rules.Installable())
+	return []state.Alarm{{Kind: "policy", At: s.Now, Detail: detail}}
+}
