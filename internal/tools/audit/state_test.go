@@ -51,7 +51,7 @@ func (s *shop) act(random *rand.Rand, orders *[]client.Order) {
 		}[min(1, random.IntN(4))]()
 	case 15:
 		s.policy += "# again\n"
-		must(s.admin.PutPolicy(ctx, []byte(s.policy), client.PolicyOptions{}))
+		must(s.admin.PutPolicy(ctx, []byte(s.policy), client.PolicyOptions{Raise: true}))
 	}
 }
 

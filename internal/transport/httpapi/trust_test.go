@@ -11,7 +11,7 @@ import (
 func TestEarnFlagAndReset(t *testing.T) {
 	s := openShop(t)
 	const earning = "automatic_limit: 5\nrules: [{name: stock, effect: allow, earned: {ask_cost: 2.40, spot_check: 0}}]\n"
-	s.call(t, "admin", "PUT /v1/policy", s.policy+earning).is(t, 200)
+	s.call(t, "admin", "PUT /v1/policy?raise=true", s.policy+earning).is(t, 200)
 	first := s.propose(t, "monday", 1)
 	s.call(t, "operator", "POST /v1/orders/"+first.ID+"/approve", approval(first)).is(t, 200)
 	s.call(t, "agent", "GET /v1/trust", "").refused(t, 403, "forbidden")
