@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,7 @@ func auditCommand() *cobra.Command {
 		auditOrdersCommand(), auditReconcileCommand(), auditWhatIfCommand())
 }
 
-// logSource is where a command finds the log: a file, a broker, a store, or else the server.
+// logSource is where a command finds the log: a file, a broker, a store, standard input, or else the server.
 type logSource struct {
 	command                   *cobra.Command
 	file, nats, data, account string
@@ -76,6 +77,9 @@ func (l *logSource) run(work func(s *session, args []string) error) *cobra.Comma
 		if err := l.check(); err != nil {
 			return err
 		}
+		if l.file == "" && !l.direct() && l.stdinIsFree(args) && l.logOnStdin(s) {
+			l.file = "-"
+		}
 		if l.file == "" && !l.direct() {
 			if s.api, err = connect(l.command); err != nil {
 				return err
@@ -84,6 +88,12 @@ func (l *logSource) run(work func(s *session, args []string) error) *cobra.Comma
 		}
 		return work(s, args)
 	})
+}
+
+// stdinIsFree reports whether the command can read a file, and takes nothing else from standard input.
+func (l *logSource) stdinIsFree(args []string) bool {
+	statement := l.command.Flag("statement")
+	return l.command.Flag("file") != nil && !slices.Contains(args, "-") && (statement == nil || statement.Value.String() != "-")
 }
 
 func (l *logSource) exportDirect(s *session, w io.Writer) (client.Head, error) {

@@ -59,13 +59,15 @@ func (r *reconciling) addFlags(command *cobra.Command) {
 	flags.StringVar(&r.options.ID, "id-column", "", "the `HEADER` of order ids (default: order, order id, operation or id)")
 	flags.StringVar(&r.options.Reference, "reference-column", "", "the `HEADER` of the receiver's own numbers (default: reference)")
 	flags.StringVar(&r.options.Amount, "amount-column", "", "the `HEADER` of amounts (default: amount)")
-	flags.StringVar(&r.options.Status, "status-column", "", "the `HEADER` of statuses (default: status)")
+	flags.StringVar(&r.options.Status, "status-column", "", "the `HEADER` of statuses, or none (default: status)")
+	flags.StringVar(&r.options.Currency, "currency-column", "", "the `HEADER` of each amount's currency, or none (default: currency)")
+	flags.StringVar(&r.options.Payments, "payments", "", "the `SIGN` of a payment: positive, or negative as a bank writes it (default: positive)")
 	flags.StringSliceVar(&r.options.Bought, "bought", nil, "more `STATUSES` that mean money moved")
 	flags.StringSliceVar(&r.options.NotBought, "not-bought", nil, "more `STATUSES` that mean none did")
 	flags.StringVar(&r.options.Table.Decimal, "decimal", "", "the decimal `MARK`: point or comma (default: found)")
 	flags.StringVar(&r.options.Table.Delimiter, "delimiter", "", "the `MARK` between cells: comma, semicolon, tab or pipe (default: found)")
 	flags.StringVar(&r.options.Table.Encoding, "encoding", "", "the statement's encoding, by a `NAME` such as windows-1250 (default: found)")
-	for _, name := range []string{"id-column", "reference-column", "amount-column", "status-column", "bought", "not-bought", "decimal", "delimiter", "encoding"} {
+	for _, name := range []string{"id-column", "reference-column", "amount-column", "status-column", "currency-column", "payments", "bought", "not-bought", "decimal", "delimiter", "encoding"} {
 		command.MarkFlagsMutuallyExclusive("lookup", name)
 	}
 }
@@ -82,7 +84,7 @@ func (r *reconciling) check() error {
 	case r.source.command.Flag("receiver").Changed && (err != nil || receiver.Host == "" || receiver.Scheme != "http" && receiver.Scheme != "https" || strings.ContainsAny(r.lookup.Receiver, "?#")):
 		return usagef("--receiver must look like https://supplier.example")
 	}
-	if err := r.options.Table.Check(); err != nil {
+	if err := r.options.Check(); err != nil {
 		return usageError{err}
 	}
 	return nil

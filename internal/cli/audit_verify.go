@@ -24,16 +24,19 @@ func auditVerifyCommand() *cobra.Command {
 	var key, head string
 	var asJSON bool
 	command := &cobra.Command{
-		Use: "verify FILE", Short: "Check an exported log, with no server", Args: takes("FILE"),
+		Use: "verify [FILE]", Short: "Check an exported log, with no server", Args: takes("[FILE]"),
 		Long: `Checks an export's signatures and chain, and that every send in it had authority
 under the policy and records of that moment. It stops at the first fault and
-exits 1. FILE may be - for standard input.`,
+exits 1. With no FILE, or -, it reads standard input.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := verifyOptions(cmd, key, head)
 			if err != nil {
 				return err
 			}
-			report, err := verifyExport(cmd, args[0], options)
+			if len(args) == 0 && onTerminal() {
+				return usagef("FILE is missing; give one, or run `countersign audit export | countersign audit verify`")
+			}
+			report, err := verifyExport(cmd, append(args, "-")[0], options)
 			return printVerification(printer{stdout: cmd.OutOrStdout(), asJSON: asJSON}, verificationOf(report, options), err)
 		},
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,9 +25,9 @@ const (
 
 type importOptions struct {
 	table.Options
-	kind, name         string
-	text               []string
-	merge, yes, dryRun bool
+	kind                             string
+	names, text, number              []string
+	skipNameless, merge, yes, dryRun bool
 }
 
 func recordsImportCommand() *cobra.Command {
@@ -34,14 +35,16 @@ func recordsImportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "import FILE --kind KIND --name COLUMN", Short: "Make or replace records from a CSV or JSON file",
 		Long: `Make or replace a record for each row of a CSV, TSV, JSON or JSON Lines file, or of
-standard input for -. The whole file is checked and previewed first, and on a terminal
-you are asked. Records that the file lacks stay. Repeating the command is safe.`,
+standard input for -. The whole file is checked and previewed first, and you are asked,
+unless you give --yes. Records that the file lacks stay. Repeating the command is safe.`,
 		Example: `  countersign records import prices.csv --kind products --name sku`,
 		Args:    takes("FILE"), PreRunE: needs("kind"),
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.kind, "kind", "", "the records' `KIND`")
-	flags.StringVar(&options.name, "name", "", "the `COLUMN` that names each record; a JSON object of objects needs none")
+	flags.StringArrayVar(&options.names, "name", nil, "the `COLUMN` that names each record; give it twice to join two with a slash")
+	flags.BoolVar(&options.skipNameless, "skip-nameless", false, "pass over rows that have no name, and count them")
+	flags.StringArrayVar(&options.number, "number", nil, "read this `COLUMN` as numbers; give it once for each")
 	flags.StringArrayVar(&options.text, "text", nil, "keep this `COLUMN` as text; give it once for each")
 	flags.BoolVar(&options.merge, "merge", false, "keep the fields for which the file has no value")
 	flags.BoolVar(&options.yes, "yes", false, "do not ask")
@@ -69,7 +72,7 @@ func (s *session) importRecords(path string, options importOptions) error {
 	if options.dryRun || len(plan.writes) == 0 {
 		return s.print(plan, plan.details()+line("Nothing was written."))
 	}
-	if err := s.agreeToImport(options.yes, plan.details(), line("Write these to %s?", plan.Kind), "The records stay as they are."); err != nil {
+	if err := s.agreeToImport(options.yes, plan, plan.details(), line("Write these to %s?", plan.Kind), "The records stay as they are."); err != nil {
 		return err
 	}
 	if plan.Written, err = s.putRecords(plan.Kind, plan.writes); err != nil {
@@ -79,10 +82,12 @@ func (s *session) importRecords(path string, options importOptions) error {
 	return s.print(plan, line("Wrote %d to %s.", plan.Written, plan.Kind))
 }
 
-// agreeToImport shows a preview, and on a terminal returns an error unless the answer is yes.
-func (s *session) agreeToImport(yes bool, preview, question text, afterNo string) (err error) {
+// agreeToImport shows a preview, and returns an error unless someone says yes.
+func (s *session) agreeToImport(yes bool, plan any, preview, question text, afterNo string) (err error) {
 	switch {
-	case onTerminal() && !yes:
+	case !yes && !onTerminal():
+		return cmp.Or(s.print(plan, preview), usagef("nothing was written, since there is no terminal to ask on; if the preview is right, add --yes"))
+	case !yes:
 		if !s.confirm(preview, question) {
 			return refusal.New(codeNotApproved, "%s", afterNo)
 		}

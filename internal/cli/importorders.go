@@ -12,8 +12,8 @@ import (
 
 type orderImportOptions struct {
 	table.Options
-	text, ignore []string
-	yes, dryRun  bool
+	text, number, literal, ignore []string
+	yes, dryRun                   bool
 }
 
 func importCommand() *cobra.Command {
@@ -26,13 +26,15 @@ that was already sent is never sent again.
 
 The columns are agent, work, tool and arguments (JSON, or arguments.NAME columns),
 and optionally id, call, amount, currency, status (approved or sent), body,
-approved_by and note. The whole file is checked and previewed first, and on a
-terminal you are asked. Repeating the command is safe.`,
+approved_by and note. The whole file is checked and previewed first, and you are
+asked, unless you give --yes. Repeating the command is safe.`,
 		Example: `  countersign import approvals.csv --dry-run`,
 		Args:    takes("FILE"),
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&options.text, "text", nil, "keep this arguments.NAME `COLUMN` as text; give it once for each")
+	flags.StringArrayVar(&options.number, "number", nil, "read this arguments.NAME `COLUMN` as numbers; give it once for each")
+	flags.StringArrayVar(&options.literal, "literal", nil, "read true, false, null, lists and objects in this arguments.NAME `COLUMN` as JSON")
 	flags.StringArrayVar(&options.ignore, "ignore", nil, "leave out this `COLUMN`; give it once for each")
 	flags.BoolVar(&options.yes, "yes", false, "do not ask")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "check and preview every row, and write nothing")
@@ -54,7 +56,7 @@ func (s *session) importOrders(path string, options orderImportOptions) error {
 	case options.dryRun || len(plan.writes) == 0:
 		return s.print(plan, plan.details()+line("Nothing was written."))
 	}
-	if err := s.agreeToImport(options.yes, plan.details(), line("Import these?"), "Nothing was imported."); err != nil {
+	if err := s.agreeToImport(options.yes, plan, plan.details(), line("Import these?"), "Nothing was imported."); err != nil {
 		return err
 	}
 	if err := s.applyOrders(plan); err != nil {

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bojanz/currency"
 	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/text/table"
 )
 
@@ -23,34 +23,36 @@ var (
 	argumentHeader = regexp.MustCompile(`(?i)\Aarguments\s*\.\s*(\S.*)\z`)
 )
 
-// orderFile is a table of orders. Its arguments.NAME columns are typed as a record's are.
+// orderFile is a table of orders.
 type orderFile struct {
-	recordFile
+	*table.Table
+	columns  []argumentColumn
 	places   map[string]int
 	amounts  table.Numbers
 	currency string
 }
 
-func readOrderFile(source io.Reader, options orderImportOptions, currency string) (f orderFile, err error) {
+func readOrderFile(source io.Reader, options orderImportOptions, rules *policy.Policy, currency string) (f orderFile, err error) {
 	options.Required = orderColumns[:3]
 	if f.Table, err = table.Read(source, options.Options); err != nil {
 		return f, err
 	}
-	if err := f.checkAsText(options.text); err != nil {
+	told, err := toldTypes(f.Table, options.text, options.number, options.literal)
+	if err != nil {
 		return f, err
 	}
-	f.currency, f.places, f.columns = currency, map[string]int{}, make([]importColumn, len(f.Columns))
+	f.currency, f.places = currency, map[string]int{}
 	for _, name := range orderColumns {
 		if place := f.Column(name); place >= 0 {
 			f.places[name] = place
 		}
 	}
 	for i := range f.Columns {
-		if err := f.placeColumn(i, options); err != nil {
+		if err := f.placeColumn(i, options.ignore, told[i], rules); err != nil {
 			return f, err
 		}
 	}
-	if _, whole := f.places["arguments"]; !whole && !slices.ContainsFunc(f.columns, func(c importColumn) bool { return c.Field != "" }) {
+	if _, whole := f.places["arguments"]; !whole && f.columns == nil {
 		return f, errors.New("there is no column arguments, and none named like arguments.sku; add one")
 	}
 	return f, f.readAmounts()
@@ -58,14 +60,14 @@ func readOrderFile(source io.Reader, options orderImportOptions, currency string
 
 // placeColumn refuses a column that it does not know: were status misspelt,
 // an order that was sent would be taken for one that may be sent.
-func (f *orderFile) placeColumn(i int, options orderImportOptions) error {
+func (f *orderFile) placeColumn(i int, ignore []string, told string, rules *policy.Policy) error {
 	header := f.Columns[i]
 	among := func(headers []string) bool {
 		return slices.ContainsFunc(headers, func(name string) bool { return f.Column(name) == i })
 	}
 	match := argumentHeader.FindStringSubmatch(header)
 	switch {
-	case among(options.ignore):
+	case among(ignore):
 		maps.DeleteFunc(f.places, func(_ string, place int) bool { return place == i })
 		return nil
 	case among(orderColumns):
@@ -73,11 +75,8 @@ func (f *orderFile) placeColumn(i int, options orderImportOptions) error {
 	case match == nil:
 		return fmt.Errorf("the column %q is none of %s or arguments.NAME; rename it, or give --ignore %q", header, strings.Join(orderColumns, ", "), header)
 	}
-	if f.columns[i] = (importColumn{Header: header, Field: table.FieldName(match[1])}); among(options.text) {
-		f.columns[i].Type = typeText
-		return nil
-	}
-	return f.typeColumn(i)
+	f.columns = append(f.columns, argumentColumn{place: i, toolPlace: f.Column("tool"), header: header, written: match[1], told: told, rules: rules})
+	return f.columns[len(f.columns)-1].settle(f.Table)
 }
 
 func (f *orderFile) readAmounts() (err error) {
@@ -85,16 +84,10 @@ func (f *orderFile) readAmounts() (err error) {
 	if !given {
 		return nil
 	}
-	if f.amounts, err = f.Numbers(column, table.Signs{Currency: true}); err == nil && !f.isOurs(f.amounts.Unit) {
+	if f.amounts, err = f.Numbers(column, table.Signs{Currency: true}); err == nil && !table.CanMean(f.amounts.Unit, f.currency) {
 		return fmt.Errorf("the amounts are in %s, and the account is in %s; convert them, or remove the sign if it means %[2]s", f.amounts.Unit, f.currency)
 	}
 	return err
-}
-
-// isOurs reports whether a code or a sign can stand for the account's currency.
-func (f *orderFile) isOurs(unit string) bool {
-	sign, _ := currency.GetSymbol(f.currency, currency.NewLocale("en"))
-	return unit == "" || strings.EqualFold(unit, f.currency) || unit == sign || unit == "$" && strings.HasSuffix(sign, "$")
 }
 
 func (f *orderFile) cell(row table.Row, name string) table.Cell {
@@ -110,7 +103,7 @@ func (f *orderFile) order(row table.Row) (order client.ImportRow, err error) {
 		Row: row.Number, Agent: text("agent"), Work: text("work"), Tool: text("tool"), ID: text("id"), Call: text("call"),
 		Amount: f.amounts.Read(f.cell(row, "amount")), Status: text("status"), ApprovedBy: text("approved_by"), Note: text("note"),
 	}
-	if !f.isOurs(text("currency")) {
+	if !table.CanMean(text("currency"), f.currency) {
 		return order, fmt.Errorf("its currency is %.20q, and the account's is %s; convert the amount", text("currency"), f.currency)
 	}
 	if text("body") != "" {
@@ -132,15 +125,15 @@ func (f *orderFile) arguments(row table.Row) (events.JSON, error) {
 	if whole[0] != '{' || json.Unmarshal([]byte(whole), &values) != nil {
 		return "", errors.New("arguments is not a JSON object; write it in braces")
 	}
-	for i, column := range f.columns {
-		if column.Field == "" || row.Cells[i].Text == "" {
-			continue
-		}
-		if values[column.Field] != "" {
-			return "", fmt.Errorf("the argument %q is given twice; keep one", column.Field)
-		}
-		if values[column.Field], err = column.value(row.Cells[i]); err != nil {
-			return "", fmt.Errorf("in %s, %w, with --text %[1]q", column.Header, err)
+	for _, column := range f.columns {
+		switch name, value, err := column.argument(row); {
+		case err != nil:
+			return "", err
+		case name == "":
+		case values[name] != "":
+			return "", fmt.Errorf("the argument %q is given twice; keep one", name)
+		default:
+			values[name] = value
 		}
 	}
 	joined, err := json.Marshal(values)

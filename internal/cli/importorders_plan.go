@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
@@ -61,7 +62,11 @@ func (s *session) planOrders(path string, options orderImportOptions) (*orderPla
 		return nil, err
 	}
 	defer source.Close()
-	rows, err := plan.read(source, options)
+	rules, err := s.installedPolicy()
+	if err != nil {
+		return nil, err
+	}
+	rows, err := plan.read(source, options, rules)
 	if err != nil {
 		return nil, refusal.New(codeInvalidFile, "%s: %v. Nothing was imported.", plan.source, err)
 	}
@@ -75,6 +80,14 @@ func (s *session) planOrders(path string, options orderImportOptions) (*orderPla
 	return plan, err
 }
 
+func (s *session) installedPolicy() (*policy.Policy, error) {
+	source, _, err := s.api.Policy(s.ctx)
+	if err != nil {
+		return nil, err
+	}
+	return policy.Parse(source)
+}
+
 func (s *session) withoutToken(agents []string) ([]string, error) {
 	list, err := s.api.Tokens(s.ctx)
 	return slices.DeleteFunc(agents, func(agent string) bool {
@@ -83,8 +96,8 @@ func (s *session) withoutToken(agents []string) ([]string, error) {
 }
 
 // read returns the rows that can be put to the server, and notes the problems of the rest.
-func (p *orderPlan) read(source io.Reader, options orderImportOptions) (rows []client.ImportRow, err error) {
-	file, err := readOrderFile(source, options, p.Currency)
+func (p *orderPlan) read(source io.Reader, options orderImportOptions, rules *policy.Policy) (rows []client.ImportRow, err error) {
+	file, err := readOrderFile(source, options, rules, p.Currency)
 	if err != nil {
 		return nil, err
 	}

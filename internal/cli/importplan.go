@@ -25,6 +25,7 @@ type importPlan struct {
 	New       []newRecord     `json:"new"`
 	Changed   []changedRecord `json:"changed"`
 	Unchanged int             `json:"unchanged"`
+	Nameless  int             `json:"nameless,omitzero"`
 	Written   int             `json:"written"`
 
 	writes []client.Record
@@ -61,10 +62,10 @@ func (s *session) planImport(path string, options importOptions) (*importPlan, e
 	if err != nil {
 		return nil, err
 	}
-	if err := file.keepNumbers(stored); err != nil {
+	if err := file.typeColumns(options, stored); err != nil {
 		return nil, fileFault(path, err)
 	}
-	plan := &importPlan{Kind: options.kind, Encoding: file.GuessedEncoding, Columns: file.columns, whole: options.dryRun}
+	plan := &importPlan{Kind: options.kind, Encoding: file.GuessedEncoding, Columns: file.columns, Nameless: file.nameless, whole: options.dryRun}
 	return plan, fileFault(path, plan.compare(file, stored, options.merge))
 }
 
@@ -139,8 +140,15 @@ func fieldChanges(from, to recordFields) (changes []fieldChange) {
 }
 
 func (p *importPlan) details() text {
-	return p.encodingNote() + p.columnList() + "\n" + p.recordList() +
+	return p.encodingNote() + p.columnList() + "\n" + p.recordList() + p.namelessNote() +
 		line("%d new, %d changed, %d unchanged.", len(p.New), len(p.Changed), p.Unchanged)
+}
+
+func (p *importPlan) namelessNote() text {
+	if p.Nameless == 0 {
+		return ""
+	}
+	return line("Rows with no name, passed over: %d.", p.Nameless)
 }
 
 func (p *importPlan) encodingNote() text {

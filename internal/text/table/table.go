@@ -116,6 +116,15 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 	}
 }
 
+// Where returns the table without the rows that fail a test.
+func (t *Table) Where(keep func(Row) bool) *Table {
+	part := *t
+	part.rows = func(yield func(Row) bool) error {
+		return t.rows(func(row Row) bool { return !keep(row) || yield(row) })
+	}
+	return &part
+}
+
 // Column finds a header whatever its case, spacing or dashes, or returns -1.
 func (t *Table) Column(header string) int {
 	want := fold(header)

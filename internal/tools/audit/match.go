@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,10 @@ type matching struct {
 	words       map[*Order]word
 	// unclear holds the orders that share a reference which some row names.
 	unclear map[*Order]bool
+	// ofOrder holds the rows that name an order.
+	ofOrder map[int]bool
+	// blank and deposits count the rows that were passed over.
+	blank, deposits int
 }
 
 // Reconcile compares every row with the log, and expects a row for each order in scope.
@@ -27,22 +32,41 @@ func (s *Statement) Reconcile(book *Book, scope Scope) (Reconciliation, error) {
 		return Reconciliation{}, err
 	}
 	m := newMatching(book, scope.Destination)
+	if s.options.Payments == "" && m.onlyRefunds(entries) {
+		return Reconciliation{}, errors.New("the amounts are negative, which means refunds; give --payments negative if they are payments, or else --payments positive")
+	}
 	for _, e := range entries {
-		m.place(e)
+		m.place(e, s.options.Payments == negative)
 	}
 	m.compareAll(scope)
+	m.NotChecked = noted(m.NotChecked, m.blank, "Rows with no amount, passed over: %d.")
+	m.NotChecked = noted(m.NotChecked, m.deposits, "Deposits that name no order: %d.")
 	if s.status < 0 {
 		m.NotChecked = append(m.NotChecked, "The statement has no status column, so every row counts as bought.")
 	}
-	if unit := s.amounts.Unit; unit != "" && unit != string(book.Currency) {
+	switch unit := s.amounts.Unit; {
+	case s.currency >= 0 || unit == string(book.Currency):
+	case unit == "":
+		m.NotChecked = append(m.NotChecked, fmt.Sprintf("The statement names no currency beside its amounts, so they are taken to be in %s.", book.Currency))
+	default:
 		m.NotChecked = append(m.NotChecked, fmt.Sprintf("The sign %s is taken to mean %s.", unit, book.Currency))
 	}
+	m.NotChecked = append(m.NotChecked, s.unreadNotes(m.ofOrder)...)
 	return m.Reconciliation, nil
+}
+
+// onlyRefunds reports whether money only comes in: in the rows that name
+// orders or, if none does, in the whole statement.
+func (m *matching) onlyRefunds(entries []entry) bool {
+	moved := func(incoming, ofOrder bool) bool {
+		return slices.ContainsFunc(entries, func(e entry) bool { return e.bought && e.incoming == incoming && (!ofOrder || m.find(e) != nil) })
+	}
+	return moved(true, true) && !moved(false, true) || moved(true, false) && !moved(false, false)
 }
 
 // newMatching takes only one destination's references, if it is named, since each receiver numbers its own.
 func newMatching(book *Book, destination string) *matching {
-	m := &matching{book: book, byReference: map[string][]*Order{}, words: map[*Order]word{}, unclear: map[*Order]bool{}}
+	m := &matching{book: book, byReference: map[string][]*Order{}, words: map[*Order]word{}, unclear: map[*Order]bool{}, ofOrder: map[int]bool{}}
 	m.Sequence, m.NotChecked = book.End.Sequence, []string{"A statement shows what was charged, not what was ordered."}
 	for _, order := range book.Orders {
 		if order.Reference != "" && (destination == "" || destination == order.Destination) {
@@ -70,8 +94,18 @@ func (m *matching) withID(id string) []*Order {
 	return nil
 }
 
-func (m *matching) place(e entry) {
-	switch orders := m.find(e); {
+// place passes over a deposit only on the payer's own statement. On a
+// receiver's, money that comes back is a sign of a purchase.
+func (m *matching) place(e entry, payersOwn bool) {
+	orders := m.find(e)
+	if orders != nil {
+		m.ofOrder[e.row] = true
+	}
+	switch {
+	case e.blank:
+		m.blank++
+	case orders == nil && e.incoming && payersOwn:
+		m.deposits++
 	case len(orders) == 1:
 		m.words[orders[0]] = m.words[orders[0]].with(e)
 	case len(orders) > 1:
@@ -80,14 +114,14 @@ func (m *matching) place(e entry) {
 			m.unclear[order] = true
 		}
 	case e.bought:
-		detail := fmt.Sprintf("The statement has %q, for %s, and no order has that id or reference.", cmp.Or(e.id, e.reference), money(e.amount, m.book.Currency))
+		detail := fmt.Sprintf("The statement has %q, for %s, and no order has that id or reference.", cmp.Or(e.id, e.reference), cmp.Or(e.foreign, money(e.amount, m.book.Currency)))
 		m.Differences = append(m.Differences, Difference{Kind: notLogged, Rows: []int{e.row}, Detail: detail})
 	}
 }
 
 func (w word) with(e entry) word {
 	w.rows, w.net, w.priced, w.rejected = append(w.rows, e.row), w.net+e.amount, true, w.rejected || !e.bought
-	if e.bought && e.amount >= 0 {
+	if w.foreign = cmp.Or(w.foreign, e.foreign); e.bought && !e.incoming {
 		w.purchases++
 	}
 	return w

@@ -13,6 +13,7 @@ const (
 	notBought       = "logged_not_bought"
 	boughtTwice     = "bought_twice"
 	otherAmount     = "another_amount"
+	otherCurrency   = "another_currency"
 	otherProposal   = "another_proposal"
 	unknownBought   = "unknown_bought"
 	unknownRejected = "unknown_rejected"
@@ -65,7 +66,9 @@ type word struct {
 	// net is purchases less refunds. A receipt names no amount, so it leaves priced unset.
 	net    events.Amount
 	priced bool
-	rows   []int
+	// foreign is an amount in another currency, which net leaves out.
+	foreign string
+	rows    []int
 }
 
 func (r *Reconciliation) compare(o *Order, w word) {
@@ -79,6 +82,8 @@ func (r *Reconciliation) compare(o *Order, w word) {
 func differ(o *Order, w word) (kind, detail string) {
 	confirmed := o.Status == events.StatusConfirmed
 	switch {
+	case w.foreign != "":
+		return otherCurrency, fmt.Sprintf("The receiver has %s. The log has it as %s, for %s.", w.foreign, o.Status, money(o.Amount, o.Currency))
 	case w.purchases > 1:
 		return boughtTwice, fmt.Sprintf("The receiver has it %d times, for %s in all. The log has it as %s, for %s.", w.purchases, money(w.net, o.Currency), o.Status, money(o.Amount, o.Currency))
 	case o.Status.InFlight():

@@ -73,7 +73,7 @@ INV-8;5,00;paid
 
 	for file, want := range map[string]string{
 		"order,amount,status\nx,1.00,pending\n": "row 2, column C", "order,amount\nx,1.0001\n": "finer", "order,amount\nx,-1.00\n": "negative",
-		"order,amount\nx,EUR 1.00\n": "in EUR", "order,amount,currency\nx,1.00,eur\n": "eur", "what,amount\nx,1.00\n": "--id-column",
+		"order,amount\nx,EUR 1.00\n": "in EUR", "order,amount,Währung\nx,1.00,eur\n": "eur", "what,amount\nx,1.00\n": "--id-column",
 	} {
 		_, err := compare(book, audit.Scope{}, file)
 		assert.ErrorContains(t, err, want)

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -15,11 +14,23 @@ import (
 // StatementOptions says how to read a statement. A column that is not named is
 // looked for under its usual header.
 type StatementOptions struct {
-	Table                         table.Options
-	ID, Reference, Amount, Status string
+	Table                                   table.Options
+	ID, Reference, Amount, Status, Currency string
+	// Payments is the sign that a payment has: positive, negative, or empty if nobody has said.
+	Payments string
 	// Bought and NotBought are statuses beyond the usual ones.
 	Bought, NotBought []string
 }
+
+// Check reports an option that has a value it cannot have.
+func (o StatementOptions) Check() error {
+	if o.Payments != "" && o.Payments != "positive" && o.Payments != negative {
+		return fmt.Errorf("--payments is positive or negative, not %q", o.Payments)
+	}
+	return o.Table.Check()
+}
+
+const negative = "negative"
 
 var (
 	boughtStatuses    = []string{"accepted", "confirmed", "succeeded", "paid", "completed", "settled"}
@@ -39,20 +50,25 @@ type Statement struct {
 type entry struct {
 	row           int
 	id, reference string
-	amount        events.Amount
-	bought        bool
+	// amount is above zero for a payment, and below for a refund or a deposit.
+	amount events.Amount
+	// foreign is the amount and its currency, in place of amount, if that is not the account's.
+	foreign          string
+	bought, incoming bool
+	// blank is set for a row with no amount, such as a credit beside a column of debits.
+	blank bool
 }
 
 // ReadStatement finds a statement's columns.
 func ReadStatement(file io.Reader, options StatementOptions) (*Statement, error) {
 	amount := cmp.Or(options.Amount, "amount")
-	options.Table.Required = slices.DeleteFunc([]string{amount, options.ID, options.Reference, options.Status}, func(name string) bool { return name == "" })
+	options.Table.Required = slices.DeleteFunc([]string{amount, options.ID, options.Reference, options.Status, options.Currency}, func(name string) bool { return name == "" || name == noColumn })
 	t, err := table.Read(file, options.Table)
 	if err != nil {
-		return nil, fmt.Errorf("%w (--id-column, --reference-column, --amount-column and --status-column name the columns)", err)
+		return nil, fmt.Errorf("%w (--id-column, --reference-column, --amount-column, --status-column and --currency-column name the columns)", err)
 	}
 	s := &Statement{
-		options: options, table: t, amount: t.Column(amount), currency: t.Column("currency"),
+		options: options, table: t, amount: t.Column(amount), currency: t.Column(cmp.Or(options.Currency, "currency")),
 		reference: t.Column(cmp.Or(options.Reference, "reference")), status: t.Column(cmp.Or(options.Status, "status")),
 		id: firstColumn(t, cmp.Or(options.ID, "order"), "order id", "operation", "id"),
 	}
@@ -73,11 +89,10 @@ func firstColumn(t *table.Table, headers ...string) int {
 }
 
 func (s *Statement) entries(currency events.Currency) ([]entry, error) {
-	if unit, err := events.ParseCurrency(s.amounts.Unit); err == nil && unit != currency {
-		return nil, fmt.Errorf("the amounts are in %s, and the account is in %s; give a statement in %[2]s", unit, currency)
+	if err := cmp.Or(s.checkUnit(currency), s.checkUnread(currency)); err != nil {
+		return nil, err
 	}
 	var list []entry
-	var purchases, refunds bool
 	for row, err := range s.table.Rows() {
 		if err != nil {
 			return nil, err
@@ -86,46 +101,50 @@ func (s *Statement) entries(currency events.Currency) ([]entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		list, purchases, refunds = append(list, e), purchases || e.amount > 0, refunds || e.amount < 0
-	}
-	if refunds && !purchases {
-		return nil, errors.New("every amount is negative, which means a refund; write purchases with no sign")
+		list = append(list, e)
 	}
 	return list, nil
 }
 
 func (s *Statement) entry(row table.Row, currency events.Currency) (e entry, err error) {
 	e = entry{row: row.Number, id: cell(row, s.id), reference: cell(row, s.reference)}
-	if e.bought, err = s.wasBought(row); !e.bought {
+	bought, err := s.wasBought(row)
+	if e.blank = row.Cells[s.amount].Text == "" && (bought || err != nil); e.blank {
+		return e, nil
+	}
+	if e.bought = bought; !bought {
 		return e, err
 	}
-	if named := cell(row, s.currency); named != "" && !strings.EqualFold(named, string(currency)) {
-		return e, s.table.Errorf(row.Number, s.currency, "it is in %q, and the account is in %s; give a statement in %[2]s", named, currency)
+	figure, minus := strings.CutPrefix(s.amounts.Read(row.Cells[s.amount]), "-")
+	e.incoming = figure != "0" && minus != (s.options.Payments == negative)
+	if named := cell(row, s.currency); !table.CanMean(named, string(currency)) {
+		e.foreign = fmt.Sprintf("%s %.20s", figure, named)
+		return e, nil
 	}
-	figure, refund := strings.CutPrefix(s.amounts.Read(row.Cells[s.amount]), "-")
 	if e.amount, err = currency.Parse(figure); err != nil {
 		return e, s.table.Errorf(row.Number, s.amount, "%w", err)
 	}
-	if refund {
+	if e.incoming {
 		e.amount = -e.amount
 	}
 	return e, nil
 }
 
 func (s *Statement) wasBought(row table.Row) (bool, error) {
-	status := cell(row, s.status)
-	among := func(list []string) bool {
-		return slices.ContainsFunc(list, func(word string) bool { return strings.EqualFold(word, status) })
-	}
-	switch {
-	case among(s.options.NotBought):
+	switch status := cell(row, s.status); {
+	case among(s.options.NotBought, status):
 		return false, nil
-	case s.status < 0 || among(s.options.Bought) || among(boughtStatuses):
+	case s.status < 0 || among(s.options.Bought, status) || among(boughtStatuses, status):
 		return true, nil
-	case among(notBoughtStatuses):
+	case among(notBoughtStatuses, status):
 		return false, nil
+	default:
+		return false, s.table.Errorf(row.Number, s.status, "it is not clear whether the status %q means that money moved; list it in --bought or --not-bought", status)
 	}
-	return false, s.table.Errorf(row.Number, s.status, "it is not clear whether the status %q means that money moved; list it in --bought or --not-bought", status)
+}
+
+func among(words []string, text string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
 }
 
 // cell drops the apostrophe with which a spreadsheet marks text.

@@ -26,6 +26,8 @@ const (
 type verdict struct {
 	outcome, approvers, why string
 	amount                  events.Amount
+	// failures are the conditions that could not be evaluated.
+	failures []string
 }
 
 // retrial folds a log twice: as it was, and with the candidate as its only policy.
@@ -33,6 +35,9 @@ type retrial struct {
 	real, supposed    *decide.State
 	report            WhatIf
 	imported, private int
+	// failed counts the proposals on which a condition failed, and failure is the first.
+	failed  int
+	failure string
 }
 
 // WhatIf puts each proposal of a period to another policy, with the records,
@@ -89,6 +94,9 @@ func (r *retrial) retry(p events.Proposed) error {
 		}
 		would, err = verdict{outcome: refused, why: reason.Detail, amount: p.Amount}, nil
 	}
+	if len(would.failures) > 0 {
+		r.failed, r.failure = r.failed+1, cmp.Or(r.failure, would.failures[0])
+	}
 	if err == nil {
 		r.report.add(p, r.real.Now, verdictOn(r.real, p), would, r.supposed.Rules.Limits.Currency)
 	}
@@ -117,7 +125,9 @@ func (r *retrial) suppose(p events.Proposed) (verdict, error) {
 	if again.Why == "" && (p.Editor != "" || p.IntentHash != "" && p.Earlier != "") {
 		again.Why = p.Why
 	}
-	return verdictOn(s, again), nil
+	would := verdictOn(s, again)
+	would.failures = again.Ruling.Errors
+	return would, nil
 }
 
 func intentOf(rules *policy.Policy, p events.Proposed, intent decide.Intent) (_ decide.Intent, err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -50,6 +51,9 @@ func (w *WhatIf) add(p events.Proposed, at time.Time, was, would verdict, curren
 		return
 	}
 	why := would.why
+	if len(would.failures) > 0 {
+		why += " A condition could not be evaluated, which makes a deny or ask rule match, and an allow rule not: " + strings.Join(would.failures, "; ")
+	}
 	if would.approvers != "" && would.approvers != cmp.Or(was.approvers, needs(events.Ruling{})) {
 		why = fmt.Sprintf("It would need %s. %s", would.approvers, why)
 	}
@@ -86,6 +90,9 @@ func (r *retrial) cannotKnow() []string {
 		"What an agent would have done next. Each proposal meets the spending that really came before it.",
 		"Intents that were refused at the time, since they were never logged.",
 		"Private values, which the log has only as hashes, so that no schema can be tried on them.",
+	}
+	if r.failed > 0 {
+		list = append(list, fmt.Sprintf("What the policy means for proposals on which a condition failed: %d. The first failure was %s", r.failed, r.failure))
 	}
 	list = noted(list, r.private, "Proposals left out because the policy makes other arguments private: %d.")
 	return noted(list, r.imported, "Imported orders left out, since no policy approved them: %d.")
