@@ -106,6 +106,15 @@ type Proposed struct {
 	QuestionExpiresAt time.Time `json:"question_expires_at"`
 	// Imported is set for an order that an earlier system approved.
 	Imported Import `json:"imported,omitzero"`
+	Caller
+}
+
+// Caller says which worker of an agent proposed or claimed.
+type Caller struct {
+	// Generation is that of the lease that it held, or 0 in work that was never leased.
+	Generation int64 `json:"generation,omitzero"`
+	// CallerWork is its own work, if that is not the order's. The lease is then of that work.
+	CallerWork string `json:"caller_work,omitzero"`
 }
 
 // Import says where an imported order came from. Its [Proposed] has no

@@ -21,6 +21,8 @@ type Admitted struct {
 	KeysLastUntil time.Time `json:"keys_last_until,omitzero"`
 	// Imported records a send that an earlier system made. It lets none begin.
 	Imported bool `json:"imported,omitzero"`
+	// Caller is set only in a claim.
+	Caller
 }
 
 // NothingSent reports a first attempt that provably did nothing. The order

@@ -1,7 +1,9 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -20,6 +22,8 @@ type audit struct {
 	// sums is the money as the orders' statuses have it, where Totals follows the events.
 	sums   projections.Totals
 	tracks trackRecords
+	// sent is by order, for each that was admitted to a destination.
+	sent map[string]request
 
 	// now and format are those of the commit in hand.
 	now    time.Time
@@ -31,7 +35,7 @@ type audit struct {
 
 func newAudit(account string) *audit {
 	tracks := trackRecords{of: map[[2]string]*trackRecord{}, trials: map[string]trial{}}
-	return &audit{Account: state.NewAccount(account), credentialsOf: map[string][]string{}, tracks: tracks}
+	return &audit{Account: state.NewAccount(account), credentialsOf: map[string][]string{}, tracks: tracks, sent: map[string]request{}}
 }
 
 func (a *audit) commit(commit events.Commit, forged forgery) *Fault {
@@ -67,7 +71,7 @@ func (a *audit) event(event events.Event) error {
 	if e, ok := event.(events.OrderEvent); ok {
 		return a.orderEvent(e, owed)
 	}
-	if err := a.checkAccountEvent(event); err != nil {
+	if err := cmp.Or(a.checkWho(event), a.checkLeases(event), a.checkAccountEvent(event)); err != nil {
 		return err
 	}
 	return a.Apply(a.now, event)
@@ -78,17 +82,22 @@ func (a *audit) orderEvent(event events.OrderEvent, owed bool) error {
 	if err := checkStatus(before, event, owed); err != nil {
 		return err
 	}
-	if err := a.checkOrderEvent(before, event, owed); err != nil {
+	if err := cmp.Or(a.checkOrderEvent(before, event, owed), a.checkWho(event), a.checkLeases(event)); err != nil {
 		return err
 	}
+	replaced := a.owesReplacement(before, event)
 	if err := a.Apply(a.now, event); err != nil {
 		return err
 	}
 	after := a.Order(event.OrderID())
 	a.recount(before, after)
 	a.track(before, event)
+	a.noteSend(before, event)
 	if !owed {
 		a.sequel = sequel{order: after.ID, types: sequelOf(event, before, after)}
+	}
+	if replaced {
+		a.sequel.types = slices.Concat(a.sequel.types, []string{"superseded"})
 	}
 	return nil
 }

@@ -8,8 +8,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 )
 
-// checkAccountEvent covers the events that could lend an order authority. Those
-// that only take it away, such as a pause, need no right.
+// checkAccountEvent covers the events that could lend an order authority.
 func (a *audit) checkAccountEvent(event events.Event) error {
 	switch e := event.(type) {
 	case events.Opened:

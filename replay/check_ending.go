@@ -57,12 +57,14 @@ func (a *audit) checkOutcome(order *projections.Order, outcome events.Outcome) e
 	switch source := outcome.Source; {
 	case outcome.Status != events.StatusConfirmed && outcome.Status != events.StatusRejected:
 		return fmt.Errorf("%q is not an outcome", outcome.Status)
+	case a.format > 1 && source != events.FromOperator && outcome.By != "":
+		return errors.New("only an operator's outcome names a person")
 	case source == events.FromOperator && order.Status != events.StatusSending:
 		return a.checkEvidence(outcome.By, outcome.Evidence)
 	case claimed && source == events.FromClaimer:
 		return nil
 	case !claimed && (source == events.FromAnswer || source == events.FromLookup):
-		return checkAnswer(order, outcome)
+		return a.checkAnswer(order, outcome)
 	}
 	return fmt.Errorf("the source %q cannot settle this order", outcome.Source)
 }

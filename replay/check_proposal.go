@@ -15,11 +15,22 @@ func (a *audit) checkProposal(p *events.Proposed) error {
 	case p.Currency != a.Policy.Limits.Currency:
 		return fmt.Errorf("it is in %s, and the account is in %s", p.Currency, a.Policy.Limits.Currency)
 	case isImported(p):
-		return cmp.Or(checkAmount(p.Amount), a.requireRole(p.Imported.By, events.Admin), a.checkReplaces(p))
+		return cmp.Or(checkAmount(p.Amount), a.requireRole(p.Imported.By, events.Admin), a.checkReplaces(p), a.checkShown(p))
 	case a.Work(p.Agent, p.Work).Cancelled:
 		return errors.New("its work was cancelled")
 	}
-	return cmp.Or(checkAmount(p.Amount), a.checkProposer(p), a.checkReplaces(p))
+	return cmp.Or(checkAmount(p.Amount), a.checkProposer(p), a.checkReplaces(p), a.checkShown(p))
+}
+
+// checkShown covers the policy and the pinned record that operators are told of.
+func (a *audit) checkShown(p *events.Proposed) error {
+	switch record, _ := a.Record(p.Pin.Kind, p.Pin.Name); {
+	case a.format == 1:
+		return nil
+	case p.Pinned != record:
+		return errors.New("what it shows is not the record that it pins")
+	}
+	return a.checkPolicyVersion(p.Ruling.Policy)
 }
 
 // checkProposer lets an edit keep a credential that has since been revoked.

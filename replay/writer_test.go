@@ -3,6 +3,7 @@ package replay_test
 import (
 	"bytes"
 	"cmp"
+	"crypto/ed25519"
 	"fmt"
 	"strconv"
 	"testing"
@@ -22,7 +23,9 @@ rules:
   - {name: stock, effect: allow, tool: [order_stock, inspect]}
 destinations:
   supplier: {protocol: receipt, url: "https://supplier.example/{order}", idempotent: true, timeout: 3s}
+  api: {protocol: http, url: "https://api.example", idempotent: true, timeout: 3s}
 tools:
+  post: {destination: api}
   order_stock:
     destination: supplier
     schema: {type: object, required: [sku, quantity], properties: {quantity: {type: integer, minimum: 1}}}
@@ -44,10 +47,13 @@ type writer struct {
 
 	rules         *policy.Policy
 	version, work int
+	format        int
 }
 
-func newWriter(t testing.TB) *writer {
-	w := &writer{t: t, now: time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)}
+func newWriter(t testing.TB) *writer { return newWriterIn(t, events.Format) }
+
+func newWriterIn(t testing.TB, format int) *writer {
+	w := &writer{t: t, format: format, now: time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)}
 	w.commit(events.Opened{PublicKey: public}, w.policy(shopPolicy),
 		token("root", events.Admin), token("buyer", events.Agent), token("lucy", events.Operator), token("omar", events.Operator), product(vanilla))
 	return w
@@ -69,8 +75,17 @@ func (w *writer) commit(list ...events.Event) {
 	next := w.chain.Sequence + 1
 	m, err := batch.Seal(events.Header{Account: "shop", Sequence: next, ID: strconv.FormatUint(next, 10), Time: w.now, Previous: w.chain.Hash}, key)
 	require.NoError(w.t, err)
+	if w.format == 1 {
+		m.Data = bytes.Replace(m.Data, []byte(`"format":2`), []byte(`"format":1`), 1)
+		m.Signature = ed25519.Sign(key, m.Data)
+	}
 	w.chain.Advance(m, w.now)
 	w.export = replay.AppendLine(w.export, m, false)
+}
+
+func (w *writer) move() {
+	w.format = 2
+	w.commit(events.FormatMoved{From: 1, To: 2})
 }
 
 func (w *writer) stray(data string) {
@@ -102,7 +117,8 @@ func (w *writer) propose(tool string, arguments events.JSON) events.Proposed {
 	w.work++
 	return w.named(events.Proposed{
 		Agent: "buyer", Credential: "buyer", Work: "run-" + strconv.Itoa(w.work), Intent: arguments,
-		Effect: prepared.Effect, Digest: prepared.Digest, Key: prepared.Key, Description: tool, QuestionExpiresAt: w.now.Add(24 * time.Hour),
+		Effect: prepared.Effect, Digest: prepared.Digest, Key: prepared.Key, Pinned: prepared.Pinned,
+		Ruling: events.Ruling{Policy: w.version}, Description: tool, QuestionExpiresAt: w.now.Add(24 * time.Hour),
 	})
 }
 

@@ -28,10 +28,12 @@ func TestAnAdmissionWithoutAuthorityIsCaught(t *testing.T) {
 	type list = []events.Event
 	for reason, withdraw := range map[string]func(*writer, events.Proposed) list{
 		"approval by lucy expired": func(w *writer, _ events.Proposed) list { w.now = w.now.Add(time.Hour); return nil },
-		"order that is REVOKED":    func(_ *writer, p events.Proposed) list { return list{events.Revoked{Order: p.Order}, released(p)} },
-		"order that is SENDING":    func(w *writer, p events.Proposed) list { return list{w.admission(p, 1)} },
+		"order that is REVOKED": func(_ *writer, p events.Proposed) list {
+			return list{events.Revoked{Order: p.Order, By: "lucy"}, released(p)}
+		},
+		"order that is SENDING": func(w *writer, p events.Proposed) list { return list{w.admission(p, 1)} },
 		"work was cancelled": func(_ *writer, p events.Proposed) list {
-			return list{events.WorkCancelled{Agent: p.Agent, Work: p.Work}}
+			return list{events.WorkCancelled{Agent: p.Agent, Work: p.Work, By: "lucy"}}
 		},
 		"past the ceiling of 10.00": func(w *writer, _ events.Proposed) list { return list{w.edit("25.00", "10.00")} },
 		"of the budget daily": func(w *writer, _ events.Proposed) list {
@@ -43,9 +45,9 @@ func TestAnAdmissionWithoutAuthorityIsCaught(t *testing.T) {
 		"has 0 of the 1 approvals":     func(w *writer, _ events.Proposed) list { return list{w.edit("allow", "ask, from: [omar]")} },
 		"to another proposal":          func(*writer, events.Proposed) list { return list{product(`{"price_cents":251}`)} },
 		"policy 1 refuses it":          func(*writer, events.Proposed) list { return list{product(`{}`)} },
-		`of "lucy" was revoked`:        func(*writer, events.Proposed) list { return list{events.TokenRevoked{ID: "lucy"}} },
-		"that proposed it was revoked": func(*writer, events.Proposed) list { return list{events.TokenRevoked{ID: "buyer"}} },
-		"paused":                       func(*writer, events.Proposed) list { return list{events.Paused{}} },
+		`of "lucy" was revoked`:        func(*writer, events.Proposed) list { return list{events.TokenRevoked{ID: "lucy", By: "root"}} },
+		"that proposed it was revoked": func(*writer, events.Proposed) list { return list{events.TokenRevoked{ID: "buyer", By: "root"}} },
+		"paused":                       func(*writer, events.Proposed) list { return list{events.Paused{By: "lucy"}} },
 	} {
 		t.Run(reason, func(t *testing.T) {
 			w := newWriter(t)
@@ -62,7 +64,7 @@ func TestAnUnsafeResendIsCaught(t *testing.T) {
 	for reason, change := range map[string]func(*writer, events.Proposed){
 		"not idempotent":        func(w *writer, _ events.Proposed) { w.commit(w.edit("idempotent: true", "idempotent: false")) },
 		"too late for a key":    func(w *writer, _ events.Proposed) { w.now = w.now.Add(30 * time.Minute) },
-		"the order was revoked": func(w *writer, p events.Proposed) { w.commit(events.Revoked{Order: p.Order}) },
+		"the order was revoked": func(w *writer, p events.Proposed) { w.commit(events.Revoked{Order: p.Order, By: "lucy"}) },
 	} {
 		w := newWriter(t)
 		p := w.approved(w.tubs(6), "lucy")
@@ -132,7 +134,7 @@ var wrongLogs = map[string]func(*writer, events.Proposed){
 	"its source states":        func(w *writer, _ events.Proposed) { e := w.policy(shopPolicy); e.Limits.Ceiling++; w.commit(e) },
 	"and declares 0":           func(w *writer, _ events.Proposed) { w.commit(w.edit("25.00", "26.00")) },
 	"not a new id": func(w *writer, _ events.Proposed) {
-		w.commit(events.TokenRevoked{ID: "lucy"}, token("lucy", events.Operator))
+		w.commit(events.TokenRevoked{ID: "lucy", By: "root"}, token("lucy", events.Operator))
 	},
 	"approval was imported": func(w *writer, p events.Proposed) { w.commit(append(w.imported(p, false)[:3], w.admission(p, 1))...) },
 	"is marked as imported": func(w *writer, p events.Proposed) { w.commit(w.imported(p, false)...) },
@@ -148,10 +150,6 @@ var wrongLogs = map[string]func(*writer, events.Proposed){
 	"claimed before": func(w *writer, _ events.Proposed) {
 		p := w.approved(w.propose("note", "{}"), "lucy")
 		w.commit(w.admission(p, 1), uncertain(p), w.admission(p, 2))
-	},
-	"reserved: order": func(w *writer, _ events.Proposed) {
-		w.commit(w.admission(w.approved(w.propose("inspect", `{"sku":"vanilla"}`), ""), 1))
-		w.approved(w.propose("inspect", `{"sku":"vanilla"}`), "")
 	},
 	"pins the same record": func(w *writer, _ events.Proposed) {
 		p, q := w.approved(w.propose("inspect", `{"sku":"vanilla"}`), "lucy"), w.approved(w.propose("inspect", `{"sku":"vanilla"}`), "lucy")

@@ -1,4 +1,4 @@
-"""Checks an export's signatures, chain, digests, ids and totals, from docs/format.md and with none of Countersign.
+"""Checks an export's signatures, chain, digests, ids, totals, receipts and leases, from docs/format.md alone.
 
 Usage: python format_verifier.py FILE PUBLIC_KEY
 """
@@ -57,11 +57,18 @@ def status_after(order, kind, data):
     return data["status"] if kind == "settled" else BECOMES.get(kind, order["status"])
 
 
+def bears_out(order, receipt, status):
+    if order["target"]["protocol"] == "http":
+        return receipt.get("status", 0) // 100 in ((2,) if status == "CONFIRMED" else (2, 4))
+    named = (receipt.get("operation"), receipt.get("proposal"), receipt.get("status"))
+    return named == (order["order"], order["arguments"], "ACCEPTED" if status == "CONFIRMED" else "REJECTED")
+
+
 class Log:
     def __init__(self, key):
         self.key, self.account, self.sequence, self.hash = key, None, 0, ""
         self.orders, self.reserved, self.spent = {}, 0, 0
-        self.format = None
+        self.format, self.generations = None, {}
 
     def read(self, line):
         self.sequence += 1
@@ -91,6 +98,7 @@ class Log:
             need(commit["events"][0] == {"type": "opened", "data": {"public_key": self.key}}, "does not open the log")
             self.account = commit["account"]
         for event in commit["events"]:
+            self.check_lease(event["type"], event["data"])
             if event["type"] == "proposed":
                 self.propose(event["data"])
             elif "order" in event["data"]:
@@ -107,6 +115,15 @@ class Log:
         need(moves == owed, "does not log a move of format just where there is one")
         self.format = to
 
+    def check_lease(self, kind, data):
+        if kind == "work_leased":
+            self.generations[data["agent"], data["work"]] = data["generation"]
+        proposes = kind == "proposed" and "editor" not in data and "imported" not in data
+        if self.format > 1 and (proposes or (kind == "admitted" and "attempt" in data)):
+            order = data if proposes else self.orders[data["order"]]
+            current = self.generations.get((order["agent"], data.get("caller_work", order["work"])), 0)
+            need(data.get("generation", 0) == current, "comes from a worker that does not hold its work")
+
     def propose(self, proposal):
         need(sha256(effect_of(proposal)) == proposal["digest"], "wrong digest")
         derived = uuid.uuid5(NAMESPACE, name_of(self.account, proposal)).hex
@@ -115,6 +132,8 @@ class Log:
 
     def apply(self, order, kind, data):
         need(kind != "approved" or data["digest"] == order["digest"], "approves another digest")
+        if self.format > 1 and data.get("source") in ("answer", "lookup"):
+            need(bears_out(order, data.get("receipt", {}), data["status"]), "its receipt does not bear it out")
         order["revoked"] |= kind == "revoked"
         order["status"] = status_after(order, kind, data)
         if kind in ("reserved", "released"):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import rfc8785
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from format_verifier import Fault, effect_of, name_of, verify
+from format_verifier import Fault, bears_out, effect_of, name_of, verify
 
 MANUAL = (Path(__file__).parents[2] / "docs/format.md").read_text(encoding="utf-8")
 EXAMPLE = re.search("```jsonl\n(.*?)```", MANUAL, re.DOTALL)[1].encode()
@@ -79,6 +79,8 @@ def test_the_worked_example_follows_from_the_page():
         (2, b'"run-1"', b'"run-2"', "wrong id"),
         (3, b'"amount":250', b'"amount":150', "the totals"),
         (3, b'"previous":"', b'"previous":"0', "does not follow"),
+        (3, b'"format":1', b'"format":2', "does not log a move"),
+        (3, b'"format":1', b'"format":3', "not in a format"),
     ],
 )
 def test_a_changed_commit_is_caught_even_if_signed_again(number, old, new, fault):
@@ -91,6 +93,39 @@ def test_a_changed_commit_is_caught_even_if_signed_again(number, old, new, fault
     line = b'{"sequence":%d,"signature":"%s","commit":%s}' % (number, signature, commit)
     with pytest.raises(Fault, match=f"line {number}: {fault}"):
         verify(b"\n".join([*before, line]), VALUES["key"])
+
+
+def moved(export, *events):
+    """Adds a commit of format 2 to the worked example."""
+    log = verify(export, VALUES["key"])
+    header = {"format": 2, "account": log.account, "sequence": log.sequence + 1, "previous": log.hash}
+    listed = [{"type": kind, "data": data} for kind, data in [("format_moved", {"from": 1, "to": 2}), *events]]
+    commit = json.dumps(header | {"events": listed}).encode()
+    signature = base64.b64encode(Ed25519PrivateKey.from_private_bytes(bytes(32)).sign(commit))
+    return export + b'{"sequence":%d,"signature":"%s","commit":%s}' % (log.sequence + 1, signature, commit)
+
+
+def test_format_2_says_which_generation_claimed():
+    lease = ("work_leased", {"agent": "buyer", "work": "run-1", "generation": 1})
+    claim = {"order": VALUES["order"], "attempt": "a"}
+    assert verify(moved(EXAMPLE, lease, ("admitted", claim | {"generation": 1})), VALUES["key"]).format == 2
+    with pytest.raises(Fault, match="does not hold its work"):
+        verify(moved(EXAMPLE, lease, ("admitted", claim)), VALUES["key"])
+
+
+@pytest.mark.parametrize(
+    ("protocol", "receipt", "status", "borne_out"),
+    [
+        ("receipt", {"operation": "1", "proposal": {"n": 6}, "status": "ACCEPTED"}, "CONFIRMED", True),
+        ("receipt", {"operation": "1", "proposal": {"n": 7}, "status": "ACCEPTED"}, "CONFIRMED", False),
+        ("receipt", {}, "REJECTED", False),
+        ("http", {"status": 422}, "REJECTED", True),
+        ("http", {"status": 422}, "CONFIRMED", False),
+    ],
+)
+def test_a_receipt_must_bear_out_its_outcome(protocol, receipt, status, borne_out):
+    order = {"order": "1", "arguments": {"n": 6}, "target": {"protocol": protocol}}
+    assert bears_out(order, receipt, status) == borne_out
 
 
 def test_a_real_export_verifies(audit, site):

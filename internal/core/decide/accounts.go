@@ -61,7 +61,7 @@ func TakeOver(s *State, first *policy.Policy, admin Token) ([]events.Event, erro
 	if err != nil {
 		return nil, err
 	}
-	list := []events.Event{events.TokenRevoked{ID: s.Credentials()[0].ID, By: admin.Name}, issued}
+	list := []events.Event{issued, events.TokenRevoked{ID: s.Credentials()[0].ID, By: admin.Name}}
 	if first.Source != s.Policy.Source {
 		raised := raises(s, first)
 		list = append(list, events.PolicySet{Version: s.Policy.Version + 1, Source: first.Source, Limits: first.Limits, Raised: raised, By: admin.Name})

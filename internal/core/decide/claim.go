@@ -73,7 +73,7 @@ func ClaimOrder(s *State, actor Actor, c Claim) (list []events.Event, burned boo
 	ends := s.Now.Add(s.Rules.ClaimTimeout(order.Tool))
 	return one(events.Admitted{
 		Order: order.ID, Admission: 1, Executor: agent.Name, Attempt: events.Hash([]byte(c.Attempt)),
-		Policy: s.Policy.Version, SendBy: ends, LeaseEndsAt: ends,
+		Policy: s.Policy.Version, SendBy: ends, LeaseEndsAt: ends, Caller: callerIn(order.Work, c.CallerWork, c.Generation),
 	}), false, nil
 }
 

@@ -45,6 +45,7 @@ func Propose(s *State, actor Actor, intent Intent) (string, []events.Event, erro
 	if err != nil {
 		return "", nil, err
 	}
+	draft.Caller = callerIn(draft.Work, intent.Work, intent.Generation)
 	return makeOrder(s, draft, intent, proposal, earlier)
 }
 

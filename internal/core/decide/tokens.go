@@ -81,6 +81,10 @@ func RevokeTokens(s *State, actor Actor, choice TokenChoice) ([]events.Event, er
 	if len(chosen) == 0 {
 		return nil, refusal.New(refusal.NotFound, "No token has the id or name %.128q. See `countersign token list`.", choice.ID+choice.Name)
 	}
+	// The admin's own goes last, since each revocation needs it live.
+	if own := slices.Index(chosen, admin); own >= 0 {
+		chosen = append(slices.Delete(chosen, own, own+1), admin)
+	}
 	var list []events.Event
 	for _, credential := range chosen {
 		if credential.Live() {

@@ -62,8 +62,17 @@ func answerOf(w *world, s step) decide.Answer {
 }
 
 func settle(w *world, s step) (string, error) {
+	order := w.projected.Orders[w.order(s.word(0)).ID] // whole, as an executor holds it
 	outcome := events.Outcome{Status: events.Status(s.word(1)), Source: events.FromLookup}
-	return w.commitTo(s.word(0))(decide.Settle(w.state, w.order(s.word(0)).ID, outcome))
+	word, code := "ACCEPTED", 200
+	if outcome.Status == events.StatusRejected {
+		word, code = "REJECTED", 422
+	}
+	outcome.Receipt = events.JSON(fmt.Sprintf(`{"operation":%q,"proposal":%s,"status":%q}`, order.ID, order.Arguments, word))
+	if order.Target.Protocol == events.ProtocolHTTP {
+		outcome.Source, outcome.Receipt = events.FromAnswer, events.JSON(fmt.Sprintf(`{"status":%d}`, code))
+	}
+	return w.commitTo(s.word(0))(decide.Settle(w.state, order.ID, outcome))
 }
 
 func tidy(w *world, s step) (string, error) {

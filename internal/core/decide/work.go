@@ -69,6 +69,14 @@ func holdsLease(s *State, agent, name string, generation int64) error {
 	return nil
 }
 
+// callerIn says, for the log, which worker acts on an order of some work.
+func callerIn(orderWork, ownWork string, generation int64) events.Caller {
+	if ownWork == orderWork {
+		ownWork = ""
+	}
+	return events.Caller{Generation: generation, CallerWork: ownWork}
+}
+
 // Cancellation names the work to cancel. Worker and Generation are optional,
 // and keep a worker from cancelling what has passed to another.
 type Cancellation struct {
