@@ -24,10 +24,11 @@ type trackRecords struct {
 type trial [16]byte
 
 type trackRecord struct {
-	// judged is oldest first, and wrong has an entry for each.
-	judged []trial
-	wrong  map[trial]bool
-	draws  int
+	judgements
+	// inFormat1 is what a commit of format 1 is held to. It leaves out burned
+	// orders, but for spot checks.
+	inFormat1 judgements
+	draws     int
 	// unanswered is the spot check that is owed an answer.
 	unanswered string
 	since      time.Time
@@ -36,12 +37,21 @@ type trackRecord struct {
 func (t *trackRecords) record(agent, tool string) *trackRecord {
 	name := [2]string{agent, tool}
 	if t.of[name] == nil {
-		t.of[name] = &trackRecord{wrong: map[trial]bool{}}
+		t.of[name] = &trackRecord{}
 	}
 	return t.of[name]
 }
 
-func (r *trackRecord) add(t trial, wrong bool) {
+type judgements struct {
+	// judged is oldest first, and wrong has an entry for each.
+	judged []trial
+	wrong  map[trial]bool
+}
+
+func (r *judgements) add(t trial, wrong bool) {
+	if r.wrong == nil {
+		r.wrong = map[trial]bool{}
+	}
 	if was, counted := r.wrong[t]; counted {
 		if was || !wrong {
 			return
@@ -54,9 +64,19 @@ func (r *trackRecord) add(t trial, wrong bool) {
 	}
 }
 
-func (r *trackRecord) within(terms *policy.Earned) events.Earning {
+func (a *audit) count(record *trackRecord, t trial, wrong bool) {
+	if record.add(t, wrong); a.format == 1 {
+		record.inFormat1.add(t, wrong)
+	}
+}
+
+func (a *audit) within(record *trackRecord, terms *policy.Earned) events.Earning {
+	r := record.judgements
+	if a.format == 1 {
+		r = record.inFormat1
+	}
 	last := r.judged[max(0, len(r.judged)-terms.Window):]
-	counted := events.Earning{Rule: terms.Rule, Trials: len(last), Draw: r.draws}
+	counted := events.Earning{Rule: terms.Rule, Trials: len(last), Draw: record.draws}
 	for _, t := range last {
 		if r.wrong[t] {
 			counted.Wrong++
@@ -83,6 +103,9 @@ func (a *audit) track(order *projections.Order, event events.OrderEvent) {
 		a.withdrawIf(order.DecidedBy == "", order)
 	case events.Revoked:
 		a.withdrawIf(e.Burned, order)
+		if t, own := a.tracks.trials[order.ID]; e.Burned && own {
+			a.tracks.record(order.Agent, order.Tool).add(t, true)
+		}
 	}
 }
 
@@ -114,7 +137,7 @@ func (a *audit) answerIf(answered bool, order *projections.Order, wrong bool) {
 		record.unanswered = ""
 	}
 	if discounted := order.FlaggedBy != "" || order.CreatedAt.Before(record.since); wrong || !discounted {
-		record.add(t, wrong)
+		a.count(record, t, wrong)
 	}
 }
 
@@ -123,7 +146,7 @@ func (a *audit) withdrawIf(withdrawn bool, order *projections.Order) {
 		return
 	}
 	if record := a.tracks.record(order.Agent, order.Tool); record.unanswered == order.ID {
-		record.add(a.tracks.trials[order.ID], true)
+		a.count(record, a.tracks.trials[order.ID], true)
 	}
 }
 
@@ -135,7 +158,7 @@ func (a *audit) trackCancellation(e events.WorkCancelled) {
 
 func (a *audit) resetRecord(e events.TrustReset) error {
 	record := a.tracks.record(e.Agent, e.Tool)
-	*record = trackRecord{wrong: map[trial]bool{}, draws: record.draws, since: a.now}
+	*record = trackRecord{draws: record.draws, since: a.now}
 	return a.requireOperator(e.By)
 }
 
@@ -153,7 +176,7 @@ func (v *verdict) restsOnRecord() bool { return v.Rule == "" && len(v.earnable) 
 func (a *audit) earnedBy(order *projections.Order, v *verdict) (*policy.Earned, error) {
 	record := a.tracks.record(order.Agent, order.Tool)
 	for _, terms := range v.earnable {
-		stake, counted := order.Amount, record.within(terms)
+		stake, counted := order.Amount, a.within(record, terms)
 		if stake == 0 {
 			stake = terms.Loss
 		}
@@ -161,7 +184,7 @@ func (a *audit) earnedBy(order *projections.Order, v *verdict) (*policy.Earned, 
 			return terms, nil
 		}
 	}
-	first := record.within(v.earnable[0])
+	first := a.within(record, v.earnable[0])
 	return nil, fmt.Errorf("its approval is automatic, but %d wrong of %d judged does not earn the rule %s for %s", first.Wrong, first.Trials, first.Rule, a.money(order.Amount))
 }
 
@@ -175,7 +198,7 @@ func (a *audit) checkEarnedApproval(order *projections.Order, v *verdict) error 
 		return err
 	}
 	record := a.tracks.record(order.Agent, order.Tool)
-	switch said, counted := order.Earned, record.within(terms); {
+	switch said, counted := order.Earned, a.within(record, terms); {
 	case record.unanswered != "":
 		return fmt.Errorf("no person has answered the spot check, order %s", record.unanswered)
 	case terms.SpotCheck >= 1:

@@ -61,3 +61,26 @@ func TestWhatWasNotEarnedIsCaught(t *testing.T) {
 		})
 	}
 }
+
+func TestABurnCountsAsWrongFromFormat2(t *testing.T) {
+	burned := func(format int) (*writer, events.Proposed) {
+		w := newWriterIn(t, format)
+		w.commit(w.edit("effect: allow", "effect: allow, earned: {ask_cost: 2.00}"))
+		w.approved(w.tubs(2), "lucy")
+		p := w.tubs(3)
+		p.Claim.Hash = "hash"
+		w.commit(events.Revoked{Order: w.approved(p, "lucy").Order, Burned: true}, released(p))
+		next := w.tubs(1)
+		next.Earned = events.Earning{Rule: "stock", Trials: 2, Draw: 1}
+		return w, w.approved(next, "")
+	}
+	w, _ := burned(2)
+	_ = assertLastIsWrong(t, w, "approved: its approval is automatic, but 1 wrong of 2")
+
+	w, p := burned(1)
+	_, err := verify(w.export, replay.Options{})
+	require.NoError(t, err)
+	w.move()
+	w.commit(w.admission(p, 1))
+	_ = assertLastIsWrong(t, w, "admitted: its approval is automatic, but 1 wrong of 2")
+}

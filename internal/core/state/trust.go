@@ -108,8 +108,8 @@ func (a *Account) trustFor(event events.OrderEvent, before, order *projections.O
 			a.withdraw(order, at)
 		}
 	case events.Revoked:
-		if e.Burned {
-			a.withdraw(order, at)
+		if e.Burned && AgentsOwn(order) {
+			a.countWrong(order)
 		}
 	}
 }
@@ -144,9 +144,15 @@ func (a *Account) answer(order *projections.Order, wrong bool) {
 // person could still answer. A spot check is then still owed.
 func (a *Account) withdraw(order *projections.Order, at time.Time) {
 	if t := a.Trust(order.Agent, order.Tool); t.SpotCheck == order.ID && at.Before(order.QuestionExpiresAt) {
-		t.Judgements = a.withJudgement(t.Judgements, Judgement{trial(order), true})
-		a.keepTrust(t)
+		a.countWrong(order)
 	}
+}
+
+// countWrong is no person's word, and so answers no spot check.
+func (a *Account) countWrong(order *projections.Order) {
+	t := a.Trust(order.Agent, order.Tool)
+	t.Judgements = a.withJudgement(t.Judgements, Judgement{trial(order), true})
+	a.keepTrust(t)
 }
 
 func (a *Account) withdrawWork(e events.WorkCancelled, at time.Time) {
