@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,14 +28,14 @@ It takes only an agent's token. To install it, run: countersign hook --print-set
 		if err := cmp.Or(fault, flags.Check()); err != nil {
 			return usageError{err}
 		}
-		return printHookSettings(cmd, flags.Wait)
+		return printHookSettings(cmd, flags)
 	}
 	command.SetFlagErrorFunc(run)
 	command.RunE = func(cmd *cobra.Command, args []string) error { return run(cmd, takes()(cmd, args)) }
 	return command
 }
 
-func printHookSettings(cmd *cobra.Command, wait time.Duration) error {
+func printHookSettings(cmd *cobra.Command, flags *hook.Flags) error {
 	if cmd.Flag("token").Changed {
 		return usagef("settings are often shared, so they hold no token; leave out --token, and set %s before starting Claude Code", clientflags.TokenVariable)
 	}
@@ -48,7 +47,11 @@ func printHookSettings(cmd *cobra.Command, wait time.Duration) error {
 	if err != nil {
 		return err
 	}
-	settings, err := hook.Settings([]string{program, "hook", "--url", url, "--wait", wait.String()}, wait)
+	line := []string{program, "hook", "--url", url, "--wait", flags.Wait.String()}
+	if flags.ReplacePrompts {
+		line = append(line, "--replace-prompts")
+	}
+	settings, err := hook.Settings(line, flags.Wait)
 	if err == nil {
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", settings)
 	}

@@ -40,7 +40,7 @@ func (h *Hook) before(ctx context.Context, in input, patientUntil time.Time, onW
 }
 
 func (h *Hook) handOver(in input, asked map[string]events.JSON, permit *client.Permit) error {
-	allowed, err := allowance(asked, permit)
+	allowed, err := h.allowance(asked, permit)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (h *Hook) handOver(in input, asked map[string]events.JSON, permit *client.P
 }
 
 // allowance lets the call run with the approved arguments.
-func allowance(asked map[string]events.JSON, permit *client.Permit) (decision, error) {
+func (h *Hook) allowance(asked map[string]events.JSON, permit *client.Permit) (decision, error) {
 	order := permit.Order
 	approved, err := members(order.Arguments)
 	if err != nil {
@@ -61,7 +61,10 @@ func allowance(asked map[string]events.JSON, permit *client.Permit) (decision, e
 		return decision{}, fmt.Errorf("order %s was approved with %s changed or removed, and a hook cannot move a call to another directory; see %s, and make the call from the directory that it names",
 			order.ID, cwdArgument, order.URL)
 	}
-	allowed := decision{Event: preToolUse, Permission: "allow", Reason: "Countersign order " + order.ID + " is approved."}
+	allowed := decision{Event: preToolUse}
+	if h.skipsPrompt(order.Basis) {
+		allowed.Permission, allowed.Reason = "allow", "Countersign order "+order.ID+" is approved."
+	}
 	if maps.Equal(approved, asked) {
 		return allowed, nil
 	}
@@ -75,7 +78,13 @@ func allowance(asked map[string]events.JSON, permit *client.Permit) (decision, e
 	return allowed, err
 }
 
-// after reports a call. One that failed may have done part of its work.
+// skipsPrompt reports whether an approval stands in for the host's own question.
+// A rule does so only if the user chose that, since it may pass more than the host would.
+func (h *Hook) skipsPrompt(basis events.Basis) bool {
+	return basis == events.BasisOperator || basis == events.BasisAutomatic && h.ReplacePrompts
+}
+
+// after reports a call.
 func (h *Hook) after(ctx context.Context, in input) error {
 	claimed, err := loadClaim(in)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -84,10 +93,7 @@ func (h *Hook) after(ctx context.Context, in input) error {
 	if err != nil {
 		return err
 	}
-	outcome := client.OutcomeRequest{Attempt: claimed.Attempt, Status: events.StatusConfirmed}
-	if in.Event == postToolUseFailure {
-		outcome.Status = events.StatusUnknown
-	}
+	outcome := client.OutcomeRequest{Attempt: claimed.Attempt, Status: in.outcome()}
 	if _, err := h.Client.Report(ctx, claimed.Order, outcome); err != nil {
 		return fmt.Errorf("order %s: %w", claimed.Order, err)
 	}

@@ -116,7 +116,7 @@ func (s *site) allowed(a answer) map[string]any {
 	require.NoError(s.t, json.Unmarshal([]byte(a.stdout), &out))
 	decision := out["hookSpecificOutput"]
 	require.Equal(s.t, "PreToolUse", decision["hookEventName"])
-	require.Equal(s.t, "allow", decision["permissionDecision"])
+	require.Contains(s.t, []any{"allow", nil}, decision["permissionDecision"])
 	return decision
 }
 
@@ -156,4 +156,12 @@ func (s *site) claimFiles() (paths []string) {
 		return err
 	}))
 	return paths
+}
+
+// verify checks the server's log as an auditor would.
+func (s *site) verify() {
+	const script = `"$0" audit export --token "$1" >"$HOME/log" && "$0" audit verify "$HOME/log"`
+	_, wait := s.launch(nil, "/bin/sh", "-c", script, program, strings.TrimSpace(s.adminToken))
+	verified := wait()
+	assert.Zero(s.t, verified.code, verified.stdout+verified.stderr)
 }

@@ -31,7 +31,9 @@ type Hook struct {
 	// is still read, since it says whether there is a call to deny.
 	Fault error
 	// Wait is how long to wait for a person.
-	Wait           time.Duration
+	Wait time.Duration
+	// ReplacePrompts lets a rule's approval, too, skip the host's own prompt.
+	ReplacePrompts bool
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 

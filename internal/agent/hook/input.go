@@ -30,6 +30,8 @@ type input struct {
 	Tool      string      `json:"tool_name"`
 	ToolInput events.JSON `json:"tool_input"`
 	ToolUse   string      `json:"tool_use_id"`
+	// ToolResponse comes after a call, in a shape that is the tool's own.
+	ToolResponse jsontext.Value `json:"tool_response"`
 }
 
 // readInput returns, even with an error, the fields that came before the fault.

@@ -27,9 +27,10 @@ type output struct {
 }
 
 type decision struct {
-	Event      string `json:"hookEventName"`
-	Permission string `json:"permissionDecision"`
-	Reason     string `json:"permissionDecisionReason"`
+	Event string `json:"hookEventName"`
+	// Permission skips Claude Code's own prompt. Without it, Claude Code asks as it would have.
+	Permission string `json:"permissionDecision,omitempty"`
+	Reason     string `json:"permissionDecisionReason,omitempty"`
 	// UpdatedInput replaces the whole of the tool's input.
 	UpdatedInput events.JSON `json:"updatedInput,omitzero"`
 	// Context is shown to the model.

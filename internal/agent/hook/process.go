@@ -18,8 +18,9 @@ const maxWait = 24 * time.Hour
 
 // Flags is the hook's command line.
 type Flags struct {
-	set  *pflag.FlagSet
-	Wait time.Duration
+	set            *pflag.FlagSet
+	Wait           time.Duration
+	ReplacePrompts bool
 }
 
 // AddFlags adds the flags that a run takes.
@@ -27,6 +28,7 @@ func AddFlags(set *pflag.FlagSet) *Flags {
 	f := &Flags{set: set}
 	clientflags.AddFlags(set)
 	set.DurationVar(&f.Wait, "wait", DefaultWait, "how long a call waits for a person before it is denied as pending")
+	set.BoolVar(&f.ReplacePrompts, "replace-prompts", false, "skip Claude Code's own prompt also for a call that a rule approved")
 	return f
 }
 
@@ -56,7 +58,7 @@ func (f *Flags) Exit(fault error) {
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	_ = stop // a second signal must be caught too
-	h := &Hook{Fault: fault, Wait: f.Wait, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	h := &Hook{Fault: fault, Wait: f.Wait, ReplacePrompts: f.ReplacePrompts, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	if fault == nil {
 		h.Client, h.Fault = f.connect()
 	}

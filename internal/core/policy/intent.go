@@ -66,7 +66,7 @@ func (t *tool) checkShape(i *Intent) error {
 	if t.schema == nil || i.onlyHashes {
 		return nil
 	}
-	if err := t.schema.Validate(i.plain); err != nil {
+	if err := t.validate(i.plain); err != nil {
 		return refuse(refusal.InvalidArguments, "%s; correct the arguments and propose again", explainViolations(err, slices.Concat(t.private, i.concealed)))
 	}
 	return nil

@@ -72,6 +72,9 @@ func (t *tool) complete(pr *Proposal, i *Intent, s *scope) (err error) {
 	if pr.Pin, pr.Pinned, err = t.pin.take(s); err != nil {
 		return err
 	}
+	if pr.Arguments, err = t.sendable(pr.Arguments); err != nil {
+		return err
+	}
 	if pr.Target, err = t.route.targetFor(pr.Arguments, i); err != nil {
 		return err
 	}

@@ -98,8 +98,7 @@ func (r *reader) private(n *node, t *tool) []string {
 
 // requireArgument refuses a name that the tool's schema rules out.
 func (r *reader) requireArgument(n *node, t *tool, name string) {
-	s := t.schema
-	if s != nil && s.AdditionalProperties == false && len(s.PatternProperties) == 0 && s.Properties[name] == nil {
-		r.fail(n, "the schema allows no argument %q; %s", name, suggest(name, slices.Collect(maps.Keys(s.Properties))))
+	if t.rulesOut(name) {
+		r.fail(n, "the schema allows no argument %q; %s", name, suggest(name, slices.Collect(maps.Keys(t.schema.Properties))))
 	}
 }

@@ -28,6 +28,8 @@ type tool struct {
 	cost          *cost
 	key           *expression
 	describe      template
+
+	schemaNamesDirectory bool
 }
 
 const (
@@ -135,7 +137,10 @@ func (r *reader) tool(n *node) *tool {
 	r.fields(n, "a tool", fields{
 		{"destination", func(v *node) { t.route = r.route(v) }},
 		{"method", func(v *node) { t.route.target.Method = r.method(v) }},
-		{"schema", func(v *node) { t.schema, t.schemaHash = r.schema(v) }},
+		{"schema", func(v *node) {
+			t.schema, t.schemaHash = r.schema(v)
+			t.schemaNamesDirectory = v.namesDirectory()
+		}},
 		{"check", func(v *node) { t.checks = r.checks(v) }},
 		{"fill", func(v *node) { t.fills = r.fills(v) }},
 		{"private", func(v *node) { t.private = r.private(v, t) }},
