@@ -47,7 +47,7 @@ agent's token, which the server never gets.`,
 	flags.SortFlags = false
 	flags.StringVar(&f.upstream, "upstream", "", "the `URL` of a server that speaks streamable HTTP")
 	flags.StringArrayVar(&f.headers, "header-env", nil, "send --upstream a header whose value is in the environment, as `HEADER=VARIABLE`")
-	flags.StringVar(&f.listen, "listen", "", "serve streamable HTTP at a loopback `ADDRESS`, in place of stdio")
+	flags.StringVar(&f.listen, "listen", "", "serve streamable HTTP at a loopback `ADDRESS`, in place of stdio, to clients that present the agent's token")
 	flags.StringVar(&f.config.Work, "work", "", "the `NAME` of the work (default: one for each session)")
 	flags.StringVar(&f.config.Prefix, "prefix", "", "put `TEXT` before each tool's name in the policy and in orders")
 	flags.DurationVar(&f.config.Wait, "wait", mcpgateway.DefaultWait, "answer \"pending\" after this `DURATION` without approval")
@@ -67,6 +67,7 @@ func (f *mcpFlags) run(cmd *cobra.Command, argv []string) (err error) {
 		return err
 	}
 	defer f.config.API.Close()
+	f.config.Token = clientflags.Token(cmd.Flags())
 	// Uncaught, writing to a client that has left would end the process before it reports.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := untilSignal(cmd.Context())

@@ -2,15 +2,18 @@
 
 import asyncio
 import contextlib
+import http.server
 import json
 import os
 import re
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
@@ -164,16 +167,66 @@ async def test_a_cancelled_call_runs_only_if_it_is_made_again(desk):
 
 async def test_an_edit_runs_through_http_on_both_sides(desk):
     with serving([desk.program, *desk.arguments("--listen", "127.0.0.1:0")], env=desk.agent) as url:
-        async with Client(url) as client:
+        bearer = "Bearer " + desk.agent["COUNTERSIGN_TOKEN"]
+        async with (
+            create_mcp_http_client({"Authorization": bearer}) as web,
+            Client(streamable_http_client(url, http_client=web)) as client,
+        ):
             call, draft = await desk.start_write(client, "draft.txt")
             edited = {"path": str(desk.notes / "final.txt"), "content": "from a person"}
             desk.approve(desk.run("revise", draft["id"], draft["digest"], json.dumps(edited)))
             assert "admin edited this call" in text(await call)
 
-        arguments = ["mcp", "--upstream", url]
-        async with Client(StdioServerParameters(command=desk.program, args=arguments, env=desk.agent)) as client:
+        arguments = ["mcp", "--upstream", url, "--header-env", "Authorization=BEARER"]
+        env = {**desk.agent, "BEARER": bearer}
+        async with Client(StdioServerParameters(command=desk.program, args=arguments, env=env)) as client:
             assert text(await client.call_tool("read_text_file", {"path": edited["path"]})) == "from a person"
     assert [path.name for path in desk.notes.iterdir()] == ["final.txt"]
+
+
+@pytest.fixture
+def receiver():
+    """A destination's URL, and the bodies that it has been sent."""
+    bodies = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}", bodies
+        server.shutdown()
+
+
+def test_the_typescript_client_accepts_every_answer_for_a_tool_with_an_output_schema(desk, receiver, tmp_path):
+    url, bodies = receiver
+    (tmp_path / "sent.yaml").write_text(f"""
+operators: [admin]
+rules:
+  - {{name: free, effect: allow, tool: [create_directory, list_directory]}}
+  - {{name: never, effect: deny, tool: move_file}}
+destinations: {{store: {{protocol: http, url: "{url}"}}}}
+tools: {{"*_file": {{destination: store}}, create_directory: {{destination: store}}, list_directory: {{}}}}
+""")
+    desk.run("policy", "apply", str(tmp_path / "sent.yaml"), "--yes")
+    calls = [
+        {"name": "create_directory", "arguments": {"path": "once"}},
+        {"name": "write_file", "arguments": desk.writing("asked.txt")},
+        {"name": "move_file", "arguments": {"source": "a", "destination": "b"}},
+        {"name": "directory_tree", "arguments": {"path": "not in the policy"}},
+        {"name": "list_directory", "arguments": {"path": str(desk.notes)}},
+    ]
+    command = ["node", HERE / "mcp_client.mjs", ROOT / "bin/mcp-node", desk.program, *desk.arguments("--wait", "0")]
+    lines = "".join(json.dumps(call) + "\n" for call in calls)
+    printed = subprocess.check_output(command, input=lines, env=desk.agent, text=True, timeout=60)
+    sent, *refused, listed = map(json.loads, printed.splitlines())
+    assert bodies == [{"path": "once"}]
+    assert not sent["isError"]
+    assert [answer["content"][0]["text"].split(":")[0] for answer in refused] == ["Pending", "Not run", "Not run"]
+    assert listed["structuredContent"] == {"content": ""}
 
 
 def gateway(desk, *arguments, env):

@@ -51,6 +51,10 @@ func (c toolCall) canonicalArguments() (events.JSON, error) {
 	if json.Unmarshal(c.Arguments, &arguments) != nil {
 		return "", errors.New("they must be a JSON object")
 	}
+	// A schema excuses this argument, and rules trust it, because a hook adds it.
+	if arguments["_cwd"] != nil {
+		return "", errors.New("_cwd is kept for a hook's working directory; leave it out")
+	}
 	// A server that ignores case could take the value that no rule looked at.
 	seen := map[string]string{}
 	for name := range arguments {

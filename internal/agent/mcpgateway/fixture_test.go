@@ -133,6 +133,7 @@ type world struct {
 	config       server.Config
 	service      *server.Server
 	admin, agent *client.Client
+	token        string // the agent's
 	journal      string
 	upstream     mcpgateway.Upstream
 }
@@ -153,7 +154,8 @@ func newWorld(t *testing.T) *world {
 	w.service = must(server.Start(ctx, w.config))
 	t.Cleanup(func() { _ = w.service.Close() })
 	w.admin = must(client.New(w.service.URL(), string(must(os.ReadFile(filepath.Join(w.config.Data, "admin.token"))))))
-	w.agent = must(client.New(w.service.URL(), must(w.admin.CreateToken(ctx, client.TokenRequest{Name: "model", Role: events.Agent})).Token))
+	w.token = must(w.admin.CreateToken(ctx, client.TokenRequest{Name: "model", Role: events.Agent})).Token
+	w.agent = must(client.New(w.service.URL(), w.token))
 	w.upstream = mcpgateway.Command([]string{must(os.Executable())}, []string{journalVariable + "=" + w.journal, "GORACE=atexit_sleep_ms=0"}, os.Stderr)
 	return w
 }
@@ -183,7 +185,7 @@ func (w *world) useHTTP(stateless bool) {
 }
 
 func (w *world) gateway(config mcpgateway.Config) *mcpgateway.Gateway {
-	config.API, config.Upstream = cmp.Or(config.API, w.agent), w.upstream
+	config.API, config.Token, config.Upstream = cmp.Or(config.API, w.agent), w.token, w.upstream
 	return mcpgateway.New(config)
 }
 
@@ -205,6 +207,15 @@ func (w *world) listening(config mcpgateway.Config) string {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	w.background(func(ctx context.Context) error { return w.gateway(config).ServeListener(ctx, listener) })
 	return "http://" + listener.Addr().String() + mcpgateway.Path
+}
+
+// bearer presents a token with every request.
+type bearer string
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(b))
+	return http.DefaultTransport.RoundTrip(r)
 }
 
 // route is one way through a gateway.
@@ -234,7 +245,7 @@ func overEveryRoute(t *testing.T, test func(route)) {
 func (r route) connect(config mcpgateway.Config, options *mcp.ClientOptions) model {
 	var transport mcp.Transport
 	if r.listen {
-		transport = &mcp.StreamableClientTransport{Endpoint: r.listening(config)}
+		transport = &mcp.StreamableClientTransport{Endpoint: r.listening(config), HTTPClient: &http.Client{Transport: bearer(r.token)}}
 	} else {
 		transport = r.piped(config)
 	}

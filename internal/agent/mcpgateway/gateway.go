@@ -1,7 +1,8 @@
 // Package mcpgateway stands between an MCP client and an MCP server, the upstream.
 // It proposes and claims every tool call before the upstream sees it, and
 // reports what came of it. All other JSON-RPC messages are relayed with their
-// contents untouched, so the two ends agree on versions and features themselves.
+// contents untouched, but for some tools' output schemas, so the two ends agree
+// on versions and features themselves.
 package mcpgateway
 
 import (
@@ -35,7 +36,9 @@ type Upstream func(context.Context) (mcp.Connection, error)
 // Config is what a gateway needs.
 type Config struct {
 	// API holds an agent's token.
-	API      *client.Client
+	API *client.Client
+	// Token is that token, which a client of [Gateway.ServeListener] must present.
+	Token    string
 	Upstream Upstream
 	// Work names the work of every order. By default each session has its own.
 	Work string
@@ -54,6 +57,8 @@ type Gateway struct {
 	unanswered sync.Map
 	// turns holds, by callKey, a channel that closes when the next call may propose.
 	turns sync.Map
+	// typed holds, by name, whether a tool was last listed with an output schema.
+	typed sync.Map
 }
 
 // New makes a gateway, and opens nothing.

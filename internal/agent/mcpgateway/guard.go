@@ -102,7 +102,7 @@ func (s *session) awaitSending(ctx context.Context, r *request, key string, inte
 	}
 	switch {
 	case err == nil:
-		return toolResult(r.ID, describeSent(order), false)
+		return s.sentResult(r, describeSent(order))
 	case verdict(err):
 		return toolResult(r.ID, err.Error()+labelled("Receipt", string(order.Receipt)), true)
 	}

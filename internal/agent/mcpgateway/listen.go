@@ -3,6 +3,7 @@ package mcpgateway
 import (
 	"context"
 	"crypto/rand"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,7 +30,7 @@ const (
 // CheckListen refuses an address that is not loopback.
 func CheckListen(address string) error {
 	if host, _, err := net.SplitHostPort(address); err != nil || !isLoopback(host) {
-		return fmt.Errorf("--listen is %q; whoever can connect acts as the agent, so give a loopback address such as 127.0.0.1:8421", address)
+		return fmt.Errorf("--listen is %q; the agent's token would cross the network unencrypted, so give a loopback address such as 127.0.0.1:8421", address)
 	}
 	return nil
 }
@@ -44,7 +46,7 @@ func (g *Gateway) ServeListener(ctx context.Context, listener net.Listener) erro
 	mux.HandleFunc("POST "+Path, h.post)
 	mux.HandleFunc("GET "+Path, h.get)
 	mux.HandleFunc("DELETE "+Path, h.delete)
-	server := &http.Server{Handler: localOnly(mux), ReadHeaderTimeout: ioTimeout}
+	server := &http.Server{Handler: localOnly(withToken(g.config.Token, mux)), ReadHeaderTimeout: ioTimeout}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	err := server.Serve(listener)
 	h.mu.Lock()
@@ -63,6 +65,20 @@ func localOnly(next http.Handler) http.Handler {
 		origin := r.Header.Get("Origin")
 		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) || origin != "" && origin != "http://"+r.Host {
 			http.Error(w, "The gateway serves only programs on this machine. Use a loopback Host, and no Origin.", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// withToken keeps other programs on the machine from acting as the agent.
+func withToken(token string, next http.Handler) http.Handler {
+	want := []byte(strings.TrimSpace(token))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if given == "" || !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(given), want) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "Send the token that the gateway was started with, as Authorization: Bearer TOKEN.", http.StatusUnauthorized)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -10,11 +10,13 @@ import (
 )
 
 const (
-	methodInitialize  = "initialize"
-	methodInitialized = "notifications/initialized"
-	methodCallTool    = "tools/call"
-	methodCancelled   = "notifications/cancelled"
-	methodProgress    = "notifications/progress"
+	methodInitialize   = "initialize"
+	methodInitialized  = "notifications/initialized"
+	methodCallTool     = "tools/call"
+	methodListTools    = "tools/list"
+	methodToolsChanged = "notifications/tools/list_changed"
+	methodCancelled    = "notifications/cancelled"
+	methodProgress     = "notifications/progress"
 
 	sessionHeader = "Mcp-Session-Id"
 	versionHeader = "Mcp-Protocol-Version"

@@ -3,6 +3,8 @@ package mcpgateway
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -33,6 +35,14 @@ func (s *session) run(r *request, call toolCall, c *claimed) *jsonrpc.Response {
 		return toolResult(r.ID, "Not run: the session ended first.", true)
 	}
 	response := s.await(r)
+	if untaken, ok := errors.AsType[*untakenError](response.Error); ok {
+		s.report(c, c.ifStopped())
+		return toolResult(r.ID, c.stoppedBy(untaken), true)
+	}
+	if saysUnknownTool(response, call.Name) {
+		s.report(c, c.ifStopped())
+		return response
+	}
 	if response.Error == nil && text(response.Result, "resultType") == "input_required" {
 		return s.pause(response, c)
 	}
@@ -49,6 +59,18 @@ func (c *claimed) ifStopped() events.Status {
 		return events.StatusRejected
 	}
 	return events.StatusUnknown
+}
+
+// stoppedBy tells the model of a request that the upstream did not take.
+func (c *claimed) stoppedBy(untaken *untakenError) string {
+	told := fmt.Sprintf("Not run: %v.", untaken)
+	if c.resumed != nil {
+		told = fmt.Sprintf("Not finished: %v.", untaken)
+	}
+	if untaken.said != nil {
+		told += labelled("It said", untaken.said.Message)
+	}
+	return told
 }
 
 // outcome confirms only a finished result. A tool that failed may have acted

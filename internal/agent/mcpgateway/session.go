@@ -147,7 +147,9 @@ func (s *session) begin(message *jsonrpc.Request) error {
 	await := s.guard
 	if !resemblesToolCall(r.Method) {
 		s.send(r, message)
-		await = s.await
+		if await = s.await; r.Method == methodListTools {
+			await = s.awaitListing
+		}
 	}
 	go func() {
 		defer s.running.Done()

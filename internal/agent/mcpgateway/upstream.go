@@ -1,35 +1,19 @@
 package mcpgateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
-	"maps"
 	"net/http"
-	"os/exec"
 	"sync"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const (
-	maxMessageBytes = mcp.DefaultMaxLineLength
-	// codeNotDelivered is the SDK's own mark on a failed write, and no server's answer.
-	codeNotDelivered = -32005
-)
-
-// Command is an upstream that runs as a child process, one for each session,
-// with exactly the given environment.
-func Command(argv, environment []string, stderr io.Writer) Upstream {
-	return func(ctx context.Context) (mcp.Connection, error) {
-		command := exec.Command(argv[0], argv[1:]...)
-		command.Env, command.Stderr, command.WaitDelay = append([]string{}, environment...), stderr, time.Second
-		return (&mcp.CommandTransport{Command: command}).Connect(ctx)
-	}
-}
+const maxMessageBytes = mcp.DefaultMaxLineLength
 
 // Remote is an upstream that speaks streamable HTTP. Every request carries the
 // given header, so no redirect is followed.
@@ -48,6 +32,7 @@ func Remote(url string, header http.Header, log *slog.Logger) Upstream {
 
 // remote adds to the SDK's connection what that does only for the SDK's own
 // client: the version header, and the stream of messages that nobody asked for.
+// It also opens a new session when the upstream has forgotten the last.
 type remote struct {
 	mcp.Connection
 	url      string
@@ -58,19 +43,12 @@ type remote struct {
 	ctx      context.Context
 	stop     context.CancelCauseFunc
 	listen   sync.Once
+	renewing sync.Mutex
 
 	mu         sync.Mutex
-	initialize jsonrpc.ID
+	initialize jsonrpc.Request
 	version    string // as initialize agreed; empty in a protocol without sessions
-}
-
-func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	maps.Copy(request.Header, r.header)
-	if version := r.agreedVersion(); version != "" && request.Header.Get(versionHeader) == "" {
-		request.Header.Set(versionHeader, version)
-	}
-	return http.DefaultTransport.RoundTrip(request)
+	renewed    string // the session that has replaced the first, if any has
 }
 
 func (r *remote) agreedVersion() string {
@@ -111,16 +89,31 @@ func (r *remote) Close() error {
 func (r *remote) call(ctx context.Context, request *jsonrpc.Request) {
 	if request.Method == methodInitialize {
 		r.mu.Lock()
-		r.initialize = request.ID
+		r.initialize = *request
 		r.mu.Unlock()
 	}
-	err := r.Connection.Write(ctx, request)
-	if refused := wireError(err); refused != nil && refused.Code != codeNotDelivered {
-		r.receive(&jsonrpc.Response{ID: request.ID, Error: refused})
-	} else if err != nil && ctx.Err() == nil {
-		// The error may quote the URL, which is not for the model.
-		r.log.Warn("the upstream gave no answer", "error", err)
+	ctx, cancel := context.WithCancel(ctx)
+	giveUp := func() {
+		cancel()
 		r.receive(noAnswer(request.ID))
+	}
+	err := r.Connection.Write(context.WithValue(ctx, giveUpKey{}, giveUp), request)
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	if answered, ok := errors.AsType[*answeredError](err); ok {
+		r.receive(&jsonrpc.Response{ID: request.ID, Error: answered.said})
+		return
+	}
+	// The error may quote the URL, which is not for the model.
+	r.log.Warn("the upstream gave no answer", "error", err)
+	switch untaken, ok := errors.AsType[*untakenError](err); {
+	case !ok:
+		giveUp()
+	case request.Method == methodCallTool:
+		r.receive(&jsonrpc.Response{ID: request.ID, Error: untaken})
+	default:
+		r.receive(&jsonrpc.Response{ID: request.ID, Error: cmp.Or(untaken.said, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: untaken.Error()})})
 	}
 }
 
@@ -132,7 +125,7 @@ func (r *remote) readAnswers() {
 			return
 		}
 		r.mu.Lock()
-		if response, ok := message.(*jsonrpc.Response); ok && response.ID == r.initialize && r.version == "" {
+		if response, ok := message.(*jsonrpc.Response); ok && response.ID == r.initialize.ID && r.version == "" {
 			r.version = text(response.Result, "protocolVersion")
 		}
 		r.mu.Unlock()

@@ -20,15 +20,16 @@ const streamPause = time.Second
 // the client's roots as soon as it hears that the client is ready.
 func (r *remote) startListening() {
 	opened := make(chan struct{})
-	go r.keepListening(sync.OnceFunc(func() { close(opened) }))
+	go r.keepListening(r.renewedSession(), sync.OnceFunc(func() { close(opened) }))
 	select {
 	case <-opened:
 	case <-time.After(streamPause):
 	}
 }
 
-func (r *remote) keepListening(opened func()) {
-	for r.listenOnce(opened) {
+// keepListening ends once the session has been replaced.
+func (r *remote) keepListening(session string, opened func()) {
+	for r.renewedSession() == session && r.listenOnce(opened) {
 		select {
 		case <-time.After(streamPause):
 		case <-r.ctx.Done():

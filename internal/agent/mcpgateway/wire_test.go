@@ -51,8 +51,12 @@ func (w *world) fakeUpstream() wire {
 func (w *world) bothWires() (down, up wire) {
 	up = w.fakeUpstream()
 	down, transport := w.wire()
-	w.background(func(ctx context.Context) error { return w.gateway(patient).Serve(ctx, transport) })
+	w.serve(transport)
 	return down, up
+}
+
+func (w *world) serve(transport mcp.Transport) {
+	w.background(func(ctx context.Context) error { return w.gateway(patient).Serve(ctx, transport) })
 }
 
 func request(method, params string) string {
@@ -84,6 +88,7 @@ func TestNoSpellingCarriesACallPastTheCheck(t *testing.T) {
 		request("tools/call", `{"name":"read","arguments":{"a":1,"a":2}}`):                  "given once",
 		request("tools/call", `{"name":"read","arguments":{"path":"a","Path":"b"}}`):        "only in case",
 		request("tools/call", `{"name":"read","arguments":{"n":9007199254740993}}`):         "as a string",
+		request("tools/call", `{"name":"read","arguments":{"_cwd":"/shop"}}`):               "working directory",
 		request("tools/call", `{"name":"read","arguments":[]}`):                             "JSON object",
 		request("tools/call", `{"name":"read","task":{}}`):                                  "without `task`",
 		request("tools/call", `{"name":"read","inputResponses":{}}`):                        "requestState",
@@ -128,6 +133,7 @@ func requireUnclaimed(w *world, id string) {
 func post(w *world, url, body string, header ...string) *http.Response {
 	r := must(http.NewRequestWithContext(w.ctx, http.MethodPost, url, strings.NewReader(body)))
 	r.Header.Set("Content-Type", "application/json")
+	r.Header.Set("Authorization", "Bearer "+w.token)
 	for i := 0; i < len(header); i += 2 {
 		r.Header.Set(header[i], header[i+1])
 	}
@@ -156,12 +162,31 @@ func TestTheListenerServesOnlyLocalProgramsInSessions(t *testing.T) {
 	require.ErrorContains(t, mcpgateway.CheckListen(":8421"), "loopback")
 
 	for range 2 {
-		session := must(mcp.NewClient(&mcp.Implementation{Name: "model"}, nil).Connect(w.ctx, &mcp.StreamableClientTransport{Endpoint: url}, nil))
+		session := must(mcp.NewClient(&mcp.Implementation{Name: "model"}, nil).Connect(w.ctx, &mcp.StreamableClientTransport{Endpoint: url, HTTPClient: &http.Client{Transport: bearer(w.token)}}, nil))
 		require.Contains(t, model{session, w.ctx}.call("crash", `{}`), "may or may not have acted", "each has an upstream of its own")
 		_ = session.Close()
 	}
 	orders := w.await("UNKNOWN", 2)
 	require.NotEqual(t, orders[0].Work, orders[1].Work)
+}
+
+func TestTheListenerAsksForTheAgentsToken(t *testing.T) {
+	w := newWorld(t)
+	url := w.listening(patient)
+	first := post(w, url, request("initialize", "{}"))
+	defer first.Body.Close()
+	require.Equal(t, http.StatusOK, first.StatusCode)
+	for _, credential := range []string{"", "Bearer", "Bearer other", "Basic " + w.token} {
+		for _, method := range []string{http.MethodPost, http.MethodGet, http.MethodDelete} {
+			r := must(http.NewRequestWithContext(w.ctx, method, url, strings.NewReader(request("tools/call", `{"name":"read"}`))))
+			r.Header = http.Header{"Authorization": {credential}, "Content-Type": {"application/json"}, "Mcp-Session-Id": first.Header["Mcp-Session-Id"]}
+			response, err := http.DefaultClient.Do(r)
+			require.NoError(t, err)
+			require.NoError(t, response.Body.Close())
+			require.Equal(t, http.StatusUnauthorized, response.StatusCode, "%s with %.6q", method, credential)
+		}
+	}
+	require.Empty(t, w.orders(""))
 }
 
 func TestACallWhoseConnectionDropsDoesNotRunOnceApproved(t *testing.T) {

@@ -12,6 +12,9 @@ import (
 var raiseLimits = param{in: inQuery, name: "raise", kind: "boolean", description: "Lets the policy raise or remove the ceiling or a budget."}
 
 var policyRoutes = []route{{
+	method: http.MethodGet, path: "/v1/tools", id: "listTools", summary: "List the policy's tools, and where each is sent",
+	action: does(func(x *exchange, _ none) (client.ToolList, error) { return x.caller.Tools(x.ctx) }),
+}, {
 	method: http.MethodGet, path: "/v1/policy", id: "getPolicy", summary: "Read the policy",
 	answers: []answer{{status: http.StatusOK, description: "The file as it was installed.", header: "ETag"}},
 	action: does(func(x *exchange, _ none) (policyFile, error) {

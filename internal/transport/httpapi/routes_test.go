@@ -166,6 +166,7 @@ func TestRoles(t *testing.T) {
 		{"POST /v1/pause", "", "operator"},
 		{"POST /v1/resume", "", "operator"},
 		{"HEAD /v1/events", "", "agent operator auditor admin"},
+		{"GET /v1/tools", "", "agent operator auditor admin"},
 		{"GET /v1/policy", "", "operator auditor admin"},
 		{"PUT /v1/policy", s.policy, "admin"},
 		{"PUT /v1/records/jobs/one", "{}", "feed admin"},

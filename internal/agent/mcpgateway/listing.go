@@ -1,0 +1,63 @@
+package mcpgateway
+
+import (
+	"context"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/countersign-ledger/countersign/client"
+)
+
+const outputSchema = "outputSchema"
+
+// awaitListing relays the upstream's tools, less the output schema of any that
+// the service may send itself. The upstream does not answer for those, and a
+// client takes a result that does not fit for a failure, and buys again.
+func (s *session) awaitListing(r *request) *jsonrpc.Response {
+	response := s.await(r)
+	var tools []object
+	if json.Unmarshal(member(response.Result, "tools"), &tools, jsontext.AllowInvalidUTF8(true)) != nil {
+		return response
+	}
+	mayBeSent, changed := s.destinations(r.ctx), false
+	for _, tool := range tools {
+		name, typed := text(tool["name"]), tool[outputSchema] != nil
+		if typed && mayBeSent(name) {
+			delete(tool, outputSchema)
+			typed, changed = false, true
+		}
+		s.typed.Store(name, typed)
+	}
+	if !changed {
+		return response
+	}
+	return withMember(response, "tools", tools)
+}
+
+// destinations returns a test of whether a tool may have a destination. It asks
+// the service once, when first needed, and without an answer any tool may.
+func (s *session) destinations(ctx context.Context) func(tool string) bool {
+	ask := sync.OnceValues(func() (client.ToolList, error) {
+		ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
+		defer cancel()
+		return s.config.API.Tools(ctx)
+	})
+	return func(name string) bool {
+		list, err := ask()
+		tool, _ := list.Find(s.config.Prefix + name)
+		return err != nil || tool.Destination != ""
+	}
+}
+
+// sentResult tells of a call that the service has sent. If the tool got its
+// destination after it was listed with a schema, only an error fits.
+func (s *session) sentResult(r *request, told string) *jsonrpc.Response {
+	if typed, _ := s.typed.Load(text(r.Params, "name")); typed != true {
+		return toolResult(r.ID, told, false)
+	}
+	s.toClient(&jsonrpc.Request{Method: methodToolsChanged})
+	return toolResult(r.ID, told+"\nDo not repeat it. It is marked as an error only because it has no structured result.", true)
+}
