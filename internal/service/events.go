@@ -4,23 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
-	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
-
-// maxStreams bounds an account's event streams, since each is a consumer on the broker.
-const maxStreams = 256
-
-var errStreams = refusal.New(refusal.TooMany, "The account has %d event streams open, which is the limit. Close one.", maxStreams)
 
 // place is where an event stands in the log.
 type place struct {
@@ -28,9 +19,10 @@ type place struct {
 	index    int
 }
 
-// Events yields the events after the one with an id: "" means from now, and
-// "0" from the start. An agent sees only those of its own orders.
-func (c *Caller) Events(ctx context.Context, lastEventID string) (iter.Seq2[client.Event, error], error) {
+// Events yields, a commit at a time, the events after the one with an id: ""
+// means from now, and "0" from the start. An agent sees only those of its own
+// orders. It takes one of the account's streams until it or ctx has ended.
+func (c *Caller) Events(ctx context.Context, lastEventID string) (iter.Seq2[[]*Event, error], error) {
 	latest, err := c.authorize(ctx, decide.ToReadOrders)
 	if err != nil {
 		return nil, err
@@ -39,17 +31,15 @@ func (c *Caller) Events(ctx context.Context, lastEventID string) (iter.Seq2[clie
 	if err != nil {
 		return nil, err
 	}
-	if c.tenant.streams.Load() >= maxStreams {
-		return nil, errStreams
+	done, err := c.tenant.recent.open()
+	if err != nil {
+		return nil, err
 	}
-	return func(yield func(client.Event, error) bool) {
-		c.tenant.streams.Add(1)
-		defer c.tenant.streams.Add(-1)
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(c.service.serving, cancel)()
-		if err := c.stream(ctx, from, yield); err != nil && ctx.Err() == nil {
-			yield(client.Event{}, err)
+	context.AfterFunc(ctx, done)
+	return func(yield func([]*Event, error) bool) {
+		defer done()
+		if err := c.follow(ctx, from, latest, func(_ uint64, list []*Event) bool { return len(list) == 0 || yield(list, nil) }); err != nil {
+			yield(nil, err)
 		}
 	}, nil
 }
@@ -70,52 +60,90 @@ func placeAfter(id string, latest uint64) (place, error) {
 	return place{sequence: sequence + 1}, nil
 }
 
-func (c *Caller) stream(ctx context.Context, from place, yield func(client.Event, error) bool) error {
-	for message, err := range c.tenant.Log.Follow(ctx, from.sequence-1) {
-		if err != nil {
-			return refusal.New(refusal.Unavailable, "The log cannot be reached. Connect again with the id of the last event that you saw.")
+// follow shows what the caller may see of each commit from a place on, until
+// show returns false, or ctx, the service or the credential ends. The log is
+// known to have reached latest.
+func (c *Caller) follow(ctx context.Context, from place, latest uint64, show func(sequence uint64, list []*Event) bool) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.service.serving, cancel)()
+	defer context.AfterFunc(c.life, cancel)()
+	for commit, err := range c.commits(ctx, from.sequence, latest) {
+		if c.life.Err() != nil || ctx.Err() != nil {
+			break
 		}
-		list, err := c.eventsOf(ctx, message, from)
-		if err != nil {
+		var list []*Event
+		if err == nil {
+			list, err = c.visible(commit, from)
+		}
+		if err != nil || !show(commit.sequence, list) {
 			return err
 		}
-		for _, event := range list {
-			if !yield(event, nil) {
-				return nil
-			}
-		}
+	}
+	if c.life.Err() != nil {
+		return decide.ErrUnauthenticated
 	}
 	return nil
 }
 
-// eventsOf presents what the caller may see of a message, if it may still see anything.
-func (c *Caller) eventsOf(ctx context.Context, message events.Message, from place) ([]client.Event, error) {
+func (c *Caller) visible(commit *sharedCommit, from place) (list []*Event, _ error) {
+	for i, shared := range commit.events {
+		if (commit.sequence > from.sequence || i >= from.index) && decide.Sees(c.credential, shared.agent) {
+			event, err := shared.present()
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, event)
+		}
+	}
+	return list, nil
+}
+
+// commits yields those from a sequence on. It reads the log only for a stream
+// that is behind the recent ones. It ends at the first error.
+func (c *Caller) commits(ctx context.Context, next, latest uint64) iter.Seq2[*sharedCommit, error] {
+	return func(yield func(*sharedCommit, error) bool) {
+		for ctx.Err() == nil {
+			missing, commit, grown := c.tenant.recent.from(next)
+			switch {
+			case missing >= next:
+				for message, err := range c.tenant.Log.Read(ctx, next-1, missing) {
+					if commit, err = c.readCommit(ctx, message, err); !yield(commit, err) || err != nil {
+						return
+					}
+				}
+				next = missing + 1
+				continue
+			case commit == nil && next <= latest:
+				commit = &sharedCommit{sequence: latest} // the log ends in strays
+			case commit == nil:
+				select {
+				case <-grown:
+				case <-ctx.Done():
+				}
+				continue
+			}
+			if next = commit.sequence + 1; !yield(commit, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (c *Caller) readCommit(ctx context.Context, message events.Message, unread error) (shared *sharedCommit, _ error) {
+	if unread != nil {
+		return nil, refusal.New(refusal.Unavailable, "The log cannot be reached. Ask again with the id of the last event that you saw.")
+	}
 	commit, err := events.ReadCommit(c.tenant.Name, c.tenant.PublicKey, message)
 	if errors.Is(err, events.ErrStray) {
-		return nil, nil
+		return &sharedCommit{sequence: message.Sequence}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	shown := make([]bool, len(commit.Events))
-	if _, err := c.read(ctx, decide.ToReadOrders, func(s *decide.State) error {
-		for i, event := range commit.Events {
-			shown[i] = (commit.Sequence > from.sequence || i >= from.index) && decide.SeesEvent(s, c.credential, event)
-		}
+	_, err = c.read(ctx, decide.ToReadOrders, func(s *decide.State) error {
+		shared = shareCommit(s, commit.Sequence, commit.Time, commit.Events)
 		return nil
-	}); err != nil {
-		return nil, err
-	}
-	var list []client.Event
-	for i, event := range commit.Events {
-		if !shown[i] {
-			continue
-		}
-		data, err := json.Marshal(event, json.Deterministic(true))
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, client.Event{ID: fmt.Sprintf("%d.%d", commit.Sequence, i), Time: commit.Time, Type: event.Type(), Data: events.JSON(data)})
-	}
-	return list, nil
+	})
+	return shared, err
 }

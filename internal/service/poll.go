@@ -7,7 +7,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
-	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
 // maxEventPageBytes ends a page well within one NATS message.
@@ -40,49 +39,34 @@ func (c *Caller) NextEvents(ctx context.Context, after, wait string) (EventPage,
 		page.Next = strconv.FormatUint(latest, 10)
 	}
 	if from.sequence <= latest {
-		err = c.fill(ctx, &page, from, viewPatience, func(sequence uint64) bool { return sequence >= latest })
+		err = c.fill(ctx, &page, from, latest, viewPatience, func(sequence uint64) bool { return sequence >= latest })
 	}
 	if err == nil && len(page.Events) == 0 && patience > 0 {
 		from, _ = placeAfter(page.Next, latest) // valid, since it is after or a sequence up to latest
-		err = c.fill(ctx, &page, from, patience, func(uint64) bool { return len(page.Events) > 0 })
+		err = c.fill(ctx, &page, from, latest, patience, func(uint64) bool { return len(page.Events) > 0 })
 	}
 	return page, err
 }
 
 // fill adds commits to a page until it is full, or enough, or time is up.
-func (c *Caller) fill(ctx context.Context, page *EventPage, from place, patience time.Duration, enough func(sequence uint64) bool) error {
-	defer c.tenant.streams.Add(-1)
-	if c.tenant.streams.Add(1) > maxStreams {
-		return errStreams
+func (c *Caller) fill(ctx context.Context, page *EventPage, from place, latest uint64, patience time.Duration, enough func(sequence uint64) bool) error {
+	done, err := c.tenant.recent.open()
+	if err != nil {
+		return err
 	}
-	following, cancel := context.WithTimeout(ctx, patience)
+	defer done()
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	defer context.AfterFunc(c.service.serving, cancel)()
-	for message, err := range c.tenant.Log.Follow(following, from.sequence-1) {
-		if following.Err() != nil {
-			break
-		}
-		if err != nil {
-			return refusal.New(refusal.Unavailable, "The log cannot be reached. Repeat the same request.")
-		}
-		list, err := c.eventsOf(ctx, message, from)
-		if err != nil {
-			return err
-		}
-		if !page.add(list, message.Sequence) || enough(message.Sequence) {
-			break
-		}
-	}
-	return nil
+	return c.follow(ctx, from, latest, func(sequence uint64, list []*Event) bool { return page.add(list, sequence) && !enough(sequence) })
 }
 
 // add reports whether all of a commit's events fitted. The first always does.
-func (p *EventPage) add(list []client.Event, sequence uint64) bool {
+func (p *EventPage) add(list []*Event, sequence uint64) bool {
 	for _, event := range list {
 		if p.size += len(event.Data); p.size > maxEventPageBytes && len(p.Events) > 0 {
 			return false
 		}
-		p.Events, p.Next = append(p.Events, event), event.ID
+		p.Events, p.Next = append(p.Events, event.Event), event.ID
 	}
 	p.Next = strconv.FormatUint(sequence, 10)
 	return true

@@ -64,7 +64,7 @@ type tenant struct {
 	// lookups bounds the room that tokens not yet verified take in the queue.
 	lookups chan struct{}
 	waiters waiters
-	streams atomic.Int64
+	recent  recent
 }
 
 // New returns a service with no accounts. Attach the default before any request.
@@ -80,6 +80,7 @@ func (s *Service) Attach(ctx context.Context, account Account) error {
 	account.Ledger.Watch(t.notice)
 	_, err := account.Ledger.Read(ctx, func(state *decide.State) error {
 		t.rules.Store(state.Rules)
+		t.recent.add(state, account.Ledger.Head().Sequence, nil)
 		return nil
 	})
 	if err == nil {
@@ -101,6 +102,7 @@ func (t *tenant) notice(s *decide.State, list []events.Event) {
 			}
 		}
 	}
+	t.recent.add(s, t.Ledger.Head().Sequence, list) // last, so that a revoked credential's streams never get it
 }
 
 // Drain ends all waits and event streams, so that a shutdown need not sit them out.

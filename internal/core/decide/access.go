@@ -97,13 +97,15 @@ func Editable(s *State, actor Actor, id string) (*projections.Order, error) {
 	return order, err
 }
 
-// SeesEvent is [Sees] for an event. An agent sees only those of its own orders.
-func SeesEvent(s *State, reader projections.Credential, event events.Event) bool {
-	agent := ""
-	if e, ok := event.(events.OrderEvent); ok && s.Order(e.OrderID()) != nil {
-		agent = s.Order(e.OrderID()).Agent
+// AgentOf is the agent whose order an event is about, if any. A reader may see
+// the event if it [Sees] that agent.
+func AgentOf(s *State, event events.Event) string {
+	if e, ok := event.(events.OrderEvent); ok {
+		if order := s.Order(e.OrderID()); order != nil {
+			return order.Agent
+		}
 	}
-	return Sees(reader, agent)
+	return ""
 }
 
 // SeesPrivate reports whether an order has private values that the reader may

@@ -139,6 +139,9 @@ func Lifts(s *State, event events.Event) []string {
 	return nil
 }
 
+// RestsOnRecords reports whether a change to one of an order's [RecordsRead] might end a hold.
+func RestsOnRecords(hold string) bool { return slices.Contains(Lifts(nil, events.RecordSet{}), hold) }
+
 // MayLapse reports whether time alone might end a hold.
 func MayLapse(s *State, hold string) bool {
 	if hold == HoldOverBudget {

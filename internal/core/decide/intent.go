@@ -13,6 +13,8 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/state"
 )
 
+const publicArguments = "arguments that are not private"
+
 const maxArgumentBytes = 128 << 10 // the log holds them as sent and as prepared, in one commit
 
 // Intent is what an agent asks for. It is untrusted.
@@ -55,13 +57,16 @@ func ReadIntent(rules *policy.Policy, hash func(events.JSON) string, agent, tool
 	if intent.plain, err = readObject("arguments", arguments, refusal.InvalidArguments); err != nil {
 		return intent, err
 	}
+	if err := intent.setAside(rules.PrivateNames(tool)); err != nil {
+		return intent, err
+	}
 	if intent.Intent, err = policy.NewIntent(agent, tool, intent.plain); err != nil {
 		return intent, err
 	}
-	if err := intent.conceal(rules.PrivateNames(tool), hash); err != nil {
+	if err := intent.conceal(hash); err != nil {
 		return intent, err
 	}
-	if err := checkSize("arguments that are not private", intent.Arguments, maxArgumentBytes); err != nil {
+	if err := checkSize(publicArguments, len(intent.Arguments), maxArgumentBytes); err != nil {
 		return intent, err
 	}
 	rules.CheckShape(intent.Intent)
@@ -69,14 +74,26 @@ func ReadIntent(rules *policy.Policy, hash func(events.JSON) string, agent, tool
 	return intent, nil
 }
 
-func (i *Intent) conceal(names []string, hash func(events.JSON) string) error {
-	if i.hash = hash(i.plain); len(names) == 0 {
+// setAside finds the private values, and refuses the rest if that is too large
+// to be worth decoding.
+func (i *Intent) setAside(names []string) error {
+	if len(names) > 0 {
+		if err := json.Unmarshal([]byte(i.plain), &i.Private); err != nil {
+			return err
+		}
+		maps.DeleteFunc(i.Private, func(name string, _ events.JSON) bool { return !slices.Contains(names, name) })
+	}
+	public := len(i.plain)
+	for _, value := range i.Private {
+		public -= len(value)
+	}
+	return checkSize(publicArguments, public, maxArgumentBytes)
+}
+
+func (i *Intent) conceal(hash func(events.JSON) string) error {
+	if i.hash = hash(i.plain); len(i.Private) == 0 {
 		return nil
 	}
-	if err := json.Unmarshal([]byte(i.plain), &i.Private); err != nil {
-		return err
-	}
-	maps.DeleteFunc(i.Private, func(name string, _ events.JSON) bool { return !slices.Contains(names, name) })
 	hashes := map[string]string{}
 	for name, value := range i.Private {
 		hashes[name] = hash(value)
@@ -117,9 +134,9 @@ func readObject(what string, raw []byte, code refusal.Code) (events.JSON, error)
 	return value, nil
 }
 
-func checkSize(what string, value events.JSON, maxBytes int) error {
-	if len(value) > maxBytes {
-		return refusal.New(refusal.TooLarge, "The limit for %s is %d KiB, and this is %d bytes. Send less.", what, maxBytes>>10, len(value))
+func checkSize(what string, size, maxBytes int) error {
+	if size > maxBytes {
+		return refusal.New(refusal.TooLarge, "The limit for %s is %d KiB, and this is %d bytes. Send less.", what, maxBytes>>10, size)
 	}
 	return nil
 }

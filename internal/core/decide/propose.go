@@ -77,6 +77,9 @@ func makeOrder(s *State, draft events.Proposed, intent Intent, proposal *prepara
 	} else if s.OpenCount(draft.Agent) >= s.MaxOpen {
 		return "", nil, refusal.New(refusal.TooMany, "%s has %d open orders, which is the limit (--max-open). Wait for some to close, or cancel work.", draft.Agent, s.MaxOpen)
 	}
+	if err := roomInMemory(s, draft.Agent, len(draft.Intent)+len(draft.Arguments)+len(draft.Pinned), replaced); err != nil {
+		return "", nil, err
+	}
 	if draft.Order, err = events.OrderID(s.Name, draft); err != nil {
 		return "", nil, err
 	}
@@ -100,6 +103,19 @@ func makeOrder(s *State, draft events.Proposed, intent Intent, proposal *prepara
 	s.remember(&draft, proposal.judgement)
 	verdict := weigh(s, &draft, proposal.verdict, intent, replaced)
 	return draft.Order, append(list, rule(s, draft, verdict, replaced)...), nil
+}
+
+// roomInMemory bounds an agent's open orders by their size, since all are held
+// in memory. An order that is no larger than the one that it replaces always fits.
+func roomInMemory(s *State, agent string, size int, replaced []*projections.Order) error {
+	const usualKiB, leastKiB = 4, 32 << 10
+	for _, old := range replaced {
+		size -= len(old.Intent) + len(old.Arguments) + len(old.Pinned)
+	}
+	if held := (s.OpenBytes(agent) + size) >> 10; size <= 0 || held < leastKiB || held/usualKiB < s.MaxOpen {
+		return nil
+	}
+	return refusal.New(refusal.TooMany, "The open orders of %s hold %d MiB, which is the limit (--max-open raises it). Wait for some to close, or cancel work.", agent, s.OpenBytes(agent)>>20)
 }
 
 // claimFor keeps the token of the order that is replaced, so that the run which

@@ -25,7 +25,7 @@ type RecordChange struct {
 // ReadRecord makes the checks of a record's value that need no state.
 func ReadRecord(raw []byte) (events.JSON, error) {
 	value, err := readObject("a record", raw, refusal.InvalidRequest)
-	return value, cmp.Or(err, checkSize("a record", value, maxRecordBytes))
+	return value, cmp.Or(err, checkSize("a record", len(value), maxRecordBytes))
 }
 
 // FindRecord returns a record's value, or refuses by name.

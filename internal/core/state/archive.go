@@ -43,11 +43,17 @@ type parcel struct {
 	prints []fingerprint
 }
 
-// Overdue returns all but the latest keep closed orders that are still whole.
+// maxUntrimmedBytes bounds the arguments of the closed orders that are kept whole.
+const maxUntrimmedBytes = 8 << 20
+
+// Overdue returns the closed orders that are still whole, but for the latest
+// keep, or fewer if they are large.
 func (a *Account) Overdue(keep int) Parcels {
-	parcels := make(Parcels, max(0, len(a.orders.untrimmed)-keep))
-	for i := range parcels {
-		parcels[i] = parcel{order: a.orders.closed[a.orders.untrimmed[i]], archive: a.orders.archive != nil}
+	book := &a.orders
+	parcels, size := make(Parcels, 0, max(0, len(book.untrimmed)-keep)), book.untrimmedBytes
+	for len(book.untrimmed)-len(parcels) > keep || size > maxUntrimmedBytes {
+		order := book.closed[book.untrimmed[len(parcels)]]
+		parcels, size = append(parcels, parcel{order: order, archive: book.archive != nil}), size-bytesOf(order)
 	}
 	return parcels
 }
@@ -69,7 +75,7 @@ func (a *Account) Shelve(packed Parcels) {
 	book := &a.orders
 	book.untrimmed = book.untrimmed[len(packed):]
 	for _, p := range packed {
-		if len(p.value) == 0 {
+		if book.untrimmedBytes -= bytesOf(p.order); len(p.value) == 0 {
 			book.closed[p.order.ID] = p.lean
 		} else {
 			book.moveOut(p)

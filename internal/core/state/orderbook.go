@@ -13,8 +13,9 @@ import (
 type orderBook struct {
 	open, closed map[string]*projections.Order
 	// untrimmed lists the closed orders that Trim has yet to see, oldest first.
-	untrimmed []string
-	openCount map[string]int // by agent
+	untrimmed            []string
+	untrimmedBytes       int
+	openCount, openBytes map[string]int // by agent
 	// newest finds an order by a fingerprint of some of its fields.
 	newest map[fingerprint]string
 	// groups finds sets of open orders likewise.
@@ -28,6 +29,7 @@ func newOrderBook() orderBook {
 		open:      map[string]*projections.Order{},
 		closed:    map[string]*projections.Order{},
 		openCount: map[string]int{},
+		openBytes: map[string]int{},
 		newest:    map[fingerprint]string{},
 		groups:    map[fingerprint]map[string]struct{}{},
 	}
@@ -49,6 +51,12 @@ func (a *Account) OpenOrders() iter.Seq[*projections.Order] { return maps.Values
 
 // OpenCount is the number of an agent's active orders.
 func (a *Account) OpenCount(agent string) int { return a.orders.openCount[agent] }
+
+// OpenBytes is the length of all that an agent's active orders hold of arguments and pinned records.
+func (a *Account) OpenBytes(agent string) int { return a.orders.openBytes[agent] }
+
+// bytesOf is 0 for a trimmed order.
+func bytesOf(o *projections.Order) int { return len(o.Intent) + len(o.Arguments) + len(o.Pinned) }
 
 // applyToOrder returns the order as the event leaves it. Nobody has seen latest,
 // which the event before made, so it may be written over.
@@ -92,6 +100,7 @@ func (a *Account) store(before, after *projections.Order) {
 	book, j := &a.orders, &a.journal
 	if before == nil {
 		put(j, book.openCount, after.Agent, book.openCount[after.Agent]+1)
+		put(j, book.openBytes, after.Agent, book.openBytes[after.Agent]+bytesOf(after))
 	}
 	if after.Active() {
 		put(j, book.open, after.ID, after)
@@ -99,10 +108,12 @@ func (a *Account) store(before, after *projections.Order) {
 	}
 	if book.closed[after.ID] == nil {
 		assign(j, &book.untrimmed, append(book.untrimmed, after.ID))
+		assign(j, &book.untrimmedBytes, book.untrimmedBytes+bytesOf(after))
 	}
 	put(j, book.closed, after.ID, after)
 	if before.Active() {
 		remove(j, book.open, after.ID)
 		put(j, book.openCount, after.Agent, book.openCount[after.Agent]-1)
+		put(j, book.openBytes, after.Agent, book.openBytes[after.Agent]-bytesOf(after))
 	}
 }

@@ -138,6 +138,9 @@ func (a *Account) restore(s *snapshot) error {
 	for _, id := range s.Trimmed {
 		a.orders.closed[id] = trimmed(a.orders.closed[id])
 	}
+	for _, id := range s.Untrimmed {
+		a.orders.untrimmedBytes += bytesOf(a.orders.closed[id])
+	}
 	a.orders.untrimmed, a.orders.newest = s.Untrimmed, mapOf(s.Newest)
 	a.Keep()
 	return nil

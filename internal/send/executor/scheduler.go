@@ -28,11 +28,19 @@ type task struct {
 	// changed and lifted record what happened while it ran, which may have
 	// outdated its result.
 	changed bool
-	lifted  []string
-	hold    string
+	lifted  []map[string]struct{}
+	// awaits is its hold, and the records whose change might end that.
+	awaits []string
 	// lookups counts those since the order last changed.
 	lookups    int
 	nextLookup time.Time
+}
+
+func (t *task) wasLifted(awaited string) bool {
+	return slices.ContainsFunc(t.lifted, func(all map[string]struct{}) bool {
+		_, found := all[awaited]
+		return found
+	})
 }
 
 // errand is one try at an order.
@@ -47,6 +55,8 @@ type errand struct {
 // result is why a task stopped short, and when to try it again.
 type result struct {
 	hold string
+	// records are the keys of those that the hold may rest on.
+	records []string
 	// mayLapse says that time alone might end the hold.
 	mayLapse bool
 	// retryIn is 0 when only an event can help.
@@ -72,19 +82,39 @@ type scheduler struct {
 	tasks  map[string]*task
 	agenda *agenda
 	lanes  []*lane
-	held   map[string]map[*task]struct{} // by hold
-	lifted map[string]struct{}           // holds to try again at the next tick
+	held   map[string]map[*task]struct{} // by hold or record
+	lifted map[string]struct{}           // holds and records whose tasks are tried again at the next tick
 }
 
 func newScheduler(ctx context.Context, l *ledger.Ledger, carry func(errand) result, spawn func(func())) *scheduler {
 	s := &scheduler{
-		now: l.Now, carry: carry, spawn: spawn, wake: make(chan struct{}, 1),
+		now: l.Now, carry: func(e errand) result { return withRecords(ctx, l, e.order.ID, carry(e)) }, spawn: spawn, wake: make(chan struct{}, 1),
 		tasks: map[string]*task{}, agenda: newAgenda(),
 		held: map[string]map[*task]struct{}{}, lifted: map[string]struct{}{},
 	}
 	l.Watch(s.noticeLifts)
 	watchOrders(ctx, l, s.notice)
 	return s
+}
+
+// withRecords adds to a result the records that its hold rests on. If the hold
+// has changed meanwhile, or cannot be read, the order is tried again soon.
+func withRecords(ctx context.Context, l *ledger.Ledger, id string, r result) result {
+	if !decide.RestsOnRecords(r.hold) {
+		return r
+	}
+	same := false
+	_, err := l.Read(ctx, func(s *decide.State) error {
+		order := s.Order(id)
+		if same = order != nil && decide.HoldOf(s, order).Code == r.hold; same {
+			r.records = decide.RecordsRead(s, order)
+		}
+		return nil
+	})
+	if (err != nil || !same) && !r.backedOff {
+		r.retryIn = tick
+	}
+	return r
 }
 
 func (s *scheduler) run(ctx context.Context) {
@@ -124,8 +154,15 @@ func (s *scheduler) noticeLifts(state *decide.State, list []events.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, event := range list {
-		for _, hold := range decide.Lifts(state, event) {
-			s.lifted[hold] = struct{}{}
+		switch e := event.(type) {
+		case events.RecordSet:
+			s.lifted[decide.RecordKey(e.Kind, e.Name)] = struct{}{}
+		case events.RecordDeleted:
+			s.lifted[decide.RecordKey(e.Kind, e.Name)] = struct{}{}
+		default:
+			for _, hold := range decide.Lifts(state, event) {
+				s.lifted[hold] = struct{}{}
+			}
 		}
 	}
 }
@@ -147,8 +184,12 @@ func (s *scheduler) plan(t *task) {
 }
 
 func (s *scheduler) unhold(t *task) {
-	delete(s.held[t.hold], t)
-	t.hold = ""
+	for _, awaited := range t.awaits {
+		if delete(s.held[awaited], t); len(s.held[awaited]) == 0 {
+			delete(s.held, awaited)
+		}
+	}
+	t.awaits = nil
 }
 
 func (s *scheduler) nudge() {
@@ -165,13 +206,16 @@ func (s *scheduler) retryLifted() {
 		for t := range s.held[hold] {
 			s.plan(t)
 		}
-		for _, l := range s.lanes {
-			for t := range l.running {
-				t.lifted = append(t.lifted, hold)
-			}
+	}
+	if len(s.lifted) == 0 {
+		return
+	}
+	for _, l := range s.lanes {
+		for t := range l.running {
+			t.lifted = append(t.lifted, s.lifted)
 		}
 	}
-	clear(s.lifted)
+	s.lifted = map[string]struct{}{}
 }
 
 func (s *scheduler) dispatch() {
@@ -223,15 +267,19 @@ func (s *scheduler) finish(l *lane, t *task, r result) {
 	if r.backedOff && !t.changed {
 		t.lookups, t.nextLookup = t.lookups+1, s.now().Add(r.retryIn)
 	}
-	if t.running = false; t.changed || slices.Contains(t.lifted, r.hold) {
+	if r.hold != "" {
+		t.awaits = append(r.records, r.hold)
+	}
+	if t.running = false; t.changed || slices.ContainsFunc(t.awaits, t.wasLifted) {
 		s.plan(t)
 		return
 	}
-	if t.hold = r.hold; r.hold != "" {
-		if s.held[r.hold] == nil {
-			s.held[r.hold] = map[*task]struct{}{}
+	t.lifted = nil
+	for _, awaited := range t.awaits {
+		if s.held[awaited] == nil {
+			s.held[awaited] = map[*task]struct{}{}
 		}
-		s.held[r.hold][t] = struct{}{}
+		s.held[awaited][t] = struct{}{}
 	}
 	if r.mayLapse && r.retryIn == 0 {
 		r.retryIn = max(time.Second, lapseCost*time.Duration(len(s.tasks)))

@@ -173,6 +173,18 @@ func (b *meteredBody) Read(into []byte) (int, error) {
 	return n, err
 }
 
+// roomToDecode counts a body by what it becomes.
+func (x *exchange) roomToDecode(body []byte) error {
+	weight := wire.Weight(body)
+	if weight > wire.MaxWeight {
+		return wire.ErrTooHeavy
+	}
+	if p := passOf(x.ctx); p != nil && weight > smallBytes {
+		return p.takeBytes(weight - len(body))
+	}
+	return nil
+}
+
 // roomToAnswer refuses only a read, since a change must be told of.
 func (x *exchange) roomToAnswer(size int) error {
 	if p := passOf(x.ctx); p != nil && size > smallBytes {

@@ -14,12 +14,12 @@ type Room struct {
 	Requests int
 	// Waits are the requests that stay open on purpose. They are counted apart.
 	Waits int
-	// Bytes counts bodies and large answers.
+	// Bytes counts bodies, by the memory that they become, and large answers.
 	Bytes int
 }
 
 const (
-	// listsAtOnce bounds one credential's lists, whose size is known only once they are made.
+	// listsAtOnce bounds one credential's lists and policies, whose size is known only once they are made.
 	listsAtOnce  = 4
 	listPatience = 10 * time.Second
 )
@@ -89,7 +89,7 @@ func (p *pass) takeLocked(wanted Room) *refusal.Error {
 		return errRequests
 	case wanted.Waits > 0 && full(room.Waits, all.Waits, own.Waits):
 		return errWaits
-	case wanted.Bytes > smallBytes && full(room.Bytes, all.Bytes, own.Bytes):
+	case wanted.Bytes > smallBytes && full(room.Bytes, all.Bytes-p.taken.Bytes, own.Bytes-p.taken.Bytes):
 		return errBytes
 	}
 	p.count(wanted, 1)

@@ -82,6 +82,9 @@ func does[In, Out any](call func(*exchange, In) (Out, error)) action {
 		if err != nil {
 			return err
 		}
+		if err := x.roomToDecode(body); err != nil {
+			return err
+		}
 		in, err := decode(body)
 		if err != nil {
 			return err

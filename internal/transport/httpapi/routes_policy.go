@@ -28,6 +28,9 @@ var policyRoutes = []route{{
 	answers:     []answer{{status: http.StatusOK, description: "The installed version.", header: "ETag"}},
 	refusals:    []refusal.Code{refusal.InvalidPolicy, refusal.LimitRaised, refusal.Changed},
 	action: does(func(x *exchange, file policyFile) (client.PolicyVersion, error) {
+		if err := x.awaitListing(); err != nil {
+			return client.PolicyVersion{}, err
+		}
 		version, err := x.caller.SetPolicy(x.ctx, file, x.text(ifMatch), x.boolean(raiseLimits))
 		return version, x.tag(version.ETag, err)
 	}),
@@ -36,6 +39,9 @@ var policyRoutes = []route{{
 	description: "For admins. The body is the file, in YAML or JSON. Nothing is written.",
 	refusals:    []refusal.Code{refusal.InvalidPolicy},
 	action: does(func(x *exchange, file policyFile) (client.PolicyPreview, error) {
+		if err := x.awaitListing(); err != nil {
+			return client.PolicyPreview{}, err
+		}
 		return x.caller.PreviewPolicy(x.ctx, file)
 	}),
 }, {
@@ -43,6 +49,9 @@ var policyRoutes = []route{{
 	description: "For operators, auditors and admins. Nothing is written.",
 	refusals:    []refusal.Code{refusal.InvalidPolicy, refusal.InvalidArguments, refusal.UnknownTool, refusal.CheckFailed},
 	action: does(func(x *exchange, in client.TrialRequest) (client.Trial, error) {
+		if err := x.awaitListing(); err != nil {
+			return client.Trial{}, err
+		}
 		return x.caller.Try(x.ctx, in)
 	}),
 }, {

@@ -8,14 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/internal/transport/wire"
+	"github.com/countersign-ledger/countersign/internal/service"
 )
 
 const keepAliveEvery = 15 * time.Second // well within the idle limit of common proxies
 
 // eventStream is an answer that goes out as server-sent events.
-type eventStream iter.Seq2[client.Event, error]
+type eventStream iter.Seq2[[]*service.Event, error]
 
 // stream ends without a word on any failure: the reader reconnects with its
 // last id, and then is either served or told why not.
@@ -26,29 +25,26 @@ func (x *exchange) stream(source eventStream) {
 		return
 	}
 	out := &frameWriter{w: x.w, control: http.NewResponseController(x.w)}
-	if !out.send(nil) {
+	if !out.send() {
 		return
 	}
 	defer out.keepAlive(x.ctx)()
-	for event, err := range source {
-		var frame []byte
-		if err == nil {
-			frame, err = frameOf(event)
-		}
+	for list, err := range source {
 		if err != nil {
 			_ = x.disclose(x.r, err)
 			return
 		}
-		if !out.send(frame) {
+		var frames [][]byte
+		for _, event := range list {
+			frames = append(frames, fmt.Appendf(nil, "id: %s\nevent: %s\ndata: ", event.ID, event.Type), event.Encoded, endOfFrame)
+		}
+		if !out.send(frames...) {
 			return
 		}
 	}
 }
 
-func frameOf(event client.Event) ([]byte, error) {
-	data, err := wire.Marshal(event)
-	return fmt.Appendf(nil, "id: %s\nevent: %s\ndata: %s\n\n", event.ID, event.Type, data), err
-}
+var endOfFrame = []byte("\n\n")
 
 // frameWriter lets events and keep-alives share one connection.
 type frameWriter struct {
@@ -57,14 +53,18 @@ type frameWriter struct {
 	control *http.ResponseController
 }
 
-// send reports whether the reader took the frame in time. Its deadline
+// send reports whether the reader took the frames in time. Its deadline
 // outlasts the next keep-alive, which renews it.
-func (f *frameWriter) send(frame []byte) bool {
+func (f *frameWriter) send(parts ...[]byte) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	_ = f.control.SetWriteDeadline(time.Now().Add(keepAliveEvery + writeTimeout))
-	_, err := f.w.Write(frame)
-	return err == nil && f.control.Flush() == nil
+	for _, part := range parts {
+		if _, err := f.w.Write(part); err != nil {
+			return false
+		}
+	}
+	return f.control.Flush() == nil
 }
 
 // keepAlive sends comments until stopped. If one fails, net/http ends the

@@ -6,12 +6,14 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
-// Limits on the requests under way, waits included.
+// Limits on the requests under way, waits included. Bytes are as [wire.Weight] counts them.
 const (
-	maxRequests      = 16_384
+	maxRequests      = 8192
 	maxRequestsEach  = 1024 // so that one credential cannot take all the room
-	maxRequestsBytes = 256 << 20
-	maxBytesEach     = 32 << 20
+	maxRequestsBytes = 64 << 20
+	// smallBytes always fit, so that no large body keeps an outcome from being reported.
+	smallBytes   = 8 << 10
+	maxBytesEach = 32 << 20
 )
 
 // load counts the requests under way.
@@ -29,12 +31,13 @@ type usage struct{ requests, bytes int }
 func (l *load) take(credential string, size int) (done func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	large := size > smallBytes
 	switch own := l.each[credential]; {
 	case l.draining:
 		return nil, refusal.New(refusal.Unavailable, "The service is shutting down. Repeat the same request in a moment.")
-	case own.requests >= maxRequestsEach || own.bytes >= maxBytesEach:
+	case own.requests >= maxRequestsEach || large && own.bytes >= maxBytesEach:
 		return nil, refusal.New(refusal.TooMany, "This token is at its limit of %d requests, or %d MiB, under way. Try again when some are answered.", maxRequestsEach, maxBytesEach>>20)
-	case l.all.requests >= maxRequests || l.all.bytes >= maxRequestsBytes:
+	case l.all.requests >= maxRequests || large && l.all.bytes >= maxRequestsBytes:
 		return nil, refusal.New(refusal.TooMany, "The server is at its limit of %d requests, or %d MiB, under way. Try again in a moment.", maxRequests, maxRequestsBytes>>20)
 	}
 	l.count(credential, 1, size)

@@ -105,7 +105,12 @@ func (a *API) accept(e endpoint, r micro.Request) {
 		return
 	}
 	credential := a.credentialOf(r)
-	done, err := a.load.take(credential, len(r.Data()))
+	weight := wire.Weight(r.Data())
+	if weight > wire.MaxWeight {
+		a.reply(e, r, nil, wire.ErrTooHeavy)
+		return
+	}
+	done, err := a.load.take(credential, weight)
 	if err != nil {
 		a.reply(e, r, nil, err)
 		return

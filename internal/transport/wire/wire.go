@@ -18,7 +18,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/text/quickjson"
 )
 
-// MaxBodyBytes bounds the memory that one request can take.
+// MaxBodyBytes bounds a body as it arrives. See also [MaxWeight].
 const MaxBodyBytes = 1 << 20
 
 // ErrTooLarge refuses a body of more than [MaxBodyBytes].

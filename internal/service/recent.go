@@ -1,0 +1,140 @@
+package service
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/quickjson"
+)
+
+const (
+	// maxStreams bounds an account's event streams, since one that is behind is a consumer on the broker.
+	maxStreams = 256
+	// maxRecentBytes bounds the commits that are kept for streams.
+	maxRecentBytes = 8 << 20
+)
+
+var errStreams = refusal.New(refusal.TooMany, "The account has %d event streams open, which is the limit. Close one.", maxStreams)
+
+// Event is an event as its readers share it. Nobody may change it.
+type Event struct {
+	client.Event
+	// Encoded is all of it, as JSON.
+	Encoded []byte
+}
+
+// sharedCommit encodes each of a commit's events once, for however many streams.
+type sharedCommit struct {
+	sequence uint64
+	events   []sharedEvent
+	size     int
+}
+
+type sharedEvent struct {
+	agent   string // whose order it is about, if anyone's
+	present func() (*Event, error)
+}
+
+func shareCommit(s *decide.State, sequence uint64, at time.Time, list []events.Event) *sharedCommit {
+	commit := &sharedCommit{sequence: sequence, events: make([]sharedEvent, len(list)), size: sizeOf(nil)}
+	for i, event := range list {
+		commit.size += sizeOf(event)
+		commit.events[i] = sharedEvent{decide.AgentOf(s, event), sync.OnceValues(func() (*Event, error) {
+			data, err := json.Marshal(event, json.Deterministic(true))
+			if err != nil {
+				return nil, err
+			}
+			e := &Event{Event: client.Event{ID: fmt.Sprintf("%d.%d", sequence, i), Time: at, Type: event.Type(), Data: events.JSON(data)}}
+			e.Encoded, err = quickjson.Append(nil, e.Event)
+			return e, err
+		})}
+	}
+	return commit
+}
+
+// sizeOf is about the length of an event's encoding.
+func sizeOf(event events.Event) int {
+	const usual = 1024
+	switch e := event.(type) {
+	case events.Proposed:
+		return usual + len(e.Intent) + len(e.Arguments) + len(e.Pinned)
+	case events.RecordSet:
+		return usual + len(e.Value)
+	case events.PolicySet:
+		return usual + len(e.Source)
+	case events.Settled:
+		return usual + len(e.Outcome.Receipt)
+	}
+	return usual
+}
+
+// recent is the latest commits, straight from the loop, while any stream is open.
+type recent struct {
+	mu      sync.Mutex
+	streams int
+	// commits is all of those after a sequence.
+	after   uint64
+	commits []*sharedCommit
+	size    int
+	// grown is closed at the next commit.
+	grown chan struct{}
+}
+
+// open takes one of the account's streams.
+func (r *recent) open() (done func(), err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.streams == maxStreams {
+		return nil, errStreams
+	}
+	r.streams++
+	return sync.OnceFunc(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.streams--
+	}), nil
+}
+
+// add runs in the loop.
+func (r *recent) add(s *decide.State, sequence uint64, list []events.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.streams == 0 {
+		r.after, r.commits, r.size = sequence, nil, 0
+		return
+	}
+	commit := shareCommit(s, sequence, s.Now, list)
+	r.commits, r.size = append(r.commits, commit), r.size+commit.size
+	for r.size > maxRecentBytes {
+		r.after, r.size = r.commits[0].sequence, r.size-r.commits[0].size
+		r.commits[0], r.commits = nil, r.commits[1:]
+	}
+	if r.grown != nil {
+		close(r.grown)
+		r.grown = nil
+	}
+}
+
+// from returns the first kept commit from a sequence on, or else what tells of
+// the next. Any up to missing are not kept, and must be read from the log first.
+func (r *recent) from(sequence uint64) (missing uint64, commit *sharedCommit, grown <-chan struct{}) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i, _ := slices.BinarySearchFunc(r.commits, sequence, func(c *sharedCommit, wanted uint64) int { return cmp.Compare(c.sequence, wanted) })
+	if i < len(r.commits) {
+		return r.after, r.commits[i], nil
+	}
+	if r.grown == nil {
+		r.grown = make(chan struct{})
+	}
+	return r.after, nil, r.grown
+}
