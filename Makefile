@@ -13,7 +13,7 @@ PEERS_VENV := bin/peers-venv
 AXE_VERSION := 4.14.1
 AXE := bin/axe-core-$(AXE_VERSION)/node_modules/axe-core/axe.min.js
 
-.PHONY: build demo dist wheel test mutate fuzz venv test-python test-browser screenshots chaos cluster lint bench bench-peers bench-scale simulate simulate-bugs clean
+.PHONY: build demo dist wheel test mutate fuzz venv test-python test-browser screenshots chaos cluster lint bench bench-floods bench-peers bench-scale simulate simulate-bugs clean
 
 build:
 	$(GO) build -o bin/ $(addprefix ./cmd/,$(COMMANDS))
@@ -99,6 +99,10 @@ $(LINT_DIR)/bin/golangci-lint:
 
 bench:
 	$(GO) test -run '^$$' -bench . ./internal/server
+
+# Prints the table of docs/monitoring.md. FLAGS takes -only TEXT, -for DURATION and -program FILE.
+bench-floods: build
+	$(GO) run ./internal/dev/flood $(FLAGS)
 
 # FLAGS passes sizes and durations on. bench/peers.py and internal/tools/bench/scale_test.go list them.
 bench-peers: build $(PEERS_VENV)/installed

@@ -60,10 +60,15 @@ func (c *Caller) SetPolicy(ctx context.Context, file []byte, ifMatch string, rai
 	if err != nil {
 		return client.PolicyVersion{}, err
 	}
+	counted, err := c.precount(ctx, decide.ToManage, parsed)
+	if err != nil {
+		return client.PolicyVersion{}, err
+	}
 	var installed events.PolicySet
 	_, err = c.tenant.Ledger.Do(ctx, ledger.Command{
 		Decide: func(s *decide.State) ([]events.Event, error) {
 			s.Offer(parsed)
+			s.OfferPrecount(counted)
 			return decide.SetPolicy(s, c.actor(), decide.PolicyChange{Policy: parsed, IfMatch: ifMatch, Raise: raise})
 		},
 		Then: func(s *decide.State) { installed = s.Policy },

@@ -26,8 +26,13 @@ func (c *Caller) PreviewPolicy(ctx context.Context, file []byte) (client.PolicyP
 	if err != nil {
 		return client.PolicyPreview{}, err
 	}
+	counted, err := c.precount(ctx, decide.ToManage, candidate)
+	if err != nil {
+		return client.PolicyPreview{}, err
+	}
 	var preview client.PolicyPreview
 	_, err = c.read(ctx, decide.ToManage, func(s *decide.State) error {
+		s.OfferPrecount(counted)
 		raised, changes, err := decide.PreviewPolicy(s, c.actor(), candidate)
 		preview = presentPreview(raised, changes)
 		preview.ETag = decide.ETag(s.Policy.Source)
@@ -58,7 +63,14 @@ func (c *Caller) Try(ctx context.Context, request client.TrialRequest) (client.T
 	if err != nil {
 		return client.Trial{}, err
 	}
-	_, err = c.read(ctx, decide.ToReadAll, t.run)
+	counted, err := c.precount(ctx, decide.ToReadAll, t.rules)
+	if err != nil {
+		return client.Trial{}, err
+	}
+	_, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
+		s.OfferPrecount(counted)
+		return t.run(s)
+	})
 	return t.result, err
 }
 

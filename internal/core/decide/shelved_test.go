@@ -13,31 +13,45 @@ import (
 
 // shelf is an archive in memory.
 type shelf struct {
-	byKey  map[[16]byte][]byte
-	byName map[[16]byte][]byte
+	byKey map[[16]byte][]byte
+	// stored is every value in turn, and nil once its name has a later one.
+	stored [][]byte
+	byName map[[16]byte]int
 }
 
-func (s shelf) Put(keys [][16]byte, value []byte) {
-	s.byName[keys[0]] = value
+func (s *shelf) Put(keys [][16]byte, value []byte) {
+	if old, found := s.byName[keys[0]]; found {
+		s.stored[old] = nil
+	}
+	s.byName[keys[0]], s.stored = len(s.stored), append(s.stored, value)
 	for _, key := range keys {
 		s.byKey[key] = value
 	}
 }
 
-func (s shelf) Get(key [16]byte) []byte { return s.byKey[key] }
-func (s shelf) All() iter.Seq[[]byte]   { return maps.Values(s.byName) }
+func (s *shelf) Get(key [16]byte) []byte { return s.byKey[key] }
+
+func (s *shelf) From(place uint64) iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
+		for i, value := range s.stored[place:] {
+			if value != nil && !yield(place+uint64(i)+1, value) {
+				return
+			}
+		}
+	}
+}
 
 // shelved follows the log as the most forgetful server would: after each
 // commit it archives every closed order and restarts from a snapshot.
 type shelved struct {
 	*state.Account
-	shelf     shelf
+	shelf     *shelf
 	proposals []events.Proposed
 }
 
 func (s *shelved) fold(w *world, commit events.Commit) {
 	if s.Account == nil {
-		s.shelf = shelf{map[[16]byte][]byte{}, map[[16]byte][]byte{}}
+		s.shelf = &shelf{byKey: map[[16]byte][]byte{}, byName: map[[16]byte]int{}}
 		s.restore(w, nil)
 	}
 	w.must(s.Fold(commit))

@@ -20,8 +20,9 @@ type Archive interface {
 	Put(keys [][16]byte, value []byte)
 	// Get returns the value that was last stored under a key, or nil.
 	Get(key [16]byte) []byte
-	// All yields the latest value of each name.
-	All() iter.Seq[[]byte]
+	// From yields the latest value of each name, in the order of storing, from a
+	// place on. With each comes the place after it. The first place is 0.
+	From(place uint64) iter.Seq2[uint64, []byte]
 }
 
 func idPrint(id string) fingerprint { return fingerprintOf("id", id) }
@@ -115,21 +116,16 @@ func unarchive(value []byte) *projections.Order {
 	return trimmed(&order)
 }
 
-// all yields every order, in no set order.
-func (b *orderBook) all(yield func(*projections.Order) bool) {
-	for _, orders := range []map[string]*projections.Order{b.open, b.closed} {
-		for _, order := range orders {
-			if !yield(order) {
+// archivedFrom yields the orders that are only in the archive, as [Archive.From] does.
+func (b *orderBook) archivedFrom(place uint64) iter.Seq2[uint64, *projections.Order] {
+	return func(yield func(uint64, *projections.Order) bool) {
+		if b.archive == nil {
+			return
+		}
+		for next, value := range b.archive.From(place) {
+			if order := unarchive(value); b.closed[order.ID] == nil && !yield(next, order) {
 				return
 			}
-		}
-	}
-	if b.archive == nil {
-		return
-	}
-	for value := range b.archive.All() {
-		if order := unarchive(value); b.closed[order.ID] == nil && !yield(order) {
-			return
 		}
 	}
 }

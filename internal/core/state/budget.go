@@ -108,10 +108,8 @@ func (t Tally) periodOf(at time.Time) period {
 // and counts all orders for any other.
 func (a *Account) setBudgets(budgets []events.Budget) error {
 	var tallies []Tally
-	for _, budget := range budgets {
-		sameScope := func(t Tally) bool { return t.SameScope(budget) }
-		// Each tally counts for itself, so a second budget of one scope starts afresh.
-		if i := slices.IndexFunc(a.tallies, sameScope); i >= 0 && !slices.ContainsFunc(tallies, sameScope) {
+	for at, budget := range budgets {
+		if i := a.keptTally(budgets, at); i >= 0 {
 			kept := a.tallies[i]
 			kept.Budget = budget
 			tallies = append(tallies, kept)
@@ -127,19 +125,42 @@ func (a *Account) setBudgets(budgets []events.Budget) error {
 	return nil
 }
 
-func (a *Account) newTally(budget events.Budget) (Tally, error) {
+// keptTally is the place of the tally that one of some budgets takes over, or -1.
+// Each tally counts for itself, so a second budget of one scope starts afresh.
+func (a *Account) keptTally(budgets []events.Budget, at int) int {
+	if slices.ContainsFunc(budgets[:at], budgets[at].SameScope) {
+		return -1
+	}
+	return slices.IndexFunc(a.tallies, func(t Tally) bool { return t.SameScope(budgets[at]) })
+}
+
+func emptyTally(budget events.Budget) (Tally, error) {
 	zone, err := time.LoadLocation(budget.Zone)
 	if err != nil {
 		return Tally{}, fmt.Errorf("budget %s: %w", budget.Name, err)
 	}
-	t := Tally{Budget: budget, zone: zone, reserved: map[Subject]events.Amount{}, spent: map[period]map[Subject]events.Amount{}}
-	var scratch journal // undoing drops the whole tally
-	for order := range a.orders.all {
-		t.count(&scratch, order, money(order))
-		scratch.undo = scratch.undo[:0]
+	return Tally{Budget: budget, zone: zone, reserved: map[Subject]events.Amount{}, spent: map[period]map[Subject]events.Amount{}}, nil
+}
+
+func (a *Account) newTally(budget events.Budget) (Tally, error) {
+	t, err := emptyTally(budget)
+	if err != nil {
+		return t, err
+	}
+	t, next := a.precounted(t)
+	for _, order := range a.orders.archivedFrom(next) {
+		t.add(order)
+	}
+	for _, orders := range [...]map[string]*projections.Order{a.orders.open, a.orders.closed} {
+		for _, order := range orders {
+			t.add(order)
+		}
 	}
 	return t, nil
 }
+
+// add counts an order in a tally that is not installed yet, so undoing drops all of it.
+func (t Tally) add(order *projections.Order) { t.count(&journal{}, order, money(order)) }
 
 // recount moves an order's share of each budget. A confirmed order never
 // changes the time at which it settled, so only the difference is needed.

@@ -23,6 +23,7 @@ func (a *Account) Undo(to Mark) {
 
 // Keep makes the events applied so far permanent.
 func (a *Account) Keep() {
+	a.orders.precount = nil
 	clear(a.journal.undo)
 	a.journal.undo = a.journal.undo[:0]
 }

@@ -22,6 +22,9 @@ type orderBook struct {
 	groups map[fingerprint]map[string]struct{}
 	// archive, if set, has the closed orders that are not in memory.
 	archive Archive
+	// revivals only grows. It counts the changes to archived orders, and the undoing of each.
+	revivals int
+	precount *Precount
 }
 
 func newOrderBook() orderBook {
@@ -107,6 +110,10 @@ func (a *Account) store(before, after *projections.Order) {
 		return
 	}
 	if book.closed[after.ID] == nil {
+		if before != nil && !before.Active() {
+			book.revivals++
+			j.undo = append(j.undo, func() { book.revivals++ })
+		}
 		assign(j, &book.untrimmed, append(book.untrimmed, after.ID))
 		assign(j, &book.untrimmedBytes, book.untrimmedBytes+bytesOf(after))
 	}

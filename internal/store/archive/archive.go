@@ -119,15 +119,16 @@ func (a *Archive) Get(key Key) []byte {
 	return found.value
 }
 
-// All yields the latest value of each name.
-func (a *Archive) All() iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for at := place(1); at.offset() < a.records.length(); {
+// From yields the latest value of each name, in the order of storing, from a
+// place on. With each comes the place after it. The first place is 0.
+func (a *Archive) From(from uint64) iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
+		for at := place(max(from, 1)); at.offset() < a.records.length(); {
 			stored := a.read(at)
 			if a.err != nil {
 				return
 			}
-			if latest, _ := a.locate(Key(stored.keys)); latest == at && !yield(stored.value) {
+			if latest, _ := a.locate(Key(stored.keys)); latest == at && !yield(uint64(stored.next(at)), stored.value) {
 				return
 			}
 			at = stored.next(at)

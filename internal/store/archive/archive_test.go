@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -60,7 +59,7 @@ func TestAnArchiveIsAMapThatGoesBackToItsMark(t *testing.T) {
 				named++
 			}
 		}
-		require.Len(r, slices.Collect(a.All()), named)
+		require.Len(r, maps.Collect(a.From(0)), named)
 		require.NoError(r, a.Err())
 	})
 }

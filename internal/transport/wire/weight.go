@@ -17,15 +17,18 @@ const copiesOfBody = 8
 // decoded for the schema and again for the expressions.
 var weights = [256]int{'{': 400, '[': 200, ':': 300, ',': 80}
 
-// Weight estimates the bytes of memory that a body becomes, without building anything.
+var nesting = [256]int{'{': 1, '[': 1, '}': -1, ']': -1}
+
+// Weight estimates the bytes of memory that a body becomes, without building
+// anything. It stops where the body is too deep to be read at all.
 func Weight(body []byte) int {
-	weight, quoted := copiesOfBody*len(body), false
-	for i := 0; i < len(body); i++ {
+	weight, depth, quoted := copiesOfBody*len(body), 0, false
+	for i := 0; i < len(body) && depth <= 2*maxDepth; i++ {
 		switch c := body[i]; {
 		case c == '"':
 			quoted = !quoted
 		case !quoted:
-			weight += weights[c]
+			weight, depth = weight+weights[c], depth+nesting[c]
 		case c == '\\':
 			i++
 		}
