@@ -94,7 +94,7 @@ func (a *appending) publish(ctx context.Context) (*jetstream.PubAck, error) {
 	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	return a.log.js.PublishMsg(ctx, &nats.Msg{
-		Subject: a.log.subject,
+		Subject: a.log.inbound,
 		Data:    a.message.Data,
 		Header: nats.Header{
 			jetstream.MsgIDHeader:               {a.id},
@@ -121,6 +121,11 @@ func (a *appending) judge(ctx context.Context, failure error) (settled bool, err
 		return false, failure
 	case answer.Code == http.StatusBadRequest, answer.ErrorCode == codeNoResources:
 		return a.inspect(ctx, failure)
+	case errors.Is(failure, jetstream.ErrNoStreamResponse) && a.log.wasRestored(ctx):
+		if a.inDoubt { // an earlier try may have landed in time to be backed up
+			return true, fmt.Errorf("%w: %w", ErrUnknown, ErrRestored)
+		}
+		return true, ErrRestored
 	case errors.Is(failure, jetstream.ErrNoStreamResponse):
 		return !a.inDoubt && time.Since(a.began) > leaderlessWait, failure
 	case neverLeft(failure):

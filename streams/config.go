@@ -32,7 +32,8 @@ func checkConfig(account string, c jetstream.StreamConfig) error {
 			changes = append(changes, change)
 		}
 	}
-	require(slices.Equal(c.Subjects, []string{subjectName(account)}), "set subjects to "+subjectName(account)+" alone")
+	restored := isRestored(account, c)
+	require(restored || slices.Equal(c.Subjects, []string{subjectName(account)}), "set subjects to "+subjectName(account)+" alone")
 	require(c.Storage == jetstream.FileStorage, "set storage to file")
 	require(c.PersistMode == jetstream.DefaultPersistMode, "set persist_mode to default")
 	require(c.Retention == jetstream.LimitsPolicy, "set retention to limits")
@@ -43,7 +44,7 @@ func checkConfig(account string, c jetstream.StreamConfig) error {
 	require(c.MaxBytes <= 0, "remove max_bytes")
 	require(c.MaxMsgSize <= 0 || c.MaxMsgSize >= minPayload, "remove max_msg_size")
 	require(c.FirstSeq <= 1, "remove first_seq")
-	require(c.SubjectTransform == nil, "remove subject_transform")
+	require(restored || c.SubjectTransform == nil, "remove subject_transform")
 	require(c.Mirror == nil, "remove mirror")
 	require(len(c.Sources) == 0, "remove sources")
 	require(c.SubjectDeleteMarkerTTL == 0, "remove subject_delete_marker_ttl")

@@ -5,4 +5,6 @@
 // The log of the account "default" is the stream COUNTERSIGN_default, whose
 // only subject is countersign.log.default. A message's body is its commit, and
 // the header Countersign-Signature holds the signature in standard base64.
+// A restored log stores its messages under the same subject, but is appended
+// to on another: see [ErrRestored].
 package streams

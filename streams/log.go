@@ -28,10 +28,13 @@ var ErrNoLog = errors.New("the broker has no log")
 // Log is one account's stream. It is safe for concurrent use.
 type Log struct {
 	account string
-	subject string
-	conn    *nats.Conn
-	js      jetstream.JetStream
-	stream  jetstream.Stream
+	// subject is what messages are stored under, and inbound what they are
+	// published to. The two differ in a restored log.
+	subject, inbound string
+
+	conn   *nats.Conn
+	js     jetstream.JetStream
+	stream jetstream.Stream
 }
 
 var accountName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,31}$`)
@@ -86,6 +89,7 @@ func Open(ctx context.Context, nc *nats.Conn, account string) (*Log, error) {
 	if err := checkWhole(account, log.stream.CachedInfo().State); err != nil {
 		return nil, err
 	}
+	log.inbound = log.stream.CachedInfo().Config.Subjects[0]
 	return log, nil
 }
 
@@ -109,7 +113,8 @@ func checkBroker(nc *nats.Conn) error {
 
 // Last returns the log's last sequence as the stream's leader reports it. In a
 // cluster, a leader that was cut off in the last few seconds can report an old
-// one. Like [Open], it refuses a stream whose settings are unsafe.
+// one. Like [Open], it refuses a stream whose settings are unsafe. Once the log
+// has been restored, it fails with [ErrRestored].
 func (l *Log) Last(ctx context.Context) (uint64, error) {
 	const doing = "find the end of"
 	if !l.conn.IsConnected() {
@@ -126,6 +131,9 @@ func (l *Log) Last(ctx context.Context) (uint64, error) {
 	}
 	if err := checkConfig(l.account, info.Config); err != nil {
 		return 0, err
+	}
+	if info.Config.Subjects[0] != l.inbound {
+		return 0, ErrRestored
 	}
 	return info.State.LastSeq, nil
 }

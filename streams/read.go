@@ -35,8 +35,8 @@ func (l *Log) Read(ctx context.Context, after, through uint64) iter.Seq2[events.
 
 // Follow yields each message after the given sequence, in order, as it
 // arrives. It waits out a broker that is down, and stops without an error when
-// ctx ends. It ends with an error if the log is deleted or the connection is
-// closed for good. Holes are passed over as in [Log.Read].
+// ctx ends. It ends with an error if it finds the log deleted or restored, or the
+// connection closed for good. Holes are passed over as in [Log.Read].
 func (l *Log) Follow(ctx context.Context, after uint64) iter.Seq2[events.Message, error] {
 	return func(yield func(events.Message, error) bool) {
 		r := reader{log: l, after: after, through: math.MaxUint64, yield: yield}
@@ -75,7 +75,7 @@ func (r *reader) follow(ctx context.Context) error {
 			return r.log.failed("follow", nats.ErrConnectionClosed)
 		}
 		last, err := r.log.Last(ctx)
-		if errors.Is(err, ErrNoLog) {
+		if errors.Is(err, ErrNoLog) || errors.Is(err, ErrRestored) {
 			return err
 		}
 		_ = r.getThrough(ctx, last) // what is missed now is asked for again

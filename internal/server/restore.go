@@ -31,7 +31,7 @@ func Restore(ctx context.Context, config Config, from *backup.Backup) (reached m
 		broker.WarnUnlessSynced(ctx, n.conn, n.Log)
 	}
 	reached = map[string]uint64{}
-	return reached, from.Restore(ctx, backup.Target{Conn: n.conn, Key: key, Replicas: n.Replicas, Now: n.Now, Prepare: func(head backup.Head) error {
+	return reached, from.Restore(ctx, backup.Target{Conn: n.conn, Key: key, Replicas: n.Replicas, Now: n.Now, Shared: n.NATS != "", Prepare: func(head backup.Head) error {
 		if lost, err := n.headFile(head.Account).read(); err == nil && lost.Sequence >= head.Sequence {
 			reached[head.Account] = lost.Sequence
 		}

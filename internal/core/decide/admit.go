@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// sendWindow is how long after its admission is decided a send may start.
+	// SendWindow is how long after its admission is decided a send may start.
 	// It has to cover the commit.
-	sendWindow = 3 * time.Second
+	SendWindow = 3 * time.Second
 	// reportMargin is what a lease leaves, after the slowest send, for the
 	// report to commit and for clocks to disagree.
 	reportMargin = 2 * time.Second
@@ -31,8 +31,8 @@ func Admit(s *State, id, executor string) (events.Admitted, error) {
 	timing, _ := s.Rules.Timing(order.Target.Destination) // it prepared, so the destination exists
 	admitted := events.Admitted{
 		Order: id, Admission: order.Admission.Admission + 1, Executor: executor, Policy: s.Policy.Version,
-		SendBy:        s.Now.Add(sendWindow),
-		LeaseEndsAt:   s.Now.Add(sendWindow + timing.Timeout + reportMargin),
+		SendBy:        s.Now.Add(SendWindow),
+		LeaseEndsAt:   s.Now.Add(SendWindow + timing.Timeout + reportMargin),
 		KeysLastUntil: keysLastUntil(s, order, timing),
 	}
 	if order.Attempts > 0 {

@@ -37,7 +37,7 @@ var groups = []group{
 		{"expired drafts", "internal/core/decide/approval.go", "case questionExpired(s, order):", "case false:"},
 		{"the key in flight", "internal/core/decide/propose.go", "holder.Status.InFlight() || ", ""},
 		{"the key once confirmed", "internal/core/decide/propose.go", " || holder.Status == events.StatusConfirmed:", ":"},
-		{"the lease outlasts the send", "internal/core/decide/admit.go", "sendWindow + timing.Timeout + reportMargin", "sendWindow"},
+		{"the lease outlasts the send", "internal/core/decide/admit.go", "SendWindow + timing.Timeout + reportMargin", "SendWindow"},
 		{"one admission at a time", "internal/core/decide/admit.go", "order.Status == events.StatusApproved ||", "order.Status == events.StatusApproved || order.Status == events.StatusSending ||"},
 		{"no resend past its keys", "internal/core/decide/authority.go", "!r.Now.Add(timing.Timeout).Before(keysEnd)", "false && (!r.Now.Add(timing.Timeout).Before(keysEnd))"},
 		{"keys last from the first send", "internal/core/decide/admit.go", "order.Attempts == 0", "true"},

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
 )
 
 // pausedBy is the name on the pause that ends a restored log.
@@ -26,6 +27,8 @@ type Target struct {
 	Key      ed25519.PrivateKey
 	Replicas int
 	Now      func() time.Time
+	// Shared says that processes elsewhere may have been using the lost logs.
+	Shared bool
 	// Prepare is given each log's new head just before the log can be opened.
 	Prepare func(Head) error
 }
@@ -49,10 +52,19 @@ func (b *Backup) Restore(ctx context.Context, to Target) error {
 	if err != nil {
 		return err
 	}
+	// The lost logs are gone by now, but an admission that one of them acknowledged
+	// can still begin its send. Waiting puts every such send before the restore.
+	lastSend := time.After(decide.SendWindow)
 	// The default is staged first and opened last, so that no server starts in between.
 	for _, s := range stages {
 		if err := b.fill(ctx, s, to); err != nil {
 			return unfinished(s, err)
+		}
+	}
+	if to.Shared {
+		select {
+		case <-lastSend:
+		case <-ctx.Done(): // opening then fails
 		}
 	}
 	for _, s := range slices.Backward(stages) {

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/streams"
 )
 
 // stage is an account's stream while it is filled. It stores messages under the
@@ -25,13 +26,6 @@ type stage struct {
 func (s stage) name() string       { return "COUNTERSIGN_" + s.account }
 func (s stage) subject() string    { return "countersign.restore." + s.account }
 func (s stage) logSubject() string { return "countersign.log." + s.account }
-
-func (s stage) finalConfig() jetstream.StreamConfig {
-	return jetstream.StreamConfig{
-		Name: s.name(), Description: "The log of the Countersign account " + s.account, Subjects: []string{s.logSubject()},
-		Storage: jetstream.FileStorage, Replicas: s.replicas, Discard: jetstream.DiscardNew, DenyDelete: true, DenyPurge: true,
-	}
-}
 
 // find returns the account's stream if it has one, and whether that is a stage.
 func (s stage) find(ctx context.Context) (stream jetstream.Stream, staged bool, err error) {
@@ -54,7 +48,7 @@ func (s stage) create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config := s.finalConfig()
+	config := streams.RestoredConfig(s.account, s.replicas)
 	config.Subjects = []string{s.subject()}
 	config.SubjectTransform = &jetstream.SubjectTransformConfig{Source: s.subject(), Destination: s.logSubject()}
 	_, err = s.js.CreateStream(ctx, config)
@@ -79,6 +73,6 @@ func (s stage) put(ctx context.Context, m events.Message) error {
 
 // open turns the stage into a log, in one step.
 func (s stage) open(ctx context.Context) error {
-	_, err := s.js.UpdateStream(ctx, s.finalConfig())
+	_, err := s.js.UpdateStream(ctx, streams.RestoredConfig(s.account, s.replicas))
 	return err
 }

@@ -201,6 +201,9 @@ func (w *writer) undo(to state.Mark) {
 // conclude lets the requests' own results stand, or after a failure replaces
 // them all: even a refusal may have rested on events that never landed.
 func (w *writer) conclude(served []*request, failure error) int {
+	if errors.Is(failure, streams.ErrRestored) && w.broken == nil {
+		w.halt(streams.ErrRestored)
+	}
 	unreachable := failure != nil && !errors.Is(failure, errContended)
 	if unreachable && !w.unreachable && w.broken == nil {
 		w.Logger.Error("the log cannot be reached; nothing is approved or sent until it can", "error", failure)
