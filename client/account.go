@@ -21,6 +21,13 @@ func (c *Client) Resume(ctx context.Context) (Budget, error) {
 	return call[Budget](ctx, c, request{method: http.MethodPost, path: []string{"resume"}})
 }
 
+// ResumeReconciled is an admin's word that a restored account again knows of all
+// that was sent, so that rules may approve. If the admin is one of the policy's
+// operators, it also resumes.
+func (c *Client) ResumeReconciled(ctx context.Context) (Budget, error) {
+	return call[Budget](ctx, c, request{method: http.MethodPost, path: []string{"resume"}, body: ResumeRequest{Reconciled: true}})
+}
+
 // Policy returns the installed policy file, byte for byte.
 func (c *Client) Policy(ctx context.Context) (source []byte, etag string, err error) {
 	return c.read(ctx, request{method: http.MethodGet, path: []string{"policy"}})

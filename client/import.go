@@ -37,13 +37,15 @@ type ImportReport struct {
 
 // ImportResult is what importing one row does.
 type ImportResult struct {
-	Row     int               `json:"row"`
-	Problem string            `json:"problem,omitempty" doc:"Why the row cannot be imported."`
-	Order   string            `json:"order,omitempty"`
-	New     bool              `json:"new,omitzero" doc:"Unset for a row that was imported before."`
-	Sent    bool              `json:"sent,omitzero"`
-	Amount  string            `json:"amount,omitempty"`
-	Marks   map[string]string `json:"marks,omitempty" doc:"Hashes of what no two rows may share, each by its name. Compare them across the pieces of a file."`
+	Row       int               `json:"row"`
+	Problem   string            `json:"problem,omitempty" doc:"Why the row cannot be imported."`
+	Order     string            `json:"order,omitempty"`
+	New       bool              `json:"new,omitzero" doc:"Unset for a row that was imported before."`
+	Sent      bool              `json:"sent,omitzero"`
+	Amount    string            `json:"amount,omitempty"`
+	TakesOver string            `json:"takes_over,omitempty" doc:"The unsent order that a sent row takes over."`
+	Reserved  string            `json:"reserved,omitempty" doc:"What that order has reserved already."`
+	Marks     map[string]string `json:"marks,omitempty" doc:"Hashes of what no two rows may share, each by its name. Compare them across the pieces of a file."`
 }
 
 // CheckImport says what importing each row would do, and writes nothing.

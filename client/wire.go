@@ -28,6 +28,7 @@ type Order struct {
 	Hold         string        `json:"hold,omitempty" doc:"Why an open order is not moving now."`
 	HoldDetail   string        `json:"hold_detail,omitempty" doc:"The hold in a sentence, with what to do about it."`
 	Basis        events.Basis  `json:"basis,omitempty"`
+	Restored     bool          `json:"restored,omitzero" doc:"This open order may have been sent in a history that a restore from a backup lost. Only a person can approve it."`
 	AgentRevoked bool          `json:"agent_revoked,omitzero" doc:"The token that proposed this open order has been revoked. An approval given now lets it go all the same."`
 
 	Agent       string      `json:"agent"`
@@ -194,14 +195,20 @@ type CancelledWork struct {
 
 // Budget is an account's money at one sequence of its log.
 type Budget struct {
-	Currency  string      `json:"currency"`
-	Ceiling   string      `json:"ceiling,omitempty"`
-	Reserved  string      `json:"reserved"`
-	Spent     string      `json:"spent"`
-	Available string      `json:"available,omitempty" doc:"What is left under the ceiling, never below zero."`
-	Budgets   []BudgetUse `json:"budgets"`
-	Paused    bool        `json:"paused"`
-	Sequence  uint64      `json:"sequence"`
+	Currency     string      `json:"currency"`
+	Ceiling      string      `json:"ceiling,omitempty"`
+	Reserved     string      `json:"reserved"`
+	Spent        string      `json:"spent"`
+	Available    string      `json:"available,omitempty" doc:"What is left under the ceiling, never below zero."`
+	Budgets      []BudgetUse `json:"budgets"`
+	Paused       bool        `json:"paused"`
+	Unreconciled bool        `json:"unreconciled,omitzero" doc:"The account was restored from a backup, and no admin has recorded that it is reconciled. Only people approve."`
+	Sequence     uint64      `json:"sequence"`
+}
+
+// ResumeRequest qualifies the end of a pause.
+type ResumeRequest struct {
+	Reconciled bool `json:"reconciled,omitzero" doc:"For an admin: the log has all that was sent after the backup from which it was restored."`
 }
 
 // BudgetUse is one budget in its present period, for one agent, tool or work

@@ -106,6 +106,9 @@ type Proposed struct {
 	QuestionExpiresAt time.Time `json:"question_expires_at"`
 	// Imported is set for an order that an earlier system approved.
 	Imported Import `json:"imported,omitzero"`
+	// Restored says that the same may have been sent in a history that a restore
+	// lost, so that only a person may approve it.
+	Restored bool `json:"restored,omitzero"`
 	Caller
 }
 
@@ -160,6 +163,8 @@ type Approved struct {
 	// AgentRevoked says that the proposing credential was already revoked, or
 	// that there is none because the order comes from an import.
 	AgentRevoked bool `json:"agent_revoked,omitzero"`
+	// Restores counts the [Restored] events before it.
+	Restores int `json:"restores,omitzero"`
 }
 
 // Reserved sets an order's amount aside and makes it APPROVED.

@@ -21,6 +21,8 @@ type Admitted struct {
 	KeysLastUntil time.Time `json:"keys_last_until,omitzero"`
 	// Imported records a send that an earlier system made. It lets none begin.
 	Imported bool `json:"imported,omitzero"`
+	// LookedUp says that the receiver was asked first, and did not know the order.
+	LookedUp bool `json:"looked_up,omitzero"`
 	// Caller is set only in a claim.
 	Caller
 }

@@ -12,6 +12,9 @@ func init() {
 	register[TicketSpent]()
 	register[Paused]()
 	register[Resumed]()
+	register[Restored]()
+	register[Reconciled]()
+	register[SentEarlier]()
 	register[WorkLeased]()
 	register[WorkCancelled]()
 	register[Proposed]()
@@ -44,6 +47,9 @@ func (TokenRevoked) Type() string   { return "token_revoked" }
 func (TicketSpent) Type() string    { return "ticket_spent" }
 func (Paused) Type() string         { return "paused" }
 func (Resumed) Type() string        { return "resumed" }
+func (Restored) Type() string       { return "restored" }
+func (Reconciled) Type() string     { return "reconciled" }
+func (SentEarlier) Type() string    { return "sent_earlier" }
 func (WorkLeased) Type() string     { return "work_leased" }
 func (WorkCancelled) Type() string  { return "work_cancelled" }
 func (Proposed) Type() string       { return "proposed" }
@@ -74,6 +80,7 @@ func (e Declined) OrderID() string     { return e.Order }
 func (e Expired) OrderID() string      { return e.Order }
 func (e Revoked) OrderID() string      { return e.Order }
 func (e Superseded) OrderID() string   { return e.Order }
+func (e SentEarlier) OrderID() string  { return e.Order }
 func (e Admitted) OrderID() string     { return e.Order }
 func (e NothingSent) OrderID() string  { return e.Order }
 func (e Uncertain) OrderID() string    { return e.Order }

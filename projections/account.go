@@ -14,9 +14,10 @@ import (
 // zero Account is that of an empty log. It is not safe for concurrent use.
 type Account struct {
 	// Policy is the installed one. Its version is 0 until the account opens.
-	Policy events.PolicySet
-	Totals Totals
-	Paused bool
+	Policy   events.PolicySet
+	Totals   Totals
+	Paused   bool
+	Restores Restores
 	// Orders and Credentials are by id. Revoked credentials stay.
 	Orders      map[string]*Order
 	Credentials map[string]Credential
@@ -48,6 +49,10 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 		a.Paused = true
 	case events.Resumed:
 		a.Paused = false
+	case events.Restored:
+		a.Paused, a.Restores = true, a.Restores.Next(e, at)
+	case events.Reconciled:
+		a.Restores = a.Restores.Next(e, at)
 	case events.RecordSet:
 		setWithin(&a.Records, e.Kind, e.Name, e.Value)
 	case events.RecordDeleted:

@@ -29,6 +29,8 @@ type Order struct {
 	// FlaggedBy is the operator who marked it as wrong.
 	FlaggedBy string `json:"flagged_by,omitzero"`
 
+	// SentEarlier is set once it is known to have been sent from elsewhere.
+	SentEarlier events.SentEarlier `json:"sent_earlier,omitzero"`
 	// Admission is the latest one.
 	Admission events.Admitted `json:"admission,omitzero"`
 	// Attempts counts the admissions whose send may have arrived.
@@ -99,6 +101,8 @@ func (o *Order) applyDecision(event events.OrderEvent, at time.Time) {
 
 func (o *Order) applySending(event events.OrderEvent, at time.Time) {
 	switch e := event.(type) {
+	case events.SentEarlier:
+		o.SentEarlier = e
 	case events.Admitted:
 		o.Status, o.Admission, o.RetryAt = events.StatusSending, e, time.Time{}
 		if o.Attempts++; o.Attempts == 1 {

@@ -20,8 +20,9 @@ type audit struct {
 	// credentialsOf lists the ids that were issued in each name.
 	credentialsOf map[string][]string
 	// sums is the money as the orders' statuses have it, where Totals follows the events.
-	sums   projections.Totals
-	tracks trackRecords
+	sums     projections.Totals
+	tracks   trackRecords
+	restores restores
 	// sent is by order, for each that was admitted to a destination.
 	sent map[string]request
 
@@ -82,7 +83,7 @@ func (a *audit) orderEvent(event events.OrderEvent, owed bool) error {
 	if err := checkStatus(before, event, owed); err != nil {
 		return err
 	}
-	if err := cmp.Or(a.checkOrderEvent(before, event, owed), a.checkWho(event), a.checkLeases(event)); err != nil {
+	if err := cmp.Or(a.checkOrderEvent(before, event, owed), a.checkWho(event), a.checkLeases(event), a.checkRestore(before, event)); err != nil {
 		return err
 	}
 	replaced := a.owesReplacement(before, event)

@@ -27,6 +27,10 @@ func (a *audit) checkAccountEvent(event events.Event) error {
 		return a.resetRecord(e)
 	case events.WorkCancelled:
 		a.trackCancellation(e)
+	case events.Restored:
+		a.noteRestore()
+	case events.Reconciled:
+		return a.reconcile(e)
 	case events.Resumed:
 		return a.requireOperator(e.By)
 	}

@@ -69,7 +69,7 @@ func (a *audit) checkOperators(order *projections.Order, needs []events.Need) er
 			current = append(current, approval.Approved)
 		}
 	}
-	err := cmp.Or(checkNeeds(needs, current), a.checkVouchedFor(order, current))
+	err := cmp.Or(checkNeeds(needs, current), a.checkVouchedFor(order, current), a.checkRenewed(current...))
 	if err != nil && lapsed != nil {
 		return fmt.Errorf("%w: %w", err, lapsed)
 	}

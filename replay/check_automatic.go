@@ -69,5 +69,5 @@ func (a *audit) checkAutomatic(order *projections.Order, v *verdict) error {
 		return fmt.Errorf("its approval is automatic, but %s is over the automatic limit of %s", a.money(order.Amount), a.money(limit))
 	}
 	// Any later approval would have changed the basis.
-	return cmp.Or(a.unexpired(order.Approvals[0].Approved), a.checkVouchedFor(order, nil))
+	return cmp.Or(a.unexpired(order.Approvals[0].Approved), a.checkVouchedFor(order, nil), a.checkRenewed(order.Approvals[0].Approved))
 }

@@ -12,7 +12,7 @@ func (a *audit) checkReservation(order *projections.Order, e events.Reserved) er
 	switch err := a.sameAmount(e.Amount, order.Amount); {
 	case err != nil:
 		return err
-	case isImported(order.Proposed):
+	case isImported(order.Proposed) || order.SentEarlier.Order != "":
 		return nil // the money was promised elsewhere, and the limits bind its admission
 	case a.format == 1 && order.Basis == events.BasisAutomatic:
 		// In format 1 a rule reserves whatever the pin, which binds the admission.

@@ -30,6 +30,8 @@ func mayHappen(order *projections.Order, event events.OrderEvent) bool {
 		return status.Unsent() || status == events.StatusUnknown
 	case events.Reserved, events.Declined, events.Expired:
 		return status == events.StatusDraft
+	case events.SentEarlier:
+		return status.Unsent()
 	case events.Revoked:
 		return status.Open()
 	case events.Superseded:
@@ -71,6 +73,7 @@ func (s *sequel) take(event events.Event) (owed bool, err error) {
 var (
 	afterImport         = []string{"approved", "reserved"}
 	afterSentImport     = []string{"approved", "reserved", "admitted", "uncertain"}
+	afterSentEarlier    = []string{"admitted", "uncertain"}
 	afterAutomatic      = []string{"reserved"}
 	afterClosing        = []string{"released"}
 	afterConfirming     = []string{"released", "spent"}
@@ -81,6 +84,11 @@ func sequelOf(event events.OrderEvent, before, after *projections.Order) []strin
 	switch e := event.(type) {
 	case events.Proposed:
 		return sequelOfImport(e.Imported)
+	case events.SentEarlier:
+		if before.Status == events.StatusDraft {
+			return afterSentImport
+		}
+		return afterSentEarlier
 	case events.Approved:
 		if e.Basis == events.BasisAutomatic {
 			return afterAutomatic

@@ -19,7 +19,15 @@ func pauseCommand() *cobra.Command {
 }
 
 func resumeCommand() *cobra.Command {
-	return showingBudget("resume", "Start sending again", (*client.Client).Resume)
+	var reconciled bool
+	command := showingBudget("resume", "Start sending again", func(api *client.Client, ctx context.Context) (client.Budget, error) {
+		if reconciled {
+			return api.ResumeReconciled(ctx)
+		}
+		return api.Resume(ctx)
+	})
+	command.Flags().BoolVar(&reconciled, "reconciled", false, "as an admin after a restore: all that was sent since the backup is recorded, so rules may approve again")
+	return command
 }
 
 func showingBudget(name, short string, call func(*client.Client, context.Context) (client.Budget, error)) *cobra.Command {
@@ -42,6 +50,9 @@ func budgetDetails(budget client.Budget) text {
 		f.add("Paused", "yes: nothing is sent until `countersign resume`")
 	} else {
 		f.add("Paused", "no")
+	}
+	if budget.Unreconciled {
+		f.add("Reconciled", "no: it was restored from a backup, and only people approve until an admin runs `countersign resume --reconciled`")
 	}
 	return aligned(f) + budgetList(budget)
 }

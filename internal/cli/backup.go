@@ -143,7 +143,8 @@ func (r restoration) text() text {
 			shown += line("The lost log of %s had reached sequence %d.", head.Account, reached)
 		}
 	}
-	return shown + line("Each is paused. Orders sent since the backup may stand as APPROVED, and revoked tokens and approvals are back.") +
-		line("Serve with the same key, run `countersign audit reconcile`, and revoke again before `countersign resume`.") +
+	return shown + line("Each is paused and not reconciled: only people approve, and orders that were approved in the backup are held.") +
+		line("Serve with the same key, and first revoke again any token that was revoked since the backup.") +
+		line("Import what was sent since, which `countersign audit reconcile` lists, and then run `countersign resume --reconciled`.") +
 		line(notInBackup)
 }

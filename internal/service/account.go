@@ -31,6 +31,11 @@ func (c *Caller) Resume(ctx context.Context) (client.Budget, error) {
 	return c.switchAdmissions(ctx, decide.Resume)
 }
 
+// ResumeReconciled also ends the caution that follows a restore.
+func (c *Caller) ResumeReconciled(ctx context.Context) (client.Budget, error) {
+	return c.switchAdmissions(ctx, decide.ResumeReconciled)
+}
+
 func (c *Caller) switchAdmissions(ctx context.Context, rule func(*decide.State, decide.Actor) ([]events.Event, error)) (client.Budget, error) {
 	var budget client.Budget
 	sequence, err := c.tenant.Ledger.Do(ctx, c.withdraws(ledger.Command{

@@ -23,7 +23,7 @@ func (c *Caller) presentBudget(s *decide.State) client.Budget {
 	format := limits.Currency.Format
 	budget := client.Budget{
 		Currency: string(limits.Currency), Reserved: format(s.Totals.Reserved), Spent: format(s.Totals.Spent),
-		Budgets: []client.BudgetUse{}, Paused: s.Paused,
+		Budgets: []client.BudgetUse{}, Paused: s.Paused, Unreconciled: s.Restores.Unreconciled,
 	}
 	if limits.Ceiling > 0 {
 		budget.Ceiling, budget.Available = format(limits.Ceiling), format(max(0, limits.Ceiling-s.Totals.Used()))

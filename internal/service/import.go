@@ -91,6 +91,9 @@ func presentImport(results []decide.ImportResult, currency events.Currency) clie
 		if r.Problem == "" {
 			rows[i].Amount = currency.Format(r.Amount)
 		}
+		if r.TakesOver != "" {
+			rows[i].TakesOver, rows[i].Reserved = r.TakesOver, currency.Format(r.Reserved)
+		}
 	}
 	return client.ImportReport{Rows: rows}
 }

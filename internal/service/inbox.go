@@ -20,6 +20,7 @@ type Identity struct {
 	Account, Name   string
 	Role            events.Role
 	Decides, Paused bool
+	Unreconciled    bool
 	// Waiting is the Total of [Caller.Waiting]. Alarms counts those of the last week.
 	Waiting, Alarms int
 	Sequence        uint64
@@ -32,6 +33,7 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 	identity = Identity{Account: c.tenant.Name, Name: c.credential.Name, Role: c.credential.Role}
 	identity.Sequence, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		identity.Decides, identity.Paused = decide.Decides(s, c.credential), s.Paused
+		identity.Unreconciled = s.Restores.Unreconciled
 		identity.Alarms, identity.Now = recentAlarms(s), s.Now
 		return nil
 	})
@@ -55,9 +57,9 @@ func recentAlarms(s *decide.State) (count int) {
 // Press is a button's approval, with what its page or message showed.
 type Press struct {
 	Order, Digest string
-	// Status and Warned are as in [decide.ShownApproval].
-	Status events.Status
-	Warned bool
+	// Status and the warnings are as in [decide.ShownApproval].
+	Status                  events.Status
+	Warned, WarnedOfRestore bool
 	// Message and At are set in a chat, as for [Caller.ApproveByMessage].
 	Message string
 	At      time.Time
@@ -66,7 +68,7 @@ type Press struct {
 // ApproveShown approves an order only if it still stands as it was shown.
 func (c *Caller) ApproveShown(ctx context.Context, p Press) (client.Order, error) {
 	approval := decide.Approval{Order: p.Order, Digest: p.Digest, Message: p.Message, WrittenAt: p.At}
-	return c.change(ctx, p.Order, command(c, decide.ApproveShown, decide.ShownApproval{Approval: approval, Status: p.Status, Warned: p.Warned}))
+	return c.change(ctx, p.Order, command(c, decide.ApproveShown, decide.ShownApproval{Approval: approval, Status: p.Status, Warned: p.Warned, WarnedOfRestore: p.WarnedOfRestore}))
 }
 
 // RecordKinds lists the kinds that have records, sorted.

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/countersign-ledger/countersign/client"
@@ -34,6 +35,17 @@ func (f *Feed) Ledger() *ledger.Ledger { return f.tenant.Ledger }
 
 // Channels lists the notify entries of the installed policy.
 func (f *Feed) Channels() []policy.Channel { return f.tenant.rules.Load().Notify }
+
+// History is empty for a log that was never restored, and otherwise names its last restore.
+func (f *Feed) History(ctx context.Context) (name string, err error) {
+	_, err = f.Ledger().Read(ctx, func(s *decide.State) error {
+		if s.Restores.Count > 0 {
+			name = fmt.Sprintf("restored-%d.", s.Restores.Last.UnixMilli())
+		}
+		return nil
+	})
+	return name, err
+}
 
 // Chats lists the live chat identities of the policy's operators.
 func (f *Feed) Chats(ctx context.Context) (chats []projections.Credential, err error) {

@@ -17,13 +17,17 @@ type sighting struct {
 	hold         decide.Hold
 	standing     decide.Standing
 	agentRevoked bool
+	restored     bool
 }
 
 func sight(s *decide.State, order *projections.Order) sighting {
 	if !order.Active() {
 		return sighting{order: order}
 	}
-	return sighting{order: order, hold: decide.HoldOf(s, order), standing: decide.StandingOf(s, order), agentRevoked: decide.AgentRevoked(s, order)}
+	return sighting{
+		order: order, hold: decide.HoldOf(s, order), standing: decide.StandingOf(s, order),
+		agentRevoked: decide.AgentRevoked(s, order), restored: decide.MayHaveBeenSent(s, order),
+	}
 }
 
 // sightListed derives nothing for an order that has moved on since it was
@@ -49,6 +53,7 @@ func presentOrder(order *client.Order, seen sighting) {
 	presentProposal(order, o.Proposed)
 	order.Status, order.Basis, order.CreatedAt = o.Status, o.Basis, o.CreatedAt
 	order.Hold, order.HoldDetail, order.AgentRevoked = seen.hold.Code, seen.hold.Detail, seen.agentRevoked
+	order.Restored = seen.restored
 	order.Approvals, order.ApprovalsNeeded, order.ApprovalExpiresAt = presentApprovals(o.Approvals), seen.standing.Needed, seen.standing.Ends
 	order.Revoked, order.DecidedBy, order.Reason, order.SupersededBy = o.Revoked, o.DecidedBy, o.Reason, o.SupersededBy
 	order.Failure, order.Receipt, order.Reference, order.Evidence = o.Failure, o.Outcome.Receipt, o.Outcome.Reference, o.Evidence
@@ -58,7 +63,7 @@ func presentOrder(order *client.Order, seen sighting) {
 	}
 	switch {
 	case o.Status == events.StatusDraft:
-		order.Why, order.QuestionExpiresAt = strings.TrimSpace(o.Why+" "+seen.standing.Wanted), o.QuestionExpiresAt
+		order.Why, order.QuestionExpiresAt = strings.TrimSpace(decide.WhyAsked(o, seen.restored)+" "+seen.standing.Wanted), o.QuestionExpiresAt
 		order.Approvals, order.Basis, order.DecidedBy = presentApprovals(seen.standing.Current), "", ""
 	case o.Status.Reserves():
 		order.ReservedAt = o.ReservedAt

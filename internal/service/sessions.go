@@ -86,7 +86,8 @@ func (c *Caller) spend(ctx context.Context, ticket decide.Ticket) error {
 }
 
 func (c *Caller) issueTicket(purpose string, life time.Duration) (string, decide.Ticket) {
-	ticket := decide.Ticket{Actor: c.actor(), Nonce: rand.Text(), ExpiresAt: c.tenant.Ledger.Now().Add(life).Truncate(time.Second)}
+	now := c.tenant.Ledger.Now()
+	ticket := decide.Ticket{Actor: c.actor(), Nonce: fmt.Sprintf("%s-%d", rand.Text(), now.UnixMilli()), ExpiresAt: now.Add(life).Truncate(time.Second), IssuedAt: now}
 	body := fmt.Sprintf("%s.%s.%s.%d", c.tenant.Name, ticket.Actor, ticket.Nonce, ticket.ExpiresAt.Unix())
 	return body + "." + c.tenant.seal(purpose, body), ticket
 }
@@ -117,5 +118,14 @@ func (s *Service) readTicket(ctx context.Context, purpose, text string) (*tenant
 	if err != nil || !hmac.Equal([]byte(parts[4]), []byte(t.seal(purpose, strings.Join(parts[:4], ".")))) {
 		return nil, decide.Ticket{}, decide.ErrTicketVoid
 	}
-	return t, decide.Ticket{Actor: decide.Actor(parts[1]), Nonce: parts[2], ExpiresAt: time.Unix(expiry, 0).UTC()}, nil
+	return t, decide.Ticket{Actor: decide.Actor(parts[1]), Nonce: parts[2], ExpiresAt: time.Unix(expiry, 0).UTC(), IssuedAt: issuedAt(parts[2])}, nil
+}
+
+// issuedAt reads the time with which a nonce ends.
+func issuedAt(nonce string) time.Time {
+	_, digits, _ := strings.Cut(nonce, "-")
+	if milliseconds, err := strconv.ParseInt(digits, 10, 64); err == nil {
+		return time.UnixMilli(milliseconds)
+	}
+	return time.Time{}
 }

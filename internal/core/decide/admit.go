@@ -21,6 +21,15 @@ const (
 // Admit rechecks an order's authority and, if all of it stands, lets one send
 // begin. The caller may send only once this very event is acknowledged.
 func Admit(s *State, id, executor string) (events.Admitted, error) {
+	return admit(s, id, executor, false)
+}
+
+// AdmitNotFound is [Admit] just after a lookup whose finding was NotFound.
+func AdmitNotFound(s *State, id, executor string) (events.Admitted, error) {
+	return admit(s, id, executor, true)
+}
+
+func admit(s *State, id, executor string, lookedUp bool) (events.Admitted, error) {
 	order := s.Order(id)
 	if due, sendable := SendDue(order); !sendable || s.Now.Before(due) {
 		return events.Admitted{}, refusal.New(refusal.NotEligible, "Order %s is not waiting to be sent.", id)
@@ -28,9 +37,12 @@ func Admit(s *State, id, executor string) (events.Admitted, error) {
 	if hold := admissionHold(s, order); hold.Code != "" {
 		return events.Admitted{}, hold.refusal()
 	}
+	if mustLookUpFirst(s, order) && !lookedUp {
+		return events.Admitted{}, ErrLookUpFirst
+	}
 	timing, _ := s.Rules.Timing(order.Target.Destination) // it prepared, so the destination exists
 	admitted := events.Admitted{
-		Order: id, Admission: order.Admission.Admission + 1, Executor: executor, Policy: s.Policy.Version,
+		Order: id, Admission: order.Admission.Admission + 1, Executor: executor, Policy: s.Policy.Version, LookedUp: lookedUp,
 		SendBy:        s.Now.Add(SendWindow),
 		LeaseEndsAt:   s.Now.Add(SendWindow + timing.Timeout + reportMargin),
 		KeysLastUntil: keysLastUntil(s, order, timing),

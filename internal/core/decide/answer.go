@@ -45,6 +45,8 @@ type Finding struct {
 	Outcome events.Outcome
 	// DidNothing says that this request provably had no effect.
 	DidNothing bool
+	// NotFound says that a lookup reached the receiver, which does not know the order.
+	NotFound bool
 	// Reason says why there is no outcome.
 	Reason     string
 	RetryAfter time.Duration
@@ -53,6 +55,7 @@ type Finding struct {
 const (
 	statusOK              = 200
 	statusAccepted        = 202
+	statusNotFound        = 404
 	statusRequestTimeout  = 408
 	statusTooManyRequests = 429
 )
@@ -73,6 +76,7 @@ func ReadAnswer(exchange Exchange, answer Answer) Finding {
 		finding.Outcome, finding.Reason = readReceipt(exchange, answer)
 	}
 	finding.Outcome.Source = exchange.Source
+	finding.NotFound = exchange.Source == events.FromLookup && answer.Status == statusNotFound
 	return finding
 }
 

@@ -35,6 +35,9 @@ func Approve(s *State, actor Actor, c Approval) ([]events.Event, error) {
 	if err := approvable(s, order); err != nil {
 		return nil, err
 	}
+	if writtenBeforeRestore(s, c.WrittenAt) {
+		return nil, errNotWarnedOfRestore(order)
+	}
 	r := judged(s, order)
 	if err := r.mayApprove(person.Name); err != nil {
 		return nil, err
@@ -47,7 +50,7 @@ func Approve(s *State, actor Actor, c Approval) ([]events.Event, error) {
 		Order: order.ID, Digest: order.Digest, Basis: events.BasisOperator,
 		By: person.Name, Credential: person.ID, Policy: s.Policy.Version,
 		ExpiresAt: expires, Message: c.Message,
-		AgentRevoked: !s.Credential(order.Credential).Live(),
+		AgentRevoked: !s.Credential(order.Credential).Live(), Restores: s.Restores.Count,
 	}
 	if order.Status != events.StatusDraft {
 		return one(approved), nil

@@ -50,7 +50,7 @@ func lacking(need events.Need, approvals []projections.Approval) int {
 }
 
 func (r *recheck) enough(approvals []projections.Approval) bool {
-	return r.vouchedFor(approvals) && !slices.ContainsFunc(r.needs(), func(need events.Need) bool { return lacking(need, approvals) > 0 })
+	return r.vouchedFor(approvals) && anySinceRestore(r.State, approvals) && !slices.ContainsFunc(r.needs(), func(need events.Need) bool { return lacking(need, approvals) > 0 })
 }
 
 // wanted says who has yet to approve.

@@ -16,7 +16,8 @@ type Resolution struct {
 }
 
 // Resolve settles an UNKNOWN order on an operator's word. It also takes word
-// that the receiver accepted an order that stands as REJECTED.
+// that the receiver accepted an order that stands as REJECTED, or one that is
+// unsent here and [MayHaveBeenSent].
 func Resolve(s *State, actor Actor, c Resolution) ([]events.Event, error) {
 	person, order, err := decidable(s, actor, c.Order)
 	if err != nil {
@@ -34,7 +35,11 @@ func Resolve(s *State, actor Actor, c Resolution) ([]events.Event, error) {
 	case order.Status == events.StatusConfirmed && c.Status == events.StatusRejected:
 		return nil, refusal.New(refusal.NotEligible, "Order %s is CONFIRMED. If it cost nothing after all, adjust it to 0.", order.ID)
 	}
-	return Settle(s, order.ID, events.Outcome{Status: c.Status, Source: events.FromOperator, Reference: c.Reference, By: person.Name, Evidence: c.Evidence})
+	outcome := events.Outcome{Status: c.Status, Source: events.FromOperator, Reference: c.Reference, By: person.Name, Evidence: c.Evidence}
+	if order.Status.Unsent() && MayHaveBeenSent(s, order) {
+		return settleSentEarlier(s, order, outcome)
+	}
+	return Settle(s, order.ID, outcome)
 }
 
 // Adjustment says what a confirmed order really cost.

@@ -20,6 +20,7 @@ type Hold struct {
 const (
 	HoldRevoked            = "revoked"
 	HoldNeedsOperator      = "needs_operator"
+	HoldRestored           = "restored"
 	HoldAgentRevoked       = "agent_revoked"
 	HoldStale              = "stale"
 	HoldDenied             = "denied"
@@ -40,7 +41,11 @@ func HoldOf(s *State, order *projections.Order) Hold {
 	case order.Status == events.StatusDraft:
 		return draftHold(s, order)
 	}
-	return admissionHold(s, order)
+	hold := admissionHold(s, order)
+	if hold.WantsApproval() && hold.Code != HoldRestored && MayHaveBeenSent(s, order) {
+		hold.Detail = joinSentences(RestoreWarning, hold.Detail)
+	}
+	return hold
 }
 
 // recheck is one order under today's policy, records and credentials.
@@ -60,6 +65,7 @@ type check struct {
 var admissionChecks = []check{
 	{HoldRevoked, (*recheck).notRevoked},
 	{HoldNeedsOperator, (*recheck).safeToResend},
+	{HoldRestored, (*recheck).approvedSinceRestore},
 	{HoldAgentRevoked, (*recheck).agentLive},
 	{HoldStale, (*recheck).stillPrepares},
 	{HoldStale, (*recheck).judgedSoundly},

@@ -9,6 +9,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // ToImport is the right to bring in an earlier system's orders.
@@ -20,6 +21,9 @@ type ImportResult struct {
 	Order  string
 	Sent   bool
 	Amount events.Amount
+	// TakesOver is the unsent order that a sent row takes over, and Reserved what that had reserved.
+	TakesOver string
+	Reserved  events.Amount
 	// Events is empty for a row that was imported before, or has a Problem.
 	Events  []events.Event
 	Problem string
@@ -91,18 +95,33 @@ func (run *importing) take(e *ImportEntry) (ImportResult, error) {
 		if e.row.Amount != "" && amount != made.Amount {
 			return ImportResult{}, badRow("It was imported before as order %s, for %s. Put the amount back, or leave the row out.", made.ID, run.money(made.Amount))
 		}
-		return run.mark(e, made.Proposed)
+		return run.mark(e, made.Proposed, nil)
 	}
-	draft, err := run.draft(e, amount)
+	switch unsent, err := e.takesOver(run.State); {
+	case err != nil:
+		return ImportResult{}, err
+	case unsent != nil && e.describes(unsent, amount):
+		return run.adopt(e, unsent)
+	default:
+		return run.add(e, amount, unsent)
+	}
+}
+
+// add makes a row's order, in place of the unsent one that it takes over, if any.
+func (run *importing) add(e *ImportEntry, amount events.Amount, replaces *projections.Order) (ImportResult, error) {
+	draft, err := run.draft(e, amount, replaces)
 	if err != nil {
 		return ImportResult{}, err
 	}
-	result, err := run.mark(e, &draft)
+	result, err := run.mark(e, &draft, replaces)
 	if err != nil {
 		return result, err
 	}
-	result.Events = importedEvents(run.State, draft)
-	return result, run.makeRoom(draft.Agent, draft.Amount, result.Events)
+	if replaces != nil {
+		result.Events = supersede(replaces, draft)
+	}
+	result.Events = append(result.Events, importedEvents(run.State, draft)...)
+	return result, run.makeRoom(&draft, replaces, result.Events)
 }
 
 func (e *ImportEntry) amount(s *State) (events.Amount, error) {
@@ -130,9 +149,9 @@ func (e *ImportEntry) prepare(s *State, amount events.Amount) (*policy.Proposal,
 	return proposal, err
 }
 
-func (run *importing) draft(e *ImportEntry, amount events.Amount) (events.Proposed, error) {
+func (run *importing) draft(e *ImportEntry, amount events.Amount, replaces *projections.Order) (events.Proposed, error) {
 	s, draft := run.State, e.Intent.draft("")
-	if err := e.repeatsNothing(s); err != nil {
+	if err := e.repeatsNothing(s, replaces); err != nil {
 		return draft, err
 	}
 	proposal, err := e.prepare(s, amount)
@@ -140,39 +159,59 @@ func (run *importing) draft(e *ImportEntry, amount events.Amount) (events.Propos
 		return draft, err
 	}
 	draft.Effect, draft.Digest, draft.Key, draft.Pinned = proposal.Effect, proposal.Digest, proposal.Key, proposal.Pinned
-	if draft.Order = e.row.ID; draft.Order == "" {
-		if draft.Order, err = events.OrderID(s.Name, draft); err != nil {
-			return draft, err
-		}
+	if replaces != nil {
+		draft.Supersedes = replaces.ID
+	}
+	draft.Imported = run.from
+	draft.Imported.ApprovedBy, draft.Imported.Sent, draft.Imported.Row = e.row.ApprovedBy, e.sent, e.print
+	if err := e.name(s, &draft); err != nil {
+		return draft, err
 	}
 	draft.Claim = claimFor(draft, e.Intent, nil)
 	draft.Description, draft.QuestionExpiresAt = s.Rules.Describe(proposal, s.Record), s.Now
 	draft.Ruling = s.Rules.Judge(proposal, s.Record, s.Now).Ruling
 	draft.Ruling.Policy = s.Policy.Version
 	draft.Earlier, draft.Why = mayDuplicate(s, &draft, e.Intent, proposal.AskIfRepeated, nil)
-	draft.Imported = run.from
-	draft.Imported.ApprovedBy, draft.Imported.Sent, draft.Imported.KeptID, draft.Imported.Row = e.row.ApprovedBy, e.sent, e.row.ID != "", e.print
-	return draft, displacesNothing(s, &draft)
+	return draft, displacesNothing(s, &draft, replaces)
+}
+
+// name gives a draft the row's id, or else the one that a proposal would get.
+func (e *ImportEntry) name(s *State, draft *events.Proposed) (err error) {
+	if draft.Order, draft.Imported.KeptID = e.row.ID, e.row.ID != ""; e.row.ID == "" {
+		draft.Order, err = events.OrderID(s.Name, *draft)
+	}
+	if holder := s.Order(draft.Order); e.sent && holder != nil && holder.Attempts == 0 {
+		draft.Order, draft.Imported.KeptID = sentPrefix+draft.Order, true
+	}
+	return err
 }
 
 // importedEvents reserves whatever the limits say, since the money was promised.
 func importedEvents(s *State, draft events.Proposed) []events.Event {
-	list := []events.Event{
-		draft,
-		events.Approved{Order: draft.Order, Digest: draft.Digest, Basis: events.BasisUnknown, Policy: s.Policy.Version},
-		events.Reserved{Order: draft.Order, Amount: draft.Amount},
-	}
+	list := append(one(draft), carriedOver(s, &draft)...)
 	if draft.Imported.Sent {
-		list = append(list, alreadySent(s, draft.Order)...)
+		list = append(list, alreadySent(s, draft.Order, 1)...)
 	}
 	return list
 }
 
-func (run *importing) makeRoom(agent string, amount events.Amount, list []events.Event) error {
+// carriedOver reserves a draft's amount on an approval that nobody here saw given.
+func carriedOver(s *State, draft *events.Proposed) []events.Event {
+	return []events.Event{
+		events.Approved{Order: draft.Order, Digest: draft.Digest, Basis: events.BasisUnknown, Policy: s.Policy.Version, Restores: s.Restores.Count},
+		events.Reserved{Order: draft.Order, Amount: draft.Amount},
+	}
+}
+
+func (run *importing) makeRoom(order *events.Proposed, takenOver *projections.Order, list []events.Event) error {
+	agent, amount := order.Agent, order.Amount
 	if fits, err := new(events.Batch).Add(list...); !fits {
 		return cmp.Or(err, badRow("The order is too large for the log. Shorten its arguments."))
 	}
-	if run.added[agent]++; run.OpenCount(agent)+run.added[agent] > run.MaxOpen {
+	if takenOver == nil {
+		run.added[agent]++
+	}
+	if takenOver == nil && run.OpenCount(agent)+run.added[agent] > run.MaxOpen {
 		return badRow("It would give %s more than %d open orders, which is the limit (--max-open). Raise that, or import it once others have closed.", agent, run.MaxOpen)
 	}
 	if run.Totals.Used()+run.reserved+amount > events.MaxAmount {

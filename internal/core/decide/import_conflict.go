@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -14,11 +15,11 @@ func (e *ImportEntry) repeated(s *State) *projections.Order {
 
 // madeBefore finds the order that this very row made, whatever has replaced it since.
 func (e *ImportEntry) madeBefore(s *State) *projections.Order {
-	order := s.Order(e.row.ID)
+	order := cmp.Or(s.Order(sentPrefix+e.row.ID), s.Order(e.row.ID))
 	if e.row.ID == "" {
 		order = e.repeated(s)
 	}
-	for order != nil && order.Imported.Row != e.print {
+	for order != nil && order.Imported.Row != e.print && order.SentEarlier.Row != e.print {
 		order = s.Order(order.Supersedes)
 	}
 	return order
@@ -26,19 +27,19 @@ func (e *ImportEntry) madeBefore(s *State) *projections.Order {
 
 // repeatsNothing refuses a row whose order is here in another form. Word that
 // it was sent is still taken once that order has closed with nothing bought.
-func (e *ImportEntry) repeatsNothing(s *State) error {
-	if holder := s.Order(e.row.ID); holder != nil {
+func (e *ImportEntry) repeatsNothing(s *State, replaces *projections.Order) error {
+	if holder := s.Order(e.row.ID); holder != nil && !e.sent {
 		return conflict(holder, "id")
 	}
-	if earlier := e.repeated(s); earlier != nil && (!e.sent || inTheWay(earlier)) {
+	if earlier := e.repeated(s); earlier != nil && earlier != replaces && (!e.sent || inTheWay(earlier)) {
 		return conflict(earlier, sameIntent)
 	}
 	return nil
 }
 
 // displacesNothing refuses where a proposal would supersede, since a file must
-// not withdraw what an agent asked for or a person approved.
-func displacesNothing(s *State, draft *events.Proposed) error {
+// not withdraw what an agent asked for or a person approved, unless it says that this was sent.
+func displacesNothing(s *State, draft *events.Proposed, replaces *projections.Order) error {
 	sent := draft.Imported.Sent
 	if sent && !draft.Imported.KeptID && draft.Target.Protocol == events.ProtocolReceipt && draft.Call == "" {
 		return badRow("It was sent and has no id, so no lookup could find it. Give the id that the receiver knows, or give a call and resolve it by hand.")
@@ -46,7 +47,7 @@ func displacesNothing(s *State, draft *events.Proposed) error {
 	if holder := s.Order(draft.Order); holder != nil {
 		return conflict(holder, "id")
 	}
-	if holder := s.KeyHolder(draft); draft.Key != "" && holder != nil && inTheWay(holder) {
+	if holder := s.KeyHolder(draft); draft.Key != "" && holder != nil && holder != replaces && inTheWay(holder) {
 		return conflict(holder, sameKey)
 	}
 	if other := s.LastAdmitted(draft.Pin); sent && other != nil && other.Status.InFlight() {
@@ -72,7 +73,7 @@ func conflict(holder *projections.Order, shared string) error {
 }
 
 // mark refuses a row that shares with an earlier one what only one order may have.
-func (run *importing) mark(e *ImportEntry, order *events.Proposed) (ImportResult, error) {
+func (run *importing) mark(e *ImportEntry, order *events.Proposed, takenOver *projections.Order) (ImportResult, error) {
 	marks := map[string]string{
 		sameIntent: markOf("intent", order.Agent, order.Work, order.Call, order.Tool, e.Intent.hash),
 		"id":       markOf("id", order.Order),
@@ -80,8 +81,15 @@ func (run *importing) mark(e *ImportEntry, order *events.Proposed) (ImportResult
 	if order.Key != "" {
 		marks[sameKey] = markOf("key", order.Agent, order.Work, order.Tool, string(order.Key))
 	}
-	if e.sent && order.Pin != (events.Pin{}) && run.Order(order.Order) == nil {
+	if e.sent && order.Pin != (events.Pin{}) && (takenOver != nil || run.Order(order.Order) == nil) {
 		marks["pinned record"] = markOf("pin", order.Pin.Kind, order.Pin.Name)
+	}
+	result := ImportResult{Order: order.Order, Amount: order.Amount, Marks: marks}
+	if takenOver != nil {
+		marks["order to take over"], result.TakesOver = markOf("taken over", takenOver.ID), takenOver.ID
+		if takenOver.Status.Reserves() {
+			result.Reserved = takenOver.Amount
+		}
 	}
 	for _, shared := range slices.Sorted(maps.Keys(marks)) {
 		if row, taken := run.marked[marks[shared]]; taken {
@@ -91,5 +99,5 @@ func (run *importing) mark(e *ImportEntry, order *events.Proposed) (ImportResult
 	for _, mark := range marks {
 		run.marked[mark] = e.row.Number
 	}
-	return ImportResult{Order: order.Order, Amount: order.Amount, Marks: marks}, nil
+	return result, nil
 }

@@ -118,9 +118,9 @@ func (e *ImportEntry) prepareSent(s *State, amount events.Amount) (*policy.Propo
 	return proposal, err
 }
 
-func alreadySent(s *State, order string) []events.Event {
+func alreadySent(s *State, order string, admission int) []events.Event {
 	return []events.Event{
-		events.Admitted{Order: order, Admission: 1, Executor: "import", Policy: s.Policy.Version, SendBy: s.Now, LeaseEndsAt: s.Now, Imported: true},
-		events.Uncertain{Order: order, Admission: 1, Reason: "An earlier system sent it, and no receipt has been seen here.", RetryAt: s.Now},
+		events.Admitted{Order: order, Admission: admission, Executor: "import", Policy: s.Policy.Version, SendBy: s.Now, LeaseEndsAt: s.Now, Imported: true},
+		events.Uncertain{Order: order, Admission: admission, Reason: "An earlier system sent it, and no receipt has been seen here.", RetryAt: s.Now},
 	}
 }

@@ -21,7 +21,7 @@ const (
 	ActionOthers = "others"
 )
 
-var holdsOnApproval = []string{HoldAgentRevoked, HoldBasisUnknown, HoldAutomaticWithdrawn, HoldApproverRemoved, HoldApprovalExpired}
+var holdsOnApproval = []string{HoldRestored, HoldAgentRevoked, HoldBasisUnknown, HoldAutomaticWithdrawn, HoldApproverRemoved, HoldApprovalExpired}
 
 // WantsApproval reports whether approving again would lift the hold.
 func (h Hold) WantsApproval() bool { return slices.Contains(holdsOnApproval, h.Code) }
@@ -70,7 +70,7 @@ func (r *recheck) wouldHelp(name string) bool {
 	}
 	current := unexpired(r.standing(), r.Now)
 	given := slices.ContainsFunc(current, func(a projections.Approval) bool { return a.By == name })
-	return !given || r.enough(current) || !r.vouchedFor(current)
+	return !given || r.enough(current) || !r.vouchedFor(current) || !anySinceRestore(r.State, current)
 }
 
 // Urgency places an order among those that wait.

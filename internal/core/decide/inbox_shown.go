@@ -19,6 +19,8 @@ type ShownApproval struct {
 	Status events.Status
 	// Warned says that the person was told that the proposing token is revoked.
 	Warned bool
+	// WarnedOfRestore says that they were told that it may have been sent already.
+	WarnedOfRestore bool
 }
 
 // ApproveShown is [Approve], unless the approval would now mean more than the person was shown.
@@ -30,6 +32,8 @@ func ApproveShown(s *State, actor Actor, c ShownApproval) ([]events.Event, error
 	switch order := s.Order(list[0].(events.OrderEvent).OrderID()); {
 	case c.Status != "" && order.Status != c.Status:
 		return nil, refusal.New(refusal.NotEligible, "Order %s has become %s since it was shown, so you did not approve it. Read it again to see where it stands.", order.ID, order.Status)
+	case MayHaveBeenSent(s, order) && !c.WarnedOfRestore:
+		return nil, errNotWarnedOfRestore(order)
 	case AgentRevoked(s, order) && !c.Warned:
 		return nil, refusal.New(refusal.NotEligible, "The token that proposed order %s has been revoked, so you did not approve it. Read it again, and approve it by itself if it should still go.", order.ID)
 	}

@@ -96,6 +96,7 @@ func makeOrder(s *State, draft events.Proposed, intent Intent, proposal *prepara
 	if taken := pinTaken(s, &draft); taken != "" {
 		draft.Why = strings.TrimSpace(draft.Why + " " + taken)
 	}
+	askAfterRestore(s, &draft, replaced)
 	var list []events.Event
 	for _, old := range replaced {
 		list = append(list, supersede(old, draft)...)
@@ -181,7 +182,7 @@ func rule(s *State, draft events.Proposed, verdict policy.Verdict, replaced []*p
 	}
 	return []events.Event{
 		draft,
-		events.Approved{Order: draft.Order, Digest: draft.Digest, Basis: events.BasisAutomatic, Policy: s.Policy.Version, ExpiresAt: s.Now.Add(s.Rules.ApprovalTTL)},
+		events.Approved{Order: draft.Order, Digest: draft.Digest, Basis: events.BasisAutomatic, Policy: s.Policy.Version, ExpiresAt: s.Now.Add(s.Rules.ApprovalTTL), Restores: s.Restores.Count},
 		events.Reserved{Order: draft.Order, Amount: draft.Amount},
 	}
 }

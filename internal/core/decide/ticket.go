@@ -14,15 +14,17 @@ type Ticket struct {
 	Actor     Actor
 	Nonce     string
 	ExpiresAt time.Time
+	// IssuedAt is zero if the ticket does not say.
+	IssuedAt time.Time
 }
 
 // ErrTicketVoid answers a ticket that is forged, expired or spent, without saying which.
 var ErrTicketVoid = refusal.New(refusal.Unauthenticated, "This sign-in has expired or was already used. Sign in again, with a token or with `countersign login`.")
 
 // Honour returns the credential of a ticket that is still good. No agent's or
-// feed's ever is.
+// feed's ever is, and none outlives a restore, which forgets who signed out.
 func Honour(s *State, t Ticket) (projections.Credential, error) {
-	if s.TicketSpent(t.Nonce) || !s.Now.Before(t.ExpiresAt) || !s.Credential(string(t.Actor)).Live() {
+	if s.TicketSpent(t.Nonce) || t.IssuedAt.Before(s.Restores.Last) || !s.Now.Before(t.ExpiresAt) || !s.Credential(string(t.Actor)).Live() {
 		return projections.Credential{}, ErrTicketVoid
 	}
 	return Authorize(s, t.Actor, ToSignIn)

@@ -20,7 +20,7 @@ func TidyDue(s *State, order *projections.Order) (due time.Time, ever bool) {
 		return order.QuestionExpiresAt, true
 	case order.Status == events.StatusSending:
 		return order.Admission.LeaseEndsAt, true
-	case order.Status == events.StatusApproved && s.Rules.ReleaseExpired && order.Basis != events.BasisUnknown:
+	case order.Status == events.StatusApproved && s.Rules.ReleaseExpired && order.Basis != events.BasisUnknown && !approvedOnlyInBackup(s, order):
 		return judged(s, order).approvalEnds(), true
 	}
 	return time.Time{}, false

@@ -27,6 +27,10 @@ func setting(event events.Event) string {
 		return fmt.Sprintf("%s deleted the record %s/%s.", e.By, e.Kind, e.Name)
 	case events.Paused:
 		return e.By + " paused the account."
+	case events.Restored:
+		return "The log was restored from the backup of " + moment(e.BackupAt) + "."
+	case events.Reconciled:
+		return e.By + " recorded that the account is reconciled."
 	case events.Resumed:
 		return e.By + " resumed the account."
 	}

@@ -26,6 +26,8 @@ func decision(event events.Event) string {
 		return "Nobody answered in time, so it expired."
 	case events.Revoked:
 		return because(cmp.Or(e.By, "The service")+" revoked it", e.Reason)
+	case events.SentEarlier:
+		return sentEarlier(e)
 	case events.Superseded:
 		return fmt.Sprintf("Order %s replaced it.", e.Replacement)
 	}
@@ -41,6 +43,16 @@ func proposed(e events.Proposed) string {
 		return because(fmt.Sprintf("%s edited an order of %s's into %s", e.Editor, e.Agent, what), e.Description)
 	}
 	return because(e.Agent+" proposed "+what, e.Description)
+}
+
+func sentEarlier(e events.SentEarlier) string {
+	switch {
+	case e.Source != "":
+		return fmt.Sprintf("%s imported it from %s as sent already.", e.By, e.Source)
+	case e.By != "":
+		return e.By + " found that it had been sent before the restore."
+	}
+	return "A lookup found that it had been sent before the restore."
 }
 
 func saidApprover(from events.Import) string {

@@ -18,9 +18,10 @@ import (
 type Account struct {
 	Name string
 	// Policy is the installed one. Its version is 0 until the account opens.
-	Policy events.PolicySet
-	Totals projections.Totals
-	Paused bool
+	Policy   events.PolicySet
+	Totals   projections.Totals
+	Paused   bool
+	Restores projections.Restores
 	// HadCost says that some order has had a cost, which fixes the currency.
 	HadCost bool
 
@@ -88,6 +89,11 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 		assign(&a.journal, &a.Paused, true)
 	case events.Resumed:
 		assign(&a.journal, &a.Paused, false)
+	case events.Restored:
+		assign(&a.journal, &a.Paused, true)
+		assign(&a.journal, &a.Restores, a.Restores.Next(e, at))
+	case events.Reconciled:
+		assign(&a.journal, &a.Restores, a.Restores.Next(e, at))
 	case events.RecordSet:
 		assign(&a.journal, &a.records, a.records.with(recordName{e.Kind, e.Name}, e.Value))
 	case events.RecordDeleted:

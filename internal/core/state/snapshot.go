@@ -19,6 +19,7 @@ type snapshot struct {
 	Policy   events.PolicySet
 	Totals   projections.Totals
 	Paused   bool
+	Restores projections.Restores
 	HadCost  bool
 	Accounts map[string]time.Time
 	Alarms   []Alarm
@@ -65,7 +66,7 @@ func mapOf[K comparable, V any](pairs []pair[K, V]) map[K]V {
 // [Account.Keep]. The encoding is for this very program to read back.
 func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 	s := snapshot{
-		Name: a.Name, Policy: a.Policy, Totals: a.Totals, Paused: a.Paused, HadCost: a.HadCost,
+		Name: a.Name, Policy: a.Policy, Totals: a.Totals, Paused: a.Paused, Restores: a.Restores, HadCost: a.HadCost,
 		Accounts: a.Accounts(), Alarms: a.alarms, Trusts: slices.Collect(maps.Values(a.trust.byName)),
 		Open: slices.Collect(a.OpenOrders()), Closed: slices.Collect(maps.Values(a.orders.closed)),
 		Untrimmed: slices.Clone(a.orders.untrimmed), Newest: pairsOf(a.orders.newest),
@@ -114,6 +115,7 @@ func (a *Account) restore(s *snapshot) error {
 		return errors.New("the snapshot is not of this account")
 	}
 	a.Policy, a.Totals, a.Paused, a.HadCost, a.accounts, a.alarms = s.Policy, s.Totals, s.Paused, s.HadCost, s.Accounts, s.Alarms
+	a.Restores = s.Restores
 	a.access = access{byID: s.Credentials, idByHash: s.IDByHash, spentTickets: s.SpentTickets}
 	a.work, a.trust = mapOf(s.Work), newTrustBook(s.Trusts)
 	for _, record := range s.Records {

@@ -67,15 +67,17 @@ func TestARestoredServiceIsPausedUntilItIsReconciled(t *testing.T) {
 
 	s.reopen()
 	assert.Equal(t, bought.Receipt, s.order(bought.ID).Receipt)
-	assert.Equal(t, "paused", s.order(later.ID).Hold)
+	assert.Equal(t, "restored", s.order(later.ID).Hold)
 	assert.Len(t, s.orders(), 2)
-	assert.Contains(t, strings.Join(strings.Fields(s.as("kiosk", 0, "budget")), " "), "Paused yes")
+	assert.Contains(t, strings.Join(strings.Fields(s.as("kiosk", 0, "budget")), " "), "Reconciled no")
 	assert.Equal(t, 2, s.supplier.Posts())
 
 	statement := filepath.Join(t.TempDir(), "statement.csv")
 	require.NoError(t, os.WriteFile(statement, []byte("order,amount\n"+bought.ID+",2.50\n"+later.ID+",2.50\n"), 0o600))
 	assert.Contains(t, s.as("lucy", 1, "audit", "reconcile", "--statement", statement), later.ID[:8])
+	s.as("lucy", 0, "approve", later.ID, later.Digest)
 	s.resumeAndAwait(later.ID)
-	assert.Len(t, s.supplier.Orders(), 2, "the supplier knows the order's id, and does not sell twice")
+	assert.Equal(t, 2, s.supplier.Posts(), "the supplier is asked first, and knows the order")
+	assert.NotContains(t, s.as("admin", 0, "resume", "--reconciled"), "Reconciled")
 	s.as("admin", 0, "backup", file)
 }

@@ -43,7 +43,11 @@ func (c *courier) carry(e errand) result {
 	case e.order.Status == events.StatusUnknown && decide.HasLookup(e.order):
 		return c.reconcile(e, arguments)
 	}
-	return c.send(e.order.ID, arguments)
+	r := c.send(e.order.ID, arguments, decide.Admit)
+	if r.lookUpFirst {
+		return c.lookUpAndSend(e, arguments)
+	}
+	return r
 }
 
 // reveal returns an order's arguments as the receiver is to see them.
@@ -71,7 +75,7 @@ func (c *courier) reconcile(e errand, arguments events.JSON) result {
 	case finding.Outcome.Status != "":
 		c.record(e.order.ID, func(s *decide.State) ([]events.Event, error) { return decide.Settle(s, e.order.ID, finding.Outcome) })
 	case !finding.DidNothing:
-		r = c.send(e.order.ID, arguments)
+		r = c.send(e.order.ID, arguments, decide.Admit)
 	}
 	r.backedOff, r.retryIn = true, decide.Backoff(e.lookups, finding.RetryAfter)
 	return r
@@ -109,12 +113,14 @@ type permit struct {
 }
 
 // send makes one request if, and only if, its admission is acknowledged.
-func (c *courier) send(id string, arguments events.JSON) result {
-	p, mayLapse, err := c.admit(id)
+func (c *courier) send(id string, arguments events.JSON, rule admissionRule) result {
+	p, mayLapse, err := c.admit(id, rule)
 	refused, _ := errors.AsType[*refusal.Error](err)
 	switch {
 	case err == nil:
 		c.report(p, c.use(p, arguments))
+	case errors.Is(err, decide.ErrLookUpFirst):
+		return result{lookUpFirst: true}
 	case refused == nil:
 		c.Logger.Error("an admission failed", "order", id, "error", err)
 	case refused.Code == refusal.Held:
@@ -125,9 +131,9 @@ func (c *courier) send(id string, arguments events.JSON) result {
 	return result{retryIn: retryPause}
 }
 
-func (c *courier) admit(id string) (p permit, mayLapse bool, err error) {
+func (c *courier) admit(id string, rule admissionRule) (p permit, mayLapse bool, err error) {
 	_, err = c.Ledger.Do(c.running, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) {
-		admitted, err := decide.Admit(s, id, c.name)
+		admitted, err := rule(s, id, c.name)
 		if refused, ok := errors.AsType[*refusal.Error](err); ok {
 			mayLapse = decide.MayLapse(s, refused.Hold)
 			return nil, err

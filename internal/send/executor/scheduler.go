@@ -62,6 +62,8 @@ type result struct {
 	// retryIn is 0 when only an event can help.
 	retryIn   time.Duration
 	backedOff bool
+	// lookUpFirst says that nothing but a lookup is wanting.
+	lookUpFirst bool
 }
 
 type lane struct {

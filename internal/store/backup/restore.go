@@ -18,9 +18,6 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 )
 
-// pausedBy is the name on the pause that ends a restored log.
-const pausedBy = "countersign restore"
-
 // Target is where a backup is restored.
 type Target struct {
 	Conn     *nats.Conn
@@ -41,7 +38,7 @@ func (b *Backup) CheckKey(key ed25519.PrivateKey) error {
 	return nil
 }
 
-// Restore writes each log with its sequences as they were, and then a pause. A
+// Restore writes each log with its sequences as they were, and then [events.Restored]. A
 // log comes into use only whole and paused. Nothing is written if any of the
 // accounts has a log, unless a restore of this backup that stopped part-way made it.
 func (b *Backup) Restore(ctx context.Context, to Target) error {
@@ -99,16 +96,16 @@ func (b *Backup) plan(ctx context.Context, to Target) (stages []stage, err error
 	return stages, nil
 }
 
-// justRestored reports whether a stream ends with the pause that follows head.
+// justRestored reports whether a stream ends with the restore that follows head.
 func justRestored(ctx context.Context, stream jetstream.Stream, head Head) bool {
 	last, err := stream.GetMsg(ctx, stream.CachedInfo().State.LastSeq)
 	return err == nil && last.Sequence == head.Sequence+1 &&
-		bytes.Contains(last.Data, []byte(`"previous":"`+head.Hash+`"`)) && bytes.Contains(last.Data, []byte(`"by":"`+pausedBy+`"`))
+		bytes.Contains(last.Data, []byte(`"previous":"`+head.Hash+`"`)) && bytes.Contains(last.Data, []byte(`{"type":"`+events.Restored{}.Type()+`"`))
 }
 
 func (b *Backup) fill(ctx context.Context, s stage, to Target) error {
 	p := b.parts[s.account]
-	pause, err := p.pause(to)
+	last, err := p.restored(to, b.MadeAt.UTC())
 	if err != nil {
 		return err
 	}
@@ -118,10 +115,10 @@ func (b *Backup) fill(ctx context.Context, s stage, to Target) error {
 	if err := b.copy(ctx, p, s); err != nil {
 		return err
 	}
-	if err := s.put(ctx, pause); err != nil {
+	if err := s.put(ctx, last); err != nil {
 		return err
 	}
-	return to.Prepare(Head{s.account, pause.Sequence, events.Hash(pause.Data)})
+	return to.Prepare(Head{s.account, last.Sequence, events.Hash(last.Data)})
 }
 
 func (b *Backup) copy(ctx context.Context, p *part, s stage) error {
@@ -140,15 +137,15 @@ func (b *Backup) copy(ctx context.Context, p *part, s stage) error {
 	return nil
 }
 
-// pause is written even to an account that was paused, to mark where the histories part.
-func (p *part) pause(to Target) (events.Message, error) {
+// restored is the commit at which the two histories part.
+func (p *part) restored(to Target, backupAt time.Time) (events.Message, error) {
 	at := to.Now().UTC().Truncate(time.Millisecond)
 	if at.Before(p.lastCommit) {
 		at = p.lastCommit
 	}
 	var batch events.Batch
 	move := events.Chain{Hash: p.Hash, Format: p.format}.Move()
-	if _, err := batch.Add(append(move, events.Paused{By: pausedBy})...); err != nil {
+	if _, err := batch.Add(append(move, events.Restored{BackupAt: backupAt})...); err != nil {
 		return events.Message{}, err
 	}
 	return batch.Seal(events.Header{Account: p.Account, Sequence: p.Sequence + 1, ID: rand.Text(), Time: at, Previous: p.Hash}, to.Key)

@@ -90,7 +90,7 @@ func (t *teller) bearsOnOrder(event events.Event) bool {
 		return false
 	}
 	switch e := event.(type) {
-	case events.PolicySet, events.Paused, events.Resumed:
+	case events.PolicySet, events.Paused, events.Resumed, events.Restored, events.Reconciled:
 		return true
 	case events.WorkCancelled:
 		return e.Agent == t.order.Agent && e.Work == t.order.Work

@@ -22,8 +22,13 @@ var accountRoutes = []route{{
 	action:      does(func(x *exchange, _ none) (client.Budget, error) { return x.caller.Pause(x.ctx) }),
 }, {
 	method: http.MethodPost, path: "/v1/resume", id: "resume", summary: "Restart admissions",
-	description: "For operators.",
-	action:      does(func(x *exchange, _ none) (client.Budget, error) { return x.caller.Resume(x.ctx) }),
+	description: "For operators. With reconciled it is for admins, and ends the pause only if the admin is an operator.",
+	action: does(func(x *exchange, r client.ResumeRequest) (client.Budget, error) {
+		if r.Reconciled {
+			return x.caller.ResumeReconciled(x.ctx)
+		}
+		return x.caller.Resume(x.ctx)
+	}),
 }, {
 	method: http.MethodGet, path: "/v1/alarms", id: "listAlarms", summary: "List the latest alarms, newest first",
 	description: "For operators and auditors.",

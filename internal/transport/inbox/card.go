@@ -35,7 +35,7 @@ func (c card) CanApprove() bool {
 
 // CanBatch leaves out what needs a decision of its own.
 func (c card) CanBatch() bool {
-	return c.CanApprove() && c.Whole() && !c.AgentRevoked && c.Status != events.StatusUnknown
+	return c.CanApprove() && c.Whole() && !c.AgentRevoked && !c.Restored && c.Status != events.StatusUnknown
 }
 
 func (c card) CanDecline() bool { return c.Decides && c.Status == events.StatusDraft }

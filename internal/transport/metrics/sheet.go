@@ -35,7 +35,7 @@ var (
 	openStatuses = []events.Status{events.StatusDraft, events.StatusApproved, events.StatusSending, events.StatusUnknown}
 	alarmKinds   = []string{"burned", "clock", "contradiction", "stray"}
 	holds        = []string{
-		decide.HoldRevoked, decide.HoldNeedsOperator, decide.HoldAgentRevoked, decide.HoldStale, decide.HoldDenied,
+		decide.HoldRevoked, decide.HoldNeedsOperator, decide.HoldRestored, decide.HoldAgentRevoked, decide.HoldStale, decide.HoldDenied,
 		decide.HoldBasisUnknown, decide.HoldAutomaticWithdrawn, decide.HoldApproverRemoved, decide.HoldApprovalExpired,
 		decide.HoldOverBudget, decide.HoldPaused, decide.HoldClockBehind, service.HoldUnchecked,
 	}

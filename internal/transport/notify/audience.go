@@ -48,7 +48,7 @@ type audience struct {
 }
 
 func newAudience(f follower, name, credential string, m medium) *audience {
-	return &audience{feed: f.feed, store: f.store, log: f.log, medium: m, prefix: "told." + name + ".", credential: credential, known: map[string]told{}}
+	return &audience{feed: f.feed, store: f.store, log: f.log, medium: m, prefix: f.store.history + "told." + name + ".", credential: credential, known: map[string]told{}}
 }
 
 func (a *audience) survey(ctx context.Context, _ bool) error {

@@ -34,13 +34,15 @@ type card struct {
 	// renewal marks a question about an order that was approved before, and
 	// warned one that says that the proposing token is revoked.
 	renewal, warned bool
+	// restored marks one that says that the order may have been sent already.
+	restored bool
 }
 
 func (c card) fingerprint() string { return fingerprint(fmt.Sprint(c)) }
 
 func orderCard(report service.Report) card {
 	o := report.Order
-	c := card{title: fmt.Sprintf("%s: %s %s", o.Status, o.Amount, o.Currency), link: o.URL, private: len(o.Private) > 0, warned: o.AgentRevoked}
+	c := card{title: fmt.Sprintf("%s: %s %s", o.Status, o.Amount, o.Currency), link: o.URL, private: len(o.Private) > 0, warned: o.AgentRevoked, restored: o.Restored}
 	c.summary = quote("Warning", warning(o), "What", o.Description, "Agent", o.Agent, "Approved by", approvers(o), "Held", o.HoldDetail)
 	switch {
 	case report.Renews:

@@ -52,7 +52,7 @@ func (f *follower) run(ctx context.Context, to sink) {
 }
 
 func (f *follower) load(ctx context.Context) error {
-	revision, err := f.store.get(ctx, "position."+f.key, &f.at)
+	revision, err := f.store.get(ctx, f.store.history+"position."+f.key, &f.at)
 	if err != nil || revision != 0 {
 		return err
 	}
@@ -60,7 +60,9 @@ func (f *follower) load(ctx context.Context) error {
 	return f.save(ctx)
 }
 
-func (f *follower) save(ctx context.Context) error { return f.store.put(ctx, "position."+f.key, f.at) }
+func (f *follower) save(ctx context.Context) error {
+	return f.store.put(ctx, f.store.history+"position."+f.key, f.at)
+}
 
 func (f *follower) oneRound(ctx context.Context, to sink) error {
 	saved := f.at

@@ -9,7 +9,7 @@ import (
 
 func FuzzButton(f *testing.F) {
 	for _, digit := range []string{"0", "7", "f"} {
-		f.Add(button("", approveButton, card{order: strings.Repeat(digit, 32), digest: strings.Repeat(digit, 64)}).CallbackData)
+		f.Add(button("", approveButtons[warnings{}], card{order: strings.Repeat(digit, 32), digest: strings.Repeat(digit, 64)}).CallbackData)
 	}
 	f.Add("D")
 	f.Add("A" + strings.Repeat("z", 63))

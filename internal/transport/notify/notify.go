@@ -128,6 +128,9 @@ func (n *Notifier) takeTurn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if store.history, err = n.feed.History(ctx); err != nil {
+		return err
+	}
 	if !n.Shared {
 		n.runChannels(ctx, store)
 		return nil

@@ -21,7 +21,12 @@ const (
 )
 
 // store is a bucket of small JSON values, outside the log.
-type store struct{ kv jetstream.KeyValue }
+type store struct {
+	kv jetstream.KeyValue
+	// history begins the keys of what was told, and is new after each restore. A
+	// bucket outlives its log, and the positions in it may be past the restored end.
+	history string
+}
 
 func openStore(ctx context.Context, conn *nats.Conn, bucket string, replicas int) (*store, error) {
 	ctx, cancel := context.WithTimeout(ctx, storePatience)
@@ -37,7 +42,7 @@ func openStore(ctx context.Context, conn *nats.Conn, bucket string, replicas int
 	if err != nil {
 		return nil, fmt.Errorf("open the bucket %s, which needs the permissions in docs/nats.md: %w", bucket, err)
 	}
-	return &store{kv}, nil
+	return &store{kv: kv}, nil
 }
 
 // get returns the revision, or 0 if there is no such key.

@@ -83,7 +83,8 @@ func (t *telegram) pressed(ctx context.Context, press *models.CallbackQuery, dra
 		under = &models.Message{Chat: old.Chat}
 	}
 	kind, order, digest, ok := unpack(press.Data)
-	if !ok || under == nil || !firstHand(under) || !ownChat(&press.From, under.Chat) || kind != approveButton && kind != warnedButton && kind != declineButton {
+	shown, approves := warningsOf(kind)
+	if !ok || under == nil || !firstHand(under) || !ownChat(&press.From, under.Chat) || !approves && kind != declineButton {
 		return nil
 	}
 	earliest := time.Unix(int64(under.Date), 0)
@@ -94,7 +95,7 @@ func (t *telegram) pressed(ctx context.Context, press *models.CallbackQuery, dra
 		if kind == declineButton {
 			return c.Decline(ctx, order, client.ReasonRequest{})
 		}
-		return c.ApproveShown(ctx, service.Press{Order: order, Digest: digest, Warned: kind == warnedButton, Message: "telegram:press:" + press.ID, At: earliest})
+		return c.ApproveShown(ctx, service.Press{Order: order, Digest: digest, Warned: shown.agentRevoked, WarnedOfRestore: shown.restored, Message: "telegram:press:" + press.ID, At: earliest})
 	})
 	if result.title != "" {
 		t.acknowledge(ctx, press, result)

@@ -17,11 +17,23 @@ const (
 	// shortLineChars lets every line of a summary fit, at two units a character.
 	shortLineChars = 200
 
-	approveButton, declineButton = "A", "D"
-	// warnedButton approves from a message that said that the proposing token is revoked.
-	warnedButton         = "W"
+	declineButton        = "D"
 	idBytes, digestBytes = 16, 32
 )
+
+// warnings is what a message said beside its Approve button.
+type warnings struct{ agentRevoked, restored bool }
+
+var approveButtons = map[warnings]string{{}: "A", {agentRevoked: true}: "W", {restored: true}: "R", {agentRevoked: true, restored: true}: "B"}
+
+func warningsOf(kind string) (shown warnings, approves bool) {
+	for shown, button := range approveButtons {
+		if button == kind {
+			return shown, true
+		}
+	}
+	return warnings{}, false
+}
 
 var noPreview = &models.LinkPreviewOptions{IsDisabled: bot.True()}
 
@@ -84,11 +96,8 @@ func fit(c card) message {
 	if c.digest == "" {
 		return m
 	}
-	switch {
-	case whole && c.warned:
-		m.buttons = append(m.buttons, button("Approve", warnedButton, c))
-	case whole:
-		m.buttons = append(m.buttons, button("Approve", approveButton, c))
+	if whole {
+		m.buttons = append(m.buttons, button("Approve", approveButtons[warnings{c.warned, c.restored}], c))
 	}
 	if !c.renewal {
 		m.buttons = append(m.buttons, button("Decline", declineButton, c))
