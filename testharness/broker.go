@@ -18,8 +18,21 @@ const (
 	startTimeout = 20 * time.Second
 )
 
-// Broker is a real NATS server with JetStream, which syncs every write. Stop
-// and restart it from the test's own goroutine.
+// accounts lets any client in, and lets it read the broker's settings.
+const accounts = `
+system_account: SYS
+no_auth_user: anyone
+accounts {
+  SYS { exports: [{service: "$SYS.REQ.SERVER.PING.JSZ", response_type: stream}] }
+  TESTS {
+    jetstream: enabled
+    imports: [{service: {account: SYS, subject: "$SYS.REQ.SERVER.PING.JSZ"}}]
+    users: [{user: anyone}]
+  }
+}`
+
+// Broker is a real NATS server with JetStream, which syncs every write and
+// shows its clients that it does. Stop and restart it from the test's own goroutine.
 type Broker struct {
 	t      testing.TB
 	store  string
@@ -62,10 +75,14 @@ func (b *Broker) Stop() {
 func (b *Broker) Restart() {
 	b.t.Helper()
 	b.Stop()
-	s, err := server.NewServer(&server.Options{
+	options := &server.Options{
 		Host: loopback, Port: b.port, NoSigs: true, NoLog: true,
 		JetStream: true, StoreDir: b.store, SyncAlways: true,
-	})
+	}
+	if err := options.ProcessConfigString(accounts); err != nil {
+		b.t.Fatalf("set up a broker: %v", err)
+	}
+	s, err := server.NewServer(options)
 	if err != nil {
 		b.t.Fatalf("set up a broker: %v", err)
 	}

@@ -62,7 +62,7 @@ nothing of later sends and revocations.
 	}}
 	flags := r.command.Flags()
 	flags.StringVar(&r.config.Data, "data", "", "the data `DIR` to serve from; without --key, it must hold signing.key")
-	brokerFlags(r.command, &r.config)
+	writerFlags(r.command, &r.config)
 	flags.IntVar(&r.config.Replicas, "replicas", 1, "keep `N` copies of each log, with --nats")
 	flags.StringVar(&r.account, "account", "", "restore only the account with this `NAME`")
 	flags.StringArrayVar(&r.heads, "head", nil, "an `[ACCOUNT=]SEQUENCE:HASH` kept elsewhere, which that log must reach and agree with; may be repeated")

@@ -63,7 +63,7 @@ func serveFlags(command *cobra.Command, config *server.Config) {
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` of the certificate's private key")
 	flags.StringVar(&config.NATSListen, "nats-listen", "", "open the embedded broker to agents at `ADDRESS`")
-	brokerFlags(command, config)
+	writerFlags(command, config)
 	flags.IntVar(&config.Replicas, "replicas", 1, "keep `N` copies of a new log, with --nats")
 	flags.BoolVar(&config.NoExecutor, "no-executor", false, "leave sending to separate executors")
 	reachFlag(command, &config.TenantsReach)
@@ -78,6 +78,12 @@ func brokerFlags(command *cobra.Command, config *server.Config) {
 
 func reachFlag(command *cobra.Command, hosts *reach.Hosts) {
 	command.Flags().Var(hosts, "tenants-reach", "let accounts other than default call this loopback or private `HOST`; may be repeated")
+}
+
+// writerFlags is brokerFlags for a process whose writes are acknowledged to others.
+func writerFlags(command *cobra.Command, config *server.Config) {
+	brokerFlags(command, config)
+	command.Flags().BoolVar(&config.BrokerSyncs, "broker-syncs", false, "vouch that the broker at --nats syncs every write, where it cannot be shown to")
 }
 
 func serve(ctx context.Context, config server.Config, stdout io.Writer) error {

@@ -12,11 +12,11 @@ import (
 func Executor() int {
 	var config server.Config
 	command := &cobra.Command{
-		Use: "executor --nats URL --key FILE [--data DIR]", Short: "Follow the log, and admit and send approved orders",
-		Args: takes(), PreRunE: needs("nats", "key"),
+		Use: "executor --nats URL --key FILE --data DIR", Short: "Follow the log, and admit and send approved orders",
+		Args: takes(), PreRunE: needs("nats", "key", "data"),
 		RunE: func(cmd *cobra.Command, _ []string) error { return runService(cmd, config, server.RunExecutor) },
 	}
-	brokerFlags(command, &config)
+	writerFlags(command, &config)
 	reachFlag(command, &config.TenantsReach)
 	command.Flags().StringVar(&config.Data, "data", "", "a `DIR` of its own, in which to note how far the log has reached")
 	return executeAlone(command)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/countersign-ledger/countersign/internal/store/broker"
 	"github.com/countersign-ledger/countersign/streams"
 )
 
@@ -15,7 +14,7 @@ const lookAgain = 250 * time.Millisecond
 
 var errNoBroker = errors.New("--nats is missing; give the URL of the broker that holds the log")
 
-// RunExecutor sends every account's orders until ctx ends. It reads NATS, KeyFile and Data.
+// RunExecutor sends every account's orders until ctx ends. It reads NATS, BrokerSyncs, KeyFile and Data.
 func RunExecutor(ctx context.Context, config Config) error {
 	return outlastElection(ctx, config, func() error { return runExecutor(ctx, config) })
 }
@@ -26,6 +25,8 @@ func runExecutor(ctx context.Context, config Config) error {
 		return errNoBroker
 	case config.KeyFile == "":
 		return errNoKey
+	case config.Data == "":
+		return errors.New("--data is missing; name a directory of this executor's own, without which it could not tell that the log has lost its end, and would send those orders again")
 	}
 	key, err := readKey(config.KeyFile)
 	if err != nil {
@@ -37,9 +38,8 @@ func runExecutor(ctx context.Context, config Config) error {
 	}
 	defer n.close()
 	n.key = key
-	broker.WarnUnlessSynced(ctx, n.conn, n.Log)
-	if n.Data == "" {
-		n.Log.Warn("without --data this executor cannot tell if the broker lost the end of the log, and would then send those orders again")
+	if err := n.requireSynced(ctx); err != nil {
+		return err
 	}
 	log, err := n.awaitLog(ctx, defaultAccount)
 	if log == nil {

@@ -44,6 +44,8 @@ type Config struct {
 	TLSCert, TLSKey string
 	// NATS is an outside broker's URL. Without it, one is embedded.
 	NATS string
+	// BrokerSyncs vouches for an outside broker that cannot be shown to sync every write.
+	BrokerSyncs bool
 	// NATSListen is where the embedded broker listens for agents, if anywhere.
 	NATSListen string
 	// KeyFile holds the signing key. With an embedded broker it defaults to

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"time"
 
@@ -60,10 +61,20 @@ func (f headFile) read() (ledger.Head, error) {
 	if err != nil {
 		return head, err
 	}
-	if _, err := fmt.Sscanf(string(data), "%d:%s", &head.Sequence, &head.Hash); err != nil {
-		return head, fmt.Errorf("%s is damaged; delete it to accept the log as it stands", f)
+	if _, err := fmt.Sscanf(string(data), "%d:%s", &head.Sequence, &head.Hash); err != nil || !wellFormedHead.Match(data) {
+		return ledger.Head{}, fmt.Errorf("%s is damaged, so it cannot show whether acknowledged history is missing; delete it to accept the log as it stands", f)
 	}
 	return head, nil
+}
+
+var wellFormedHead = regexp.MustCompile(`\A[1-9][0-9]*:[0-9a-f]{64}\s*\z`)
+
+// explain adds to a log's disagreement with the head what else may be behind it.
+func (f headFile) explain(err error, cache string) error {
+	if !errors.Is(err, ledger.ErrNotAtHead) {
+		return err
+	}
+	return fmt.Errorf("%w. If the log has been restored since, or only %s is damaged, delete that file and %s to accept the log as it stands", err, f, cache)
 }
 
 // record has one size and lies within one sector, so no crash leaves half of it.

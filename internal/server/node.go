@@ -67,6 +67,14 @@ func (n *node) connect() (*nats.Conn, error) {
 	return n.embedded.Connect()
 }
 
+// requireSynced refuses an outside broker that could lose what it has acknowledged.
+func (n *node) requireSynced(ctx context.Context) error {
+	if n.NATS == "" {
+		return nil
+	}
+	return broker.RequireSynced(ctx, n.conn, n.BrokerSyncs, n.Log)
+}
+
 func (n *node) embed() (err error) {
 	if n.NATS != "" {
 		return nil
@@ -136,7 +144,7 @@ func (n *node) startLedger(ctx context.Context, account string, log *streams.Log
 	}
 	l, err := ledger.Start(ctx, config)
 	if err != nil {
-		return nil, err
+		return nil, file.explain(err, config.Cache)
 	}
 	n.onClose(l.Close)
 	l.Watch(func(_ *decide.State, list []events.Event) { raiseAlarms(logger, list) })

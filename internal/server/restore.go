@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/countersign-ledger/countersign/internal/store/backup"
-	"github.com/countersign-ledger/countersign/internal/store/broker"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
@@ -27,8 +26,8 @@ func Restore(ctx context.Context, config Config, from *backup.Backup) (reached m
 		return nil, err
 	}
 	defer n.close()
-	if n.NATS != "" {
-		broker.WarnUnlessSynced(ctx, n.conn, n.Log)
+	if err := n.requireSynced(ctx); err != nil {
+		return nil, err
 	}
 	reached = map[string]uint64{}
 	return reached, from.Restore(ctx, backup.Target{Conn: n.conn, Key: key, Replicas: n.Replicas, Now: n.Now, Shared: n.NATS != "", Prepare: func(head backup.Head) error {

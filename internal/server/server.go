@@ -12,7 +12,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/service"
-	"github.com/countersign-ledger/countersign/internal/store/broker"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/transport/httpapi"
 	"github.com/countersign-ledger/countersign/internal/transport/inbox"
@@ -88,8 +87,8 @@ func startWithin(ctx context.Context, config Config, most bounds) (_ *Server, er
 		Prepare: n.prepare, Await: func(ctx context.Context, account string) error { return s.others.await(ctx, account) },
 	})
 	s.metrics, s.regulars = metrics.New(s.service), service.NewRegulars(s.service)
-	if n.NATS != "" {
-		broker.WarnUnlessSynced(ctx, n.conn, n.Log)
+	if err := n.requireSynced(ctx); err != nil {
+		return nil, err
 	}
 	if err := s.startAccounts(ctx, first); err != nil {
 		return nil, err

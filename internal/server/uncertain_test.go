@@ -136,7 +136,7 @@ func TestAnExecutorRefusesALogShorterThanTheOneItKnew(t *testing.T) {
 	s.approve(s.propose(vanilla("monday", 6)))
 	config := s.config
 	config.Data = t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(config.Data, "default.head"), []byte("99:abc\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(config.Data, "default.head"), []byte("99:"+events.Hash(nil)+"\n"), 0o600))
 	require.ErrorContains(t, server.RunExecutor(t.Context(), config), "acknowledged history is missing")
 	assert.Zero(t, s.supplier.Posts())
 }

@@ -26,8 +26,8 @@ func TestTheWalkthroughHoldsAcrossSeparateProcesses(t *testing.T) {
 
 	// The workers come first, and must wait for the server to make the log.
 	workers := []*process{
-		start(t, "executor", "--nats", nats.URL(), "--key", key),
-		start(t, "executor", "--nats", nats.URL(), "--key", key),
+		start(t, "executor", "--nats", nats.URL(), "--key", key, "--data", t.TempDir()),
+		start(t, "executor", "--nats", nats.URL(), "--key", key, "--data", t.TempDir()),
 		start(t, "projector", "--nats", nats.URL(), "--public-key", publicKey, "--data", views),
 	}
 	awaitAll(workers, "there is no log yet")

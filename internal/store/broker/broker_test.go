@@ -134,17 +134,22 @@ func TestAHungBrokerIsNoticedAndNothingIsBuffered(t *testing.T) {
 	assert.Eventually(t, nc.IsConnected, patience, 5*time.Millisecond)
 }
 
-func TestWarnUnlessSynced(t *testing.T) {
-	for _, c := range []struct{ interval, user, want string }{
-		{"always", "shown", `^$`},
-		{"2m", "shown", `MAY BE LOST.*does not sync every write`},
-		{"always", "hidden", `MAY BE LOST.*import the service`},
+func TestABrokerThatIsNotShownToSyncIsRefusedUnlessVouchedFor(t *testing.T) {
+	for _, c := range []struct{ interval, user, refusal, warning string }{
+		{"always", "shown", "", `^$`},
+		{"2m", "shown", "does not sync every write", `MAY BE LOST.*does not sync every write`},
+		{"always", "hidden", "does not show this user its settings", `^$`},
 	} {
 		nc, err := broker.Connect("nats://"+c.user+":opensesame@"+startConfigured(t, c.interval), quiet)
 		require.NoError(t, err)
+		if err := broker.RequireSynced(t.Context(), nc, false, quiet); c.refusal == "" {
+			assert.NoError(t, err)
+		} else {
+			assert.ErrorContains(t, err, c.refusal)
+		}
 		var said bytes.Buffer
-		broker.WarnUnlessSynced(t.Context(), nc, slog.New(slog.NewTextHandler(&said, nil)))
+		assert.NoError(t, broker.RequireSynced(t.Context(), nc, true, slog.New(slog.NewTextHandler(&said, nil))))
 		nc.Close()
-		assert.Regexp(t, c.want, said.String())
+		assert.Regexp(t, c.warning, said.String())
 	}
 }

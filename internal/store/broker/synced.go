@@ -9,23 +9,32 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
+
+	"github.com/countersign-ledger/countersign/streams"
 )
 
 const (
 	// Every server answers this with its JetStream settings, but only to the
 	// system account and to accounts that import the service from it.
 	settingsSubject = "$SYS.REQ.SERVER.PING.JSZ"
-	settingsTimeout = time.Second
+	settingsTimeout = 2 * time.Second
 )
 
-// WarnUnlessSynced logs a warning unless every JetStream server behind nc says
-// that it syncs each write before it acknowledges it.
-func WarnUnlessSynced(ctx context.Context, nc *nats.Conn, log *slog.Logger) {
-	if err := checkSynced(ctx, nc); err != nil {
-		log.WarnContext(ctx, "ACKNOWLEDGED WRITES MAY BE LOST IN A POWER CUT: set jetstream { sync_interval: always } on every NATS server",
-			"reason", err.Error())
+// RequireSynced fails unless the JetStream servers behind nc say that they sync
+// each write before they acknowledge it, or vouched is set. A failure that waiting
+// may cure matches [streams.ErrUnavailable].
+func RequireSynced(ctx context.Context, nc *nats.Conn, vouched bool, log *slog.Logger) error {
+	switch err := checkSynced(ctx, nc, log); {
+	case err == nil:
+	case !vouched:
+		return fmt.Errorf("%w, so a power cut could lose acknowledged writes; set jetstream { sync_interval: always } on every NATS server, and show that as docs/deploy.md says or vouch for it with --broker-syncs", err)
+	case errors.Is(err, errNotSynced):
+		log.WarnContext(ctx, "ACKNOWLEDGED WRITES MAY BE LOST IN A POWER CUT, whatever --broker-syncs says: set jetstream { sync_interval: always } on every NATS server", "reason", err.Error())
 	}
+	return nil
 }
+
+var errNotSynced = errors.New("does not sync every write")
 
 type serverSettings struct {
 	Server struct {
@@ -42,7 +51,7 @@ type serverSettings struct {
 	} `json:"data"`
 }
 
-func checkSynced(ctx context.Context, nc *nats.Conn) error {
+func checkSynced(ctx context.Context, nc *nats.Conn, log *slog.Logger) error {
 	ctx, cancel := context.WithTimeout(ctx, settingsTimeout)
 	defer cancel()
 	answers, err := nc.SubscribeSync(nc.NewInbox())
@@ -51,27 +60,36 @@ func checkSynced(ctx context.Context, nc *nats.Conn) error {
 	}
 	defer func() { _ = answers.Unsubscribe() }()
 	if err := nc.PublishRequest(settingsSubject, answers.Subject, nil); err != nil {
-		return err
+		return fmt.Errorf("%w: %w", streams.ErrUnavailable, err)
 	}
-	return countSynced(ctx, answers)
+	synced, servers, err := countSynced(ctx, answers)
+	switch {
+	case err == nil || errors.Is(err, errNotSynced):
+		return err
+	case errors.Is(err, nats.ErrNoResponders) || errors.Is(nc.LastError(), nats.ErrPermissionViolation):
+		return errors.New("the broker does not show this user its settings, which takes the service " + settingsSubject + " of the system account")
+	case 2*synced <= servers:
+		return fmt.Errorf("%w: %d of its %d servers gave their settings", streams.ErrUnavailable, synced, servers)
+	}
+	// A process must be able to start while one broker is down.
+	log.WarnContext(ctx, "not every NATS server gave its settings; those that did sync every write", "answered", synced, "servers", servers)
+	return nil
 }
 
-func countSynced(ctx context.Context, answers *nats.Subscription) error {
-	for synced, servers := 0, 1; synced < servers; {
+func countSynced(ctx context.Context, answers *nats.Subscription) (synced, servers int, err error) {
+	for servers = 1; synced < servers; {
 		settings, err := nextSettings(ctx, answers)
 		switch {
-		case err != nil && synced > 0:
-			return fmt.Errorf("only %d of %d servers gave their settings", synced, servers)
 		case err != nil:
-			return errors.New("the broker does not show this account its settings; to let it, import the service " + settingsSubject + " from the system account")
+			return synced, servers, err
 		case settings.Data.Disabled:
 			continue
 		case !settings.Data.Config.SyncAlways:
-			return fmt.Errorf("server %s does not sync every write", settings.Server.Name)
+			return synced, servers, fmt.Errorf("the NATS server %s %w", settings.Server.Name, errNotSynced)
 		}
 		synced, servers = synced+1, max(servers, settings.Data.Cluster.Size)
 	}
-	return nil
+	return synced, servers, nil
 }
 
 func nextSettings(ctx context.Context, answers *nats.Subscription) (settings serverSettings, err error) {

@@ -113,6 +113,9 @@ func (w *writer) restoreSnapshot(ctx context.Context) error {
 			return cmp.Or(err, errors.New("it is of another log"))
 		}
 	}
+	if head := w.Head; head != (Head{}) && head.Sequence <= at.Chain.Sequence && head != (Head{Sequence: at.Chain.Sequence, Hash: at.Chain.Hash}) {
+		return errors.New("it would leave the head unchecked")
+	}
 	return w.restore(at, encoded)
 }
 

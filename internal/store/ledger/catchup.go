@@ -9,6 +9,9 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 )
 
+// ErrNotAtHead means that the log does not reach its [Config.Head], or differs there.
+var ErrNotAtHead = errors.New("acknowledged history is missing; restore the store from a backup")
+
 // load reads the log, from the snapshot if there is one, and checks that it reaches the known head.
 func (w *writer) load(ctx context.Context) error {
 	if err := w.resume(ctx); err != nil {
@@ -18,7 +21,7 @@ func (w *writer) load(ctx context.Context) error {
 		return err
 	}
 	if w.chain.Sequence < w.Head.Sequence {
-		return fmt.Errorf("the log ends at sequence %d but once reached %d, so acknowledged history is missing; restore the store from a backup", w.chain.Sequence, w.Head.Sequence)
+		return fmt.Errorf("the log ends at sequence %d but once reached %d, so %w", w.chain.Sequence, w.Head.Sequence, ErrNotAtHead)
 	}
 	return nil
 }
@@ -81,7 +84,7 @@ func (w *writer) fold(message events.Message) error {
 	case err != nil && !stray:
 		return err
 	case message.Sequence == w.Head.Sequence && w.chain.Hash != w.Head.Hash:
-		return fmt.Errorf("the log up to sequence %d is not the one that was written; restore the store from a backup", message.Sequence)
+		return fmt.Errorf("the log up to sequence %d is not the one that was written, so %w", message.Sequence, ErrNotAtHead)
 	case stray:
 		w.Logger.Warn("ALARM: something else published to the log, with no effect", "error", err)
 		w.state.NoteStray(err, w.chain.Time)

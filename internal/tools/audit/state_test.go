@@ -151,7 +151,7 @@ func TestExport(t *testing.T) {
 	require.Error(t, err)
 
 	require.NoError(t, s.server.Close())
-	require.NoError(t, os.WriteFile(filepath.Join(s.config.Data, "default.head"), []byte("99:abc\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(s.config.Data, "default.head"), []byte("99:"+events.Hash(nil)+"\n"), 0o600))
 	_, err = server.Export(t.Context(), server.Config{Data: s.config.Data}, "default", io.Discard)
 	require.ErrorContains(t, err, "its end was lost")
 }

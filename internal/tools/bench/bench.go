@@ -131,7 +131,7 @@ func profiled(path string, work func() error) error {
 }
 
 func (o Options) config(dir string) server.Config {
-	config := server.Config{Data: dir, Listen: anyPort, NATS: o.NATS, Replicas: o.Replicas, Log: o.Log}
+	config := server.Config{Data: dir, Listen: anyPort, NATS: o.NATS, BrokerSyncs: true, Replicas: o.Replicas, Log: o.Log}
 	_ = config.TenantsReach.Set("127.0.0.1") // cannot fail; the run's own receiver listens there
 	if o.NATS != "" {
 		config.KeyFile = filepath.Join(dir, "bench.key")
