@@ -19,7 +19,7 @@ func (a *audit) checkWho(event events.Event) error {
 	}
 	switch e := event.(type) {
 	case events.Paused:
-		return a.checkPauser(e)
+		return a.requireOperator(e.By)
 	case events.TokenRevoked:
 		return a.requireRole(e.By, events.Admin)
 	case events.AccountCreated:
@@ -34,16 +34,6 @@ func (a *audit) checkWho(event events.Event) error {
 		return a.checkRevoker(a.Order(e.Order), e)
 	}
 	return nil
-}
-
-// pausedByRestore can be no credential's name, since it has a space.
-const pausedByRestore = "countersign restore"
-
-func (a *audit) checkPauser(e events.Paused) error {
-	if e.By == pausedByRestore {
-		return nil
-	}
-	return a.requireOperator(e.By)
 }
 
 func (a *audit) checkSignedIn(id string) error {
