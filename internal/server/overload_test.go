@@ -102,7 +102,9 @@ func (s *site) browserOf(name string) func(path string) {
 	cookies = post("/login", url.Values{"token": {s.tokens[name].Token}})
 	session, err := s.server.Service().Session(s.t.Context(), cookies[0].Value)
 	require.NoError(s.t, err)
-	return func(path string) { post(path, url.Values{"form_token": {session.FormToken}}) }
+	return func(path string) {
+		post(strings.TrimSuffix(cookies[0].Path, "/")+path, url.Values{"form_token": {session.FormToken}})
+	}
 }
 
 // once tries a request a single time, where the client would try again after a 429.

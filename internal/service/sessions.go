@@ -18,12 +18,14 @@ import (
 const (
 	linkLife    = 10 * time.Minute
 	sessionLife = 7 * 24 * time.Hour
+	pathDigits  = 32
 )
 
 // A ticket is "ACCOUNT.CREDENTIAL.NONCE.EXPIRY.SEAL". The seal covers its
 // purpose too, so that a link is no session. Nothing stores it, so it outlives
-// a restart and works on every server.
-const forLink, forSession = "link", "session"
+// a restart and works on every server. A cookie sealed for "session" went to
+// every port of its host, so that purpose must never be honoured.
+const forLink, forSession = "link", "scoped-session"
 
 // Session is a signed-in browser.
 type Session struct {
@@ -33,7 +35,9 @@ type Session struct {
 	ExpiresAt time.Time
 	// FormToken is a second secret, for the session's own forms to carry.
 	FormToken string
-	ticket    decide.Ticket
+	// PathSecret is a third, for the addresses of its pages. It opens nothing without the cookie.
+	PathSecret string
+	ticket     decide.Ticket
 }
 
 // Login makes a link that signs the caller in to the inbox, once.
@@ -74,7 +78,10 @@ func (s *Service) Session(ctx context.Context, cookie string) (*Session, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Session{Caller: caller, Cookie: cookie, ExpiresAt: ticket.ExpiresAt, FormToken: caller.tenant.seal("form", cookie), ticket: ticket}, nil
+	return &Session{
+		Caller: caller, Cookie: cookie, ExpiresAt: ticket.ExpiresAt, ticket: ticket,
+		FormToken: caller.tenant.seal("form", cookie), PathSecret: caller.tenant.seal("path", cookie)[:pathDigits],
+	}, nil
 }
 
 // SignOut ends the session everywhere, copies of its cookie included.

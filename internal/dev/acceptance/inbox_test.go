@@ -14,7 +14,10 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 )
 
-var formToken = regexp.MustCompile(`name="form_token" value="([^"]+)"`)
+var (
+	formToken = regexp.MustCompile(`name="form_token" value="([^"]+)"`)
+	home      = regexp.MustCompile(`data-home="([^"]+)"`)
+)
 
 // browse gets a page, or posts a form if there is one. Each visit has a connection of its own.
 func browse(t *testing.T, jar http.CookieJar, address string, form url.Values) (status int, body string) {
@@ -51,15 +54,16 @@ func TestLinksAndASignInOutliveAKill(t *testing.T) {
 	_, page := browse(t, jar, s.url+"/login", used)
 	require.Contains(t, page, order.Digest)
 	approval := url.Values{"digest": {order.Digest}, "form_token": {formToken.FindStringSubmatch(page)[1]}}
+	address := s.url + home.FindStringSubmatch(page)[1] + "/orders/" + order.ID
 
 	s.server.kill()
 	s.server = start(t, "countersign", "serve", "--data", s.data, "--listen", strings.TrimPrefix(s.url, "http://"))
 	s.server.awaitURL()
 	s.connect()
 
-	_, page = browse(t, jar, order.URL, nil)
+	_, page = browse(t, jar, address, nil)
 	require.Contains(t, page, order.Digest)
-	status, _ := browse(t, jar, order.URL+"/approve", approval)
+	status, _ := browse(t, jar, address+"/approve", approval)
 	require.Equal(t, http.StatusOK, status)
 	await(t, "the order is confirmed", func() bool { return s.order(order.ID).Status == events.StatusConfirmed })
 	require.Equal(t, 1, s.supplier.Posts())

@@ -76,7 +76,9 @@ func (b *tab) fill(label, text string) {
 
 func (b *tab) signIn(token string) {
 	b.t.Helper()
+	b.home = ""
 	b.visit("/login")
 	b.fill("Token", token)
 	b.press("Sign in")
+	b.home = evaluate[string](b, "location.pathname.slice(0, -1)")
 }

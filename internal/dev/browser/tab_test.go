@@ -36,10 +36,12 @@ type tab struct {
 	t      *testing.T
 	ctx    context.Context
 	origin string
+	home   string // the path of the sign-in's pages
 
-	mu       sync.Mutex
-	requests int
-	faults   []string
+	mu        sync.Mutex
+	requests  int
+	faults    []string
+	neighbour string // another origin that the test visits
 }
 
 func openTab(t *testing.T, origin string) *tab {
@@ -71,7 +73,8 @@ func (b *tab) watch(event any) {
 	defer b.mu.Unlock()
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
-		if b.requests++; !strings.HasPrefix(e.Request.URL, b.origin+"/") && !strings.HasPrefix(e.Request.URL, "data:") {
+		invited := b.neighbour != "" && strings.HasPrefix(e.Request.URL, b.neighbour+"/")
+		if b.requests++; !invited && !strings.HasPrefix(e.Request.URL, b.origin+"/") && !strings.HasPrefix(e.Request.URL, "data:") {
 			b.faults = append(b.faults, "a request left the origin: "+e.Request.URL)
 		}
 	case *log.EventEntryAdded:
@@ -113,7 +116,7 @@ func (b *tab) allowScripts(allowed bool) {
 
 func (b *tab) visit(path string) {
 	b.t.Helper()
-	require.EqualValues(b.t, 200, run(b, chromedp.NavigateResponse(b.origin+path)).Status, path)
+	require.EqualValues(b.t, 200, run(b, chromedp.NavigateResponse(b.origin+b.home+path)).Status, path)
 }
 
 func (b *tab) text() string { return evaluate[string](b, "document.body.innerText") }

@@ -1,6 +1,7 @@
 package inbox_test
 
 import (
+	"html"
 	"net/http"
 	"net/url"
 	"strings"
@@ -24,8 +25,9 @@ func TestOnlyAnOperatorsOwnFormApproves(t *testing.T) {
 	lucy.post(action, url.Values{"digest": {order.Digest}}).is(http.StatusForbidden)
 	elsewhere.post(action, form).is(http.StatusForbidden)
 	s.stranger().post(action, form, "Authorization", "Bearer "+s.tokens["buyer"].Token).is(http.StatusUnauthorized)
-	lucy.send(http.MethodPost, "/v1"+action, nil).is(http.StatusUnauthorized)
-	lucy.get("/v1/budget").is(http.StatusUnauthorized)
+	_, cookie := s.cookieOf("lucy")
+	s.stranger().send(http.MethodPost, "/v1"+action, nil, "Cookie", cookie).is(http.StatusUnauthorized)
+	s.stranger().send(http.MethodGet, "/v1/budget", nil, "Cookie", cookie).is(http.StatusUnauthorized)
 	lucy.post(action, url.Values{"digest": {strings.Repeat("a", 3<<20+8<<10)}}).is(http.StatusRequestEntityTooLarge)
 
 	_, err := s.admin.RevokeToken(t.Context(), s.tokens["lucy"].ID)
@@ -126,9 +128,40 @@ func TestTheCookieIsGuarded(t *testing.T) {
 
 func TestSigningOutEndsCopiesOfTheCookie(t *testing.T) {
 	s := openShop(t)
-	lucy := s.stranger()
-	cookie, _, _ := strings.Cut(lucy.post("/login", url.Values{"token": {s.tokens["lucy"].Token}}).header.Get("Set-Cookie"), ";")
-	s.stranger().send(http.MethodGet, "/", nil, "Cookie", cookie).is(http.StatusOK)
+	lucy, cookie := s.cookieOf("lucy")
+	s.stranger().send(http.MethodGet, *lucy.home+"/", nil, "Cookie", cookie).is(http.StatusOK)
 	lucy.post("/logout", lucy.get("/logout").form("/logout")).is(http.StatusSeeOther)
-	s.stranger().send(http.MethodGet, "/", nil, "Cookie", cookie).is(http.StatusSeeOther)
+	s.stranger().send(http.MethodGet, *lucy.home+"/", nil, "Cookie", cookie).is(http.StatusSeeOther)
+}
+
+// cookieOf signs a person in, and returns their cookie as a browser sends it.
+func (s *shop) cookieOf(name string) (visitor, string) {
+	v := s.stranger()
+	cookie, _, _ := strings.Cut(v.post("/login", url.Values{"token": {s.tokens[name].Token}}).header.Get("Set-Cookie"), ";")
+	return v, cookie
+}
+
+func TestACookieCountsOnlyBeneathItsHome(t *testing.T) {
+	s := openShop(t)
+	lucy, hers := s.cookieOf("lucy")
+	admin, his := s.cookieOf("admin")
+	require.Regexp(t, `^/s/[0-9a-f]{32}$`, *lucy.home)
+	for _, home := range []string{"", *admin.home} {
+		sent := s.stranger().send(http.MethodGet, home+"/budget", nil, "Cookie", hers).is(http.StatusSeeOther)
+		require.Equal(t, "/login?next=%2Fbudget", sent.header.Get("Location"))
+	}
+	require.Contains(t, s.stranger().send(http.MethodGet, *lucy.home+"/", nil, "Cookie", hers+"; "+his).is(http.StatusOK).text(), "lucy")
+}
+
+func TestEveryLinkStaysBeneathTheHomeAndTextStaysAsItIs(t *testing.T) {
+	s := openShop(t)
+	intent := vanilla("monday", 6)
+	intent.Note = `<a href="/elsewhere">`
+	order, lucy := s.propose(intent), s.signIn("lucy")
+	for _, path := range append(everyPage(order.ID), "/missing") {
+		page := lucy.get(path).raw
+		require.Contains(t, page, ` href="`+*lucy.home+`/"`)
+		require.NotRegexp(t, `(href|action)="/`, strings.ReplaceAll(page, `="`+*lucy.home, ""), path)
+	}
+	require.Contains(t, html.UnescapeString(lucy.get("/orders/"+order.ID).raw), intent.Note)
 }

@@ -121,15 +121,17 @@ func (s *shop) budget() client.Budget {
 	return budget
 }
 
-// visitor is a browser with no script. It keeps cookies and follows no redirect.
+// visitor is a browser with no script. It keeps cookies and follows no redirect. Once
+// signed in, it asks for plain paths beneath its home, and reads answers without that.
 type visitor struct {
 	*shop
 	http *http.Client
+	home *string
 }
 
 func (s *shop) stranger() visitor {
 	jar, _ := cookiejar.New(nil)
-	return visitor{s, &http.Client{Jar: jar, Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	return visitor{s, &http.Client{Jar: jar, Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}, new(string)}
 }
 
 func (s *shop) signIn(name string) visitor {
@@ -145,7 +147,7 @@ func (v visitor) post(path string, form url.Values, headers ...string) answer {
 }
 
 func (v visitor) send(method, path string, form url.Values, headers ...string) answer {
-	request, err := http.NewRequestWithContext(v.t.Context(), method, v.server.URL()+path, strings.NewReader(form.Encode()))
+	request, err := http.NewRequestWithContext(v.t.Context(), method, v.server.URL()+*v.home+path, strings.NewReader(form.Encode()))
 	require.NoError(v.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
@@ -155,7 +157,11 @@ func (v visitor) send(method, path string, form url.Values, headers ...string) a
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	require.NoError(v.t, err)
-	return answer{v.t, response.StatusCode, response.Header, string(body)}
+	if cookies := response.Cookies(); len(cookies) > 0 && cookies[0].Value != "" {
+		*v.home = strings.TrimSuffix(cookies[0].Path, "/")
+	}
+	response.Header.Set("Location", strings.TrimPrefix(response.Header.Get("Location"), *v.home))
+	return answer{v.t, response.StatusCode, response.Header, strings.ReplaceAll(string(body), *v.home+"/", "/"), string(body)}
 }
 
 // form returns the address and the fields of one of the forms on an order's page.
@@ -169,6 +175,7 @@ type answer struct {
 	status int
 	header http.Header
 	body   string
+	raw    string // the body as it was sent
 }
 
 func (a answer) is(status int) answer {

@@ -30,7 +30,7 @@ type inbox struct {
 // New returns the inbox, to be mounted on every path outside the API.
 func New(s *service.Service, log *slog.Logger) http.Handler {
 	in := &inbox{service: s, log: log}
-	return withHeaders(in.sameOrigin(in.routes()))
+	return withHeaders(beneathHome(in.sameOrigin(in.routes())))
 }
 
 func (in *inbox) routes() http.Handler {
@@ -60,7 +60,7 @@ func (in *inbox) routes() http.Handler {
 	}
 	mux.Handle("GET /login", in.public((*visit).loginPage))
 	mux.Handle("POST /login", in.public((*visit).login))
-	for _, name := range []string{"inbox.css", "inbox.js", "icon.svg"} {
+	for _, name := range []string{"inbox.css", "inbox.js", "home.js", "icon.svg"} {
 		mux.HandleFunc("GET /static/"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "static/"+name) })
 	}
 	mux.Handle("/", in.refusing(refusal.New(refusal.NotFound, "There is no page at this address. Check the link, or start from the inbox.")))
@@ -88,6 +88,7 @@ func withHeaders(next http.Handler) http.Handler {
 		header.Set("X-Frame-Options", "DENY")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Cache-Control", "no-store")
+		// A referrer must not show the sign-in's home.
 		// Not no-referrer: that blanks Origin, which is all that vouches for a form over plain HTTP.
 		header.Set("Referrer-Policy", "strict-origin")
 		next.ServeHTTP(w, r)

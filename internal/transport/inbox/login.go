@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"crypto/subtle"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,16 +11,26 @@ import (
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
-type loginForm struct{ Code, Next string }
+type loginForm struct {
+	Code, Next string
+	// Resume lets the script go on to Next in a sign-in that the browser already has.
+	Resume bool
+}
 
+// identify takes a cookie only beneath its own home. Any port of the host can
+// set others of its name, but a browser sends the one with the longest path first.
 func (v *visit) identify() error {
-	cookie, err := v.r.Cookie(v.cookieName())
-	if err != nil {
-		return refusal.New(refusal.Unauthenticated, "Sign in first.")
+	signedOut := refusal.New(refusal.Unauthenticated, "Sign in first.")
+	cookie, err := v.r.Cookie(cookieName)
+	if err != nil || v.home == "" {
+		return signedOut
 	}
 	session, err := v.service.Session(v.ctx(), cookie.Value)
 	if err != nil {
 		return err
+	}
+	if subtle.ConstantTimeCompare([]byte(homeOf(session)), []byte(v.home)) != 1 {
+		return signedOut
 	}
 	if v.me, err = session.Identity(v.ctx()); err == nil {
 		v.session = session
@@ -29,11 +40,12 @@ func (v *visit) identify() error {
 
 // loginPage only offers a link's code, since chat apps and mail scanners open links too.
 func (v *visit) loginPage() error {
-	return v.showLogin(loginForm{Code: v.query("code"), Next: localPath(v.query("next"))}, nil)
+	code, next := v.query("code"), v.query("next")
+	return v.showLogin(loginForm{Code: code, Next: localPath(next), Resume: code == "" && next != ""}, nil)
 }
 
 func (v *visit) showLogin(form loginForm, refused *refusal.Error) error {
-	v.session = nil
+	v.session, v.home = nil, ""
 	return v.show("login", page{Title: "Sign in", Refusal: refused, Data: form})
 }
 
@@ -46,9 +58,13 @@ func (v *visit) login() error {
 	if err != nil {
 		return v.showLogin(loginForm{Next: next}, v.explain(err))
 	}
-	cookie := v.cookie(session.Cookie)
+	v.home = homeOf(session)
+	cookie := v.cookie(v.home, session.Cookie)
 	cookie.Expires = session.ExpiresAt
 	http.SetCookie(v.w, cookie)
+	if earlier := homeIn(v.posted("replaces")); earlier != "" {
+		v.dropCookie(earlier)
+	}
 	return v.redirect(next)
 }
 
@@ -69,24 +85,9 @@ func (v *visit) logout() error {
 	if err := v.session.SignOut(v.ctx()); err != nil {
 		return err
 	}
-	cookie := v.cookie("")
-	cookie.MaxAge = -1
-	http.SetCookie(v.w, cookie)
+	v.dropCookie(v.home)
+	v.home = ""
 	return v.redirect("/login")
-}
-
-// cookieName has the public port in it, since a browser keeps one set of cookies for all of a host's ports.
-func (v *visit) cookieName() string {
-	const name = "countersign_session"
-	if public, err := url.Parse(v.service.PublicURL); err == nil && public.Port() != "" {
-		return name + "_" + public.Port()
-	}
-	return name
-}
-
-func (v *visit) cookie(value string) *http.Cookie {
-	secure := v.r.TLS != nil || strings.HasPrefix(v.service.PublicURL, "https://")
-	return &http.Cookie{Name: v.cookieName(), Value: value, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: secure}
 }
 
 // returnPages are those that a form may lead back to, besides an order's.

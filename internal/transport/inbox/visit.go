@@ -27,6 +27,8 @@ type visit struct {
 	r       *http.Request
 	session *service.Session
 	me      service.Identity
+	// home is the path beneath which the answer's links lead, if any.
+	home string
 }
 
 // page is what the layout shows around a template's own data.
@@ -43,11 +45,13 @@ type page struct {
 
 	Me        service.Identity
 	FormToken string
+	Home      string
 }
 
 func (in *inbox) public(serve func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{inbox: in, w: w, r: r}
+		v.home, _ = r.Context().Value(homeKey{}).(string)
 		if err := serve(v); err != nil {
 			v.fail(err)
 		}
@@ -105,7 +109,7 @@ func (v *visit) readOwnForm() error {
 }
 
 func (v *visit) redirect(path string) error {
-	v.w.Header().Set("Location", path)
+	v.w.Header().Set("Location", v.home+path)
 	v.w.WriteHeader(http.StatusSeeOther)
 	return nil
 }
@@ -113,7 +117,7 @@ func (v *visit) redirect(path string) error {
 // show renders the whole page before it writes any, so that no fault leaves half an order on screen.
 func (v *visit) show(name string, p page) error {
 	if v.session != nil {
-		p.Me, p.FormToken = v.me, v.session.FormToken
+		p.Me, p.FormToken, p.Home = v.me, v.session.FormToken, v.home
 	}
 	if p.Source == "" && v.r.Method != http.MethodPost {
 		p.Source = v.r.URL.RequestURI()
@@ -126,7 +130,7 @@ func (v *visit) show(name string, p page) error {
 	if p.Refusal != nil {
 		v.w.WriteHeader(p.Refusal.Code.Status())
 	}
-	_, _ = body.WriteTo(v.w) // nobody is left to tell
+	_, _ = v.w.Write(linksBeneath(v.home, body.Bytes())) // nobody is left to tell
 	return nil
 }
 
@@ -138,6 +142,7 @@ func (v *visit) fail(err error) {
 	case v.r.Method == http.MethodPost:
 		err = v.showLogin(loginForm{Next: localPath(v.r.URL.Path)}, refusal.New(refusal.Unauthenticated, "You are signed out, so nothing was done. Sign in, and decide again."))
 	default:
+		v.home = ""
 		err = v.redirect("/login?next=" + url.QueryEscape(v.r.URL.RequestURI()))
 	}
 	if err != nil {

@@ -40,7 +40,7 @@ function tell(message, offer = true) {
 }
 
 async function get(address) {
-  const response = await fetch(address, { cache: "no-store", redirect: "manual" });
+  const response = await fetch(page.home + address, { cache: "no-store", redirect: "manual" });
   if (response.type === "opaqueredirect") throw new SignedOut();
   if (!response.ok) throw new Error(response.statusText);
   return response;
