@@ -21,6 +21,9 @@ func (a *audit) checkWho(event events.Event) error {
 	case events.Paused:
 		return a.requireOperator(e.By)
 	case events.TokenRevoked:
+		if e.By == "" && a.restores.count > 0 {
+			return nil // a server repeats a revocation that the backup lacked
+		}
 		return a.requireRole(e.By, events.Admin)
 	case events.AccountCreated:
 		return a.requireRole(e.By, events.Admin)

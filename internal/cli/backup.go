@@ -14,7 +14,7 @@ import (
 	"github.com/countersign-ledger/countersign/replay"
 )
 
-const notInBackup = "The signing key, secrets and private values are not in a backup."
+const notInBackup = "The signing key and secrets are not in a backup."
 
 func backupCommand() *cobra.Command {
 	return calling(&cobra.Command{
@@ -144,7 +144,7 @@ func (r restoration) text() text {
 		}
 	}
 	return shown + line("Each is paused and not reconciled: only people approve, and orders that were approved in the backup are held.") +
-		line("Serve with the same key, and first revoke again any token that was revoked since the backup.") +
+		line("Serve with the same key, and check `countersign token list`: a token that was revoked since the backup is back, unless a data directory remembers it.") +
 		line("Import what was sent since, which `countersign audit reconcile` lists, and then run `countersign resume --reconciled`.") +
 		line(notInBackup)
 }

@@ -23,6 +23,7 @@ type orderPlan struct {
 	Approved  int          `json:"approved"`
 	Sent      int          `json:"sent"`
 	Unchanged int          `json:"unchanged"`
+	TakesOver int          `json:"takes_over,omitzero"`
 	Reserves  string       `json:"reserves"`
 	Currency  string       `json:"currency"`
 	Problems  []rowProblem `json:"problems"`
@@ -138,7 +139,12 @@ func (p *orderPlan) add(row client.ImportRow, result client.ImportResult) {
 	}
 	amount, _ := events.Currency(p.Currency).Parse(result.Amount) // the server wrote it
 	p.total, p.writes = p.total+amount, append(p.writes, row)
-	p.pending[row.Agent]++
+	if result.TakesOver == "" {
+		p.pending[row.Agent]++
+	} else {
+		reserved, _ := events.Currency(p.Currency).Parse(result.Reserved)
+		p.total, p.TakesOver = p.total-min(amount, reserved), p.TakesOver+1
+	}
 	if p.listAll || len(p.listed) < ordersListed {
 		p.listed = append(p.listed, []string{strconv.Itoa(row.Row), shortID(result.Order), string(status), result.Amount, row.Agent, row.Work, row.Tool})
 	}
@@ -172,6 +178,9 @@ func (p *orderPlan) details() (shown text) {
 		shown += line("These agents have no token yet, so check their spelling: %s", strings.Join(p.Strangers, ", "))
 	}
 	shown += line("%d approved, %d already sent, %d imported before, %d with a problem", p.Approved, p.Sent, p.Unchanged, len(p.Problems))
+	if p.TakesOver > 0 {
+		shown += line("%d of the sent rows take over an order that is here and unsent, which will then never be sent.", p.TakesOver)
+	}
 	shown += line("The new orders reserve %s.", money(p.Reserves, p.Currency))
 	if available, _ := events.Currency(p.Currency).Parse(p.available); p.available != "" && p.total > available {
 		shown += line("Only %s is left under the ceiling. They reserve it all the same, and nothing that costs money is sent until there is room.", p.available)

@@ -31,6 +31,8 @@ func TestADamagedFileInTheDataDirectoryIsRefusedOrRebuilt(t *testing.T) {
 	t.Parallel()
 	s := startShop(t, func(c *server.Config) { c.SnapshotEvery = 1 })
 	s.await(s.approve(s.propose(vanilla("monday", 6))), events.StatusConfirmed)
+	_, err := s.admin.RevokeTokens(t.Context(), "buyer")
+	require.NoError(t, err)
 	require.NoError(t, s.server.Close())
 	require.FileExists(t, filepath.Join(s.config.Data, "cache/default/snapshot"))
 	with := func(text string) func([]byte) []byte { return func([]byte) []byte { return []byte(text) } }
@@ -50,6 +52,7 @@ func TestADamagedFileInTheDataDirectoryIsRefusedOrRebuilt(t *testing.T) {
 		"a key that is none":    {"signing.key", with("garbled"), true},
 		"a key that is another": {"signing.key", changeAt(func([]byte) int { return 70 }), true},
 		"a snapshot's total":    {"cache/default/snapshot", changeAt(func(data []byte) int { return len(data) / 2 }), false},
+		"the revoked tokens":    {"default.revoked", changeAt(func([]byte) int { return 16 }), true},
 		"the lock":              {"lock", with("garbled"), false},
 	} {
 		t.Run(name, func(t *testing.T) {

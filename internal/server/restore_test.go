@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/store/backup"
 	"github.com/countersign-ledger/countersign/testharness"
 )
 
@@ -236,4 +238,37 @@ func TestNoSignInOutlivesARestore(t *testing.T) {
 	require.ErrorContains(t, err, "Sign in again")
 	_, err = s.server.Service().SignIn(t.Context(), s.tokens["lucy"].Token)
 	require.NoError(t, err)
+}
+
+func TestATokenRevokedAfterTheBackupIsRevokedAgain(t *testing.T) {
+	t.Parallel()
+	s := startShop(t)
+	saved := s.backUp()
+	_, err := s.admin.RevokeTokens(t.Context(), "buyer")
+	require.NoError(t, err)
+	for range 2 {
+		s.restore(saved)
+		_, err = s.buyer.Budget(t.Context())
+		refusedWith(t, "unauthenticated", err)
+		s.backUp()
+	}
+}
+
+func TestABackupCarriesPrivateValuesEncrypted(t *testing.T) {
+	t.Parallel()
+	s := startShop(t)
+	s.edit("tools:\n", "tools:\n  write: {destination: lucy-local, private: [text]}\n")
+	order := s.propose(client.Intent{Work: "monday", Tool: "write", Arguments: `{"text":"for their eyes only"}`})
+	var file bytes.Buffer
+	require.NoError(t, s.admin.Backup(t.Context(), &file))
+	assert.NotContains(t, file.String(), "eyes only")
+	for _, damaged := range []string{strings.Replace(file.String(), `"sealed":"`, `"sealed":"AAAA`, 1), file.String()[:file.Len()-1]} {
+		_, err := backup.Verify(t.Context(), strings.NewReader(damaged), nil)
+		require.ErrorContains(t, err, "private values are cut short or damaged")
+	}
+
+	s.restore(s.backUp())
+	s.resume()
+	s.await(s.approve(order), events.StatusConfirmed)
+	assert.JSONEq(t, `{"text":"for their eyes only"}`, string(s.supplier.Orders()[0].Body))
 }

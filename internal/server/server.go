@@ -151,6 +151,9 @@ func (s *Server) startOther(ctx context.Context, n *node, account string) error 
 
 // attach starts all that serves an open account.
 func (s *Server) attach(ctx context.Context, n *node, account string, log *streams.Log, l *ledger.Ledger) error {
+	if err := n.keepRevoked(ctx, account, l); err != nil {
+		return err
+	}
 	views, err := n.startViews(account, log, publicHalf(n.key), l)
 	if err != nil {
 		return err

@@ -11,19 +11,61 @@ import (
 )
 
 // Backup returns every account's log, with all that was acknowledged before the
-// call. Writing it fails if the service stops, or the credential is revoked.
+// call, and the private values of its open orders. Writing it fails if the service stops, or the credential is revoked.
 func (c *Caller) Backup(ctx context.Context) (Export, error) {
 	manifest, err := c.manifest(ctx)
+	var private []backup.Private
+	if err == nil {
+		private, err = c.service.openPrivate(ctx, manifest)
+	}
+	manifest.Private = uint64(len(private))
 	return Export{Sequence: manifest.Lines(), Write: func(w io.Writer) error {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(c.service.serving, cancel)()
 		defer context.AfterFunc(c.life, cancel)()
-		return manifest.Write(w, func(w io.Writer, head backup.Head) error {
+		err := manifest.Write(w, func(w io.Writer, head backup.Head) error {
 			chain := events.Chain{Account: head.Account, PublicKey: manifest.PublicKey}
 			return WriteLog(w, &chain, c.service.attached(head.Account).Log.Read(ctx, 0, head.Sequence))
 		})
+		if err != nil {
+			return err
+		}
+		return c.service.writePrivate(ctx, w, private)
 	}}, err
+}
+
+// openPrivate names the values of the orders that are open. It comes after the
+// manifest, so an order that it misses has closed since.
+func (s *Service) openPrivate(ctx context.Context, manifest backup.Manifest) (all []backup.Private, err error) {
+	for _, head := range manifest.Accounts {
+		var found []backup.Private
+		if _, err := s.attached(head.Account).Ledger.Read(ctx, func(state *decide.State) error {
+			found = nil
+			for order := range state.OpenOrders() {
+				if order.Vault != "" {
+					found = append(found, backup.Private{Account: head.Account, Handle: order.Vault})
+				}
+			}
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+func (s *Service) writePrivate(ctx context.Context, w io.Writer, private []backup.Private) (err error) {
+	for _, value := range private {
+		if value.Sealed, err = s.attached(value.Account).Vault.Sealed(ctx, value.Handle); err != nil {
+			return err
+		}
+		if err := value.Write(w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // manifest lists the accounts after it takes the default's head, and so has

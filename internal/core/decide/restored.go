@@ -31,6 +31,17 @@ func ResumeReconciled(s *State, actor Actor) (list []events.Event, err error) {
 	return append(list, resumed...), err
 }
 
+// RevokeAgain ends those of some credentials, all known to have been revoked, that
+// a restore brought back. Like [Recover], it has the authority of the signing key.
+func RevokeAgain(s *State, ids []string) (list []events.Event) {
+	for _, id := range ids {
+		if s.Restores.Count > 0 && s.Credential(id).Live() {
+			list = append(list, events.TokenRevoked{ID: id})
+		}
+	}
+	return list
+}
+
 // MayHaveBeenSent reports whether a history that a restore lost may have sent an open order.
 func MayHaveBeenSent(s *State, order *projections.Order) bool {
 	return s.Restores.Unreconciled || order.Restored || approvedOnlyInBackup(s, order)

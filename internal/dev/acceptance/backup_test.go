@@ -53,7 +53,7 @@ func TestARestoredServiceIsPausedUntilItIsReconciled(t *testing.T) {
 
 	assert.Contains(t, s.as("lucy", 1, "backup", file), "forbidden")
 	assert.Contains(t, s.as("kiosk", 1, "backup", file), "forbidden")
-	assert.Contains(t, s.as("admin", 0, "backup", file), "signing key, secrets and private values are not in a backup")
+	assert.Contains(t, s.as("admin", 0, "backup", file), "signing key and secrets are not in a backup")
 	s.resumeAndAwait(later.ID)
 	laterHead, err := s.admin.Head(t.Context())
 	require.NoError(t, err)

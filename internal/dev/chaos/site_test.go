@@ -52,8 +52,9 @@ type site struct {
 	receiver           *receiver
 	servers, executors []*member
 	// admins and agents have a client for each server. None repeats a request by itself.
-	admins, agents []*client.Client
-	publicKey      string
+	admins, agents         []*client.Client
+	adminToken, agentToken string
+	publicKey              string
 	// starting keeps a new broker fault from beginning while a member starts,
 	// which on a slow machine could otherwise be interrupted for ever.
 	starting sync.Mutex
@@ -122,10 +123,11 @@ func (s *site) awaitStarts() {
 func (s *site) signIn(t *testing.T) {
 	token, err := os.ReadFile(s.path("server-1/admin.token"))
 	require.NoError(t, err)
-	s.admins = s.clients(t, strings.TrimSpace(string(token)))
+	s.adminToken = strings.TrimSpace(string(token))
+	s.admins = s.clients(t, s.adminToken)
 	agent, err := s.admins[0].CreateToken(t.Context(), client.TokenRequest{Name: "buyer", Role: events.Agent})
 	require.NoError(t, err)
-	s.agents = s.clients(t, agent.Token)
+	s.agentToken, s.agents = agent.Token, s.clients(t, agent.Token)
 }
 
 func (s *site) clients(t *testing.T, token string) (all []*client.Client) {

@@ -1,6 +1,7 @@
 // Package backup keeps every account's log in one file, and puts logs back. A
 // backup is a line of JSON, the [Manifest], followed by the export of each
-// account that it names, in that order. It holds no key, secret or private value.
+// account that it names, in that order, and a line for the encrypted [Private]
+// values of each open order that has any. It holds no key or secret.
 package backup
 
 import (
@@ -34,6 +35,8 @@ type Manifest struct {
 	PublicKey ed25519.PublicKey `json:"public_key"`
 	// Accounts begins with the default.
 	Accounts []Head `json:"accounts"`
+	// Private is the number of lines after the last log.
+	Private uint64 `json:"private,omitzero"`
 }
 
 // Head is where an account's log ends. Its sequence is also its number of lines.
@@ -52,14 +55,14 @@ type firstLine struct {
 
 // Lines is the length of the whole backup.
 func (m Manifest) Lines() uint64 {
-	lines := uint64(1)
+	lines := 1 + m.Private
 	for _, head := range m.Accounts {
 		lines += head.Sequence
 	}
 	return lines
 }
 
-// Write writes the backup, with export giving each account's lines.
+// Write writes the backup up to its last log, with export giving each account's lines.
 func (m Manifest) Write(w io.Writer, export func(io.Writer, Head) error) error {
 	line, err := json.Marshal(firstLine{format, m})
 	if err != nil {

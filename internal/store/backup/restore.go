@@ -58,6 +58,9 @@ func (b *Backup) Restore(ctx context.Context, to Target) error {
 			return unfinished(s, err)
 		}
 	}
+	if err := b.restorePrivate(ctx, stages, to); err != nil {
+		return err
+	}
 	if to.Shared {
 		select {
 		case <-lastSend:

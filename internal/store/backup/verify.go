@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -23,6 +22,8 @@ type Backup struct {
 	Manifest
 	file  io.ReaderAt
 	parts map[string]*part
+	// privateOffset is where the last log ends.
+	privateOffset int64
 }
 
 // part is one account's lines.
@@ -71,8 +72,11 @@ func index(file io.ReaderAt) (*Backup, error) {
 		b.parts[head.Account] = &part{Head: head, offset: offset, size: size}
 		offset += size
 	}
-	if rest, _ := r.Peek(1); len(rest) > 0 {
-		return nil, errors.New("it goes on past its last log; use another backup")
+	b.privateOffset = offset
+	for _, err := range b.private() {
+		if err != nil {
+			return nil, err
+		}
 	}
 	return b, nil
 }

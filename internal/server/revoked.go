@@ -1,0 +1,102 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+)
+
+// revokedFile lists, outside the broker's store, the id of each credential that
+// was revoked. A backup brings back those that were revoked after it, and the
+// list is how a server knows to revoke them again.
+type revokedFile struct {
+	path  string
+	ids   []string
+	known map[string]bool
+}
+
+var wellFormedIDs = regexp.MustCompile(`\A(?:[0-9a-f]{16}\r?\n)+\z`)
+
+func readRevoked(path string) (*revokedFile, error) {
+	f := &revokedFile{path: path, known: map[string]bool{}}
+	data, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return f, nil
+	case err != nil:
+		return nil, err
+	case !wellFormedIDs.Match(data):
+		return nil, fmt.Errorf("%s is damaged; delete it, and if the log has been restored check `countersign token list` for tokens that should be revoked", path)
+	}
+	for id := range strings.FieldsSeq(string(data)) {
+		f.ids, f.known[id] = append(f.ids, id), true
+	}
+	return f, nil
+}
+
+// add writes the file if any of the ids is new.
+func (f *revokedFile) add(ids []string) error {
+	before := len(f.ids)
+	for _, id := range ids {
+		if !f.known[id] {
+			f.ids, f.known[id] = append(f.ids, id), true
+		}
+	}
+	if len(f.ids) == before {
+		return nil
+	}
+	return writeFile(f.path, []byte(strings.Join(f.ids, "\n")+"\n"))
+}
+
+// keepRevoked revokes again what a restore brought back, and from then on lists
+// each revocation before its caller is answered. Call it before the account is served.
+func (n *node) keepRevoked(ctx context.Context, account string, l *ledger.Ledger) error {
+	file, err := readRevoked(filepath.Join(n.Data, account+".revoked"))
+	if err != nil {
+		return err
+	}
+	note := func(ids []string) {
+		if err := file.add(ids); err != nil {
+			n.Log.Error("ALARM: a revocation cannot be listed in the data directory, so a restore would bring the token back", "account", account, "error", err)
+		}
+	}
+	l.Watch(func(_ *decide.State, list []events.Event) { note(revokedIn(list)) })
+	var returned []events.Event
+	if _, err := l.Read(ctx, func(s *decide.State) error {
+		note(revokedBy(s)) // while this server was not running
+		returned = decide.RevokeAgain(s, file.ids)
+		return nil
+	}); err != nil || len(returned) == 0 {
+		return err
+	}
+	n.Log.Warn("revoking again the tokens that a restore brought back", "account", account, "tokens", len(returned))
+	_, err = l.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) { return decide.RevokeAgain(s, file.ids), nil }})
+	return err
+}
+
+func revokedIn(list []events.Event) (ids []string) {
+	for _, event := range list {
+		if e, ok := event.(events.TokenRevoked); ok {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids
+}
+
+func revokedBy(s *decide.State) (ids []string) {
+	for _, credential := range s.Credentials() {
+		if !credential.Live() {
+			ids = append(ids, credential.ID)
+		}
+	}
+	return ids
+}
