@@ -334,7 +334,9 @@ type Alarm struct {
 	Kind   string    `json:"kind" enum:"contradiction,burned,stray,clock"`
 	At     time.Time `json:"at"`
 	Order  string    `json:"order,omitempty"`
+	Agent  string    `json:"agent,omitempty"`
 	Detail string    `json:"detail"`
+	Count  int       `json:"count" doc:"How often it has happened. at is the latest time."`
 }
 
 // AlarmList is an account's latest alarms, newest first.

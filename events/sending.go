@@ -83,4 +83,6 @@ type Contradicted struct {
 	Order string `json:"order"`
 	Stood Status `json:"stood"`
 	Outcome
+	// Again says that the same has already raised an alarm, so nobody is told anew.
+	Again bool `json:"again,omitzero"`
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -110,9 +111,9 @@ func alarmList(alarms []client.Alarm) text {
 	if len(alarms) == 0 {
 		return line("No alarms.")
 	}
-	rows := [][]string{{"TIME", "KIND", "ORDER", "DETAIL"}}
+	rows := [][]string{{"TIME", "KIND", "ORDER", "COUNT", "DETAIL"}}
 	for _, alarm := range alarms {
-		rows = append(rows, []string{moment(alarm.At), alarm.Kind, cmp.Or(shortID(alarm.Order), "-"), alarm.Detail})
+		rows = append(rows, []string{moment(alarm.At), alarm.Kind, cmp.Or(shortID(alarm.Order), "-"), strconv.Itoa(alarm.Count), alarm.Detail})
 	}
 	return aligned(rows)
 }

@@ -161,7 +161,7 @@ func (n *node) ledgerConfig(account string, log *streams.Log, head ledger.Head) 
 
 func raiseAlarms(logger *slog.Logger, list []events.Event) {
 	for _, event := range list {
-		if e, ok := event.(events.Contradicted); ok {
+		if e, ok := event.(events.Contradicted); ok && !e.Again {
 			logger.Error("ALARM: an outcome contradicts the settled one", "order", e.Order, "stood", e.Stood, "reported", e.Status)
 		}
 	}

@@ -53,7 +53,7 @@ func (f *Feed) News(ctx context.Context, after uint64) iter.Seq2[News, error] {
 func (f *Feed) fill(ctx context.Context, news *News, message events.Message) error {
 	commit, err := events.ReadCommit(f.tenant.Name, f.tenant.PublicKey, message)
 	if errors.Is(err, events.ErrStray) {
-		alarm := client.Alarm{Kind: "stray", At: f.Ledger().Now(), Detail: fmt.Sprintf("Something else published message %d of the log, with no effect.", message.Sequence)}
+		alarm := client.Alarm{Kind: "stray", Count: 1, At: f.Ledger().Now(), Detail: fmt.Sprintf("Something else published message %d of the log, with no effect.", message.Sequence)}
 		news.Items = []NewsItem{{At: alarm.At, Alarm: &alarm}}
 		return nil
 	}
@@ -89,7 +89,8 @@ func (f *Feed) itemsOf(ctx context.Context, commit events.Commit) (items []NewsI
 			return nil, err
 		}
 		items = append(items, item)
-		if alarm, raised := state.AlarmOf(event, commit.Time); raised {
+		report, _ := event.(events.Contradicted)
+		if alarm, raised := state.AlarmOf(event, commit.Time); raised && !report.Again {
 			items = append(items, NewsItem{Index: i, At: commit.Time, Alarm: (*client.Alarm)(&alarm)})
 		}
 	}

@@ -20,5 +20,5 @@ func flawAlarms(s *State) []state.Alarm {
 		return nil
 	}
 	detail := fmt.Sprintf("Orders with private arguments that the policy cannot judge are held until it is mended (%v).", s.Rules.Installable())
-	return []state.Alarm{{Kind: "policy", At: s.Now, Detail: detail}}
+	return []state.Alarm{{Kind: "policy", At: s.Now, Detail: detail, Count: 1}}
 }

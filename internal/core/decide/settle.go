@@ -80,7 +80,9 @@ func settleAt(s *State, order *projections.Order, outcome events.Outcome, cost e
 // receiver accepted after all, the money is gone whatever the ceiling says,
 // and an unsent order made in this one's place would buy the thing twice.
 func contradict(s *State, order *projections.Order, outcome events.Outcome, cost events.Amount) []events.Event {
-	list := one(events.Contradicted{Order: order.ID, Stood: order.Status, Outcome: outcome})
+	report := events.Contradicted{Order: order.ID, Stood: order.Status, Outcome: outcome}
+	report.Again = s.Raised(report)
+	list := one(report)
 	if outcome.Status != events.StatusConfirmed {
 		return list
 	}

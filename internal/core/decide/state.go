@@ -69,7 +69,7 @@ func one(event events.Event) []events.Event { return []events.Event{event} }
 func Alarms(s *State) []state.Alarm {
 	alarms := slices.Clone(s.Alarms())
 	if detail := (&recheck{State: s}).clockAgrees(); detail != "" {
-		alarms = append(alarms, state.Alarm{Kind: "clock", At: s.Now, Detail: detail})
+		alarms = append(alarms, state.Alarm{Kind: "clock", At: s.Now, Detail: detail, Count: 1})
 	}
 	return alarms
 }

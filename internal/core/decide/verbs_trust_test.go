@@ -3,13 +3,15 @@ package decide_test
 import (
 	"fmt"
 
+	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 )
 
 var trustVerbs = map[string]verb{
-	"flag":  objection(decide.Flag), // NAME [reason=] [by=]
-	"reset": resetTrust,             // TOOL [by=]
-	"trust": trust,                  // TOOL: the buyer's record, and what it earns
+	"flag":   objection(decide.Flag), // NAME [reason=] [by=]
+	"alarms": alarms,                 // each with its count, and whether the latest report told anyone
+	"reset":  resetTrust,             // TOOL [by=]
+	"trust":  trust,                  // TOOL: the buyer's record, and what it earns
 }
 
 func resetTrust(w *world, s step) (string, error) {
@@ -19,4 +21,12 @@ func resetTrust(w *world, s step) (string, error) {
 func trust(w *world, s step) (string, error) {
 	p, format := decide.ProgressOf(w.state.Rules, w.state.Trust("buyer", s.word(0)))[0], w.state.Policy.Limits.Currency.Format
 	return fmt.Sprintf("%d of %d wrong, earns %s, %d more for %s", p.Wrong, p.Trials, format(p.Largest), p.Clean, format(p.Next)), nil
+}
+
+func alarms(w *world, _ step) (listed string, _ error) {
+	for _, alarm := range decide.Alarms(w.state) {
+		listed += fmt.Sprint(alarm.Kind, " ", alarm.Count, " ")
+	}
+	report, _ := w.committed[0].(events.Contradicted)
+	return listed + map[bool]string{false: "new", true: "again"}[report.Again], nil
 }

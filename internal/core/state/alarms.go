@@ -14,20 +14,23 @@ const maxAlarms = 100
 type Alarm struct {
 	// Kind is "contradiction", "burned" or "stray".
 	Kind string
-	// At is when it happened. For a stray, it is the time of the commit before.
+	// At is when it last happened. For a stray, it is the time of the commit before.
 	At time.Time
-	// Order is empty for a stray.
+	// Order and Agent are empty for a stray.
 	Order  string
+	Agent  string
 	Detail string
+	// Count is how often it has happened. All strays are one alarm.
+	Count int
 }
 
-// Alarms returns the latest hundred, oldest first.
+// Alarms returns at most a hundred, oldest first.
 func (a *Account) Alarms() []Alarm { return a.alarms }
 
 // NoteStray raises an alarm for a message that was not a commit. It cannot be
 // undone, so call it only after [Account.Keep].
 func (a *Account) NoteStray(stray error, at time.Time) {
-	a.raise(Alarm{Kind: "stray", At: at, Detail: "Something else published to the log, with no effect: " + stray.Error() + "."})
+	a.raise(Alarm{Kind: "stray", At: at, Detail: "Something else published to the log, with no effect: " + stray.Error() + ".", Count: 1})
 	a.Keep()
 }
 
@@ -36,22 +39,52 @@ func AlarmOf(event events.Event, at time.Time) (Alarm, bool) {
 	switch e := event.(type) {
 	case events.Contradicted:
 		detail := fmt.Sprintf("The order stood as %s, and was then reported as %s.", e.Stood, e.Status)
-		return Alarm{Kind: "contradiction", At: at, Order: e.Order, Detail: detail}, true
+		return Alarm{Kind: "contradiction", At: at, Order: e.Order, Detail: detail, Count: 1}, true
 	case events.Revoked:
 		if e.Burned {
-			return Alarm{Kind: "burned", At: at, Order: e.Order, Detail: e.Reason}, true
+			return Alarm{Kind: "burned", At: at, Order: e.Order, Detail: e.Reason, Count: 1}, true
 		}
 	}
 	return Alarm{}, false
 }
 
-func (a *Account) raiseFor(event events.OrderEvent, at time.Time) {
+// Raised reports whether the alarm of an event is already on the list.
+func (a *Account) Raised(event events.Event) bool {
+	alarm, raises := AlarmOf(event, time.Time{})
+	return raises && slices.ContainsFunc(a.alarms, alarm.repeats)
+}
+
+func (a *Account) raiseFor(event events.OrderEvent, agent string, at time.Time) {
 	if alarm, raised := AlarmOf(event, at); raised {
+		alarm.Agent = agent
 		a.raise(alarm)
 	}
 }
 
+func (alarm Alarm) repeats(earlier Alarm) bool {
+	return alarm.Kind == earlier.Kind && alarm.Order == earlier.Order && (alarm.Order == "" || alarm.Detail == earlier.Detail)
+}
+
 func (a *Account) raise(alarm Alarm) {
-	kept := a.alarms[max(0, len(a.alarms)+1-maxAlarms):]
-	assign(&a.journal, &a.alarms, append(slices.Clone(kept), alarm))
+	kept := slices.Clone(a.alarms)
+	if i := slices.IndexFunc(kept, alarm.repeats); i >= 0 {
+		alarm.Count += kept[i].Count
+		kept = slices.Delete(kept, i, i+1)
+	}
+	if kept = append(kept, alarm); len(kept) > maxAlarms {
+		i := oldestOfTheCommonest(kept)
+		kept = slices.Delete(kept, i, i+1)
+	}
+	assign(&a.journal, &a.alarms, kept)
+}
+
+// oldestOfTheCommonest picks the alarm to drop, so that a flood of one kind
+// from one agent pushes off no other.
+func oldestOfTheCommonest(alarms []Alarm) int {
+	counts, most := map[[2]string]int{}, 0
+	for _, alarm := range alarms {
+		counts[[2]string{alarm.Kind, alarm.Agent}]++
+		most = max(most, counts[[2]string{alarm.Kind, alarm.Agent}])
+	}
+	return slices.IndexFunc(alarms, func(alarm Alarm) bool { return counts[[2]string{alarm.Kind, alarm.Agent}] == most })
 }

@@ -88,7 +88,7 @@ func (a *Account) applyToOrder(event events.OrderEvent, at time.Time, latest *pr
 	a.indexNewest(event, after)
 	a.regroup(before, after)
 	a.recount(before, after)
-	a.raiseFor(event, at)
+	a.raiseFor(event, after.Agent, at)
 	a.trustFor(event, before, after, at)
 	if after.Amount+after.Cost > 0 && !a.HadCost {
 		assign(&a.journal, &a.HadCost, true)
