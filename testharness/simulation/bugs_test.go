@@ -48,6 +48,26 @@ var bugs = []bug{
 		name: "resuming wakes no order", file: "internal/core/decide/hold.go",
 		right: "return []string{HoldPaused}", wrong: "return nil", violation: "stuck",
 	},
+	{
+		name: "a rule reserves on a pin that is taken", file: "internal/core/decide/propose.go",
+		right: `pinTaken(s, &draft); taken != ""`, wrong: `pinTaken(s, &draft); false`, violation: "no authority: .* a pin that is taken",
+	},
+	{
+		name: "a worker acts after its lease has ended", file: "internal/core/decide/work.go",
+		right: "case !s.Now.Before(work.LeaseEndsAt):\n\t\treturn", wrong: "case false:\n\t\treturn", violation: "no authority",
+	},
+	{
+		name: "a retry does not join an order in flight", file: "internal/core/decide/attach.go",
+		right: "return order.Amount > 0\n\tcase", wrong: "return false\n\tcase", violation: "bought twice",
+	},
+	{
+		name: "a receipt keeps a private value", file: "internal/core/decide/answer_receipt.go",
+		right: " && order.Private.IsZero()", wrong: "", violation: "leak",
+	},
+	{
+		name: "an adjustment adds the whole new cost", file: "projections/totals.go",
+		right: "e.To - e.From", wrong: "e.To", violation: "wrong totals|wrong hold|stuck",
+	},
 }
 
 func TestPlantedBugsAreFound(t *testing.T) {

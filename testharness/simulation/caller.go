@@ -19,11 +19,12 @@ const (
 
 var errNoReply = refusal.New(refusal.Unavailable, "No reply came.")
 
-// command is a rule's decision, and the id of the order that it is about, if any.
-type command func(*decide.State) (order string, list []events.Event, err error)
+// command is a rule's decision, and what it says: mostly the id of an order.
+type command func(*decide.State) (said string, list []events.Event, err error)
 
 // reply is what a caller is told.
 type reply struct {
+	said     string
 	order    *projections.Order
 	sequence uint64
 	err      error
@@ -81,13 +82,12 @@ func (w *world) handle(c command, respond func(reply)) {
 }
 
 func (p *process) do(c command) (r reply) {
-	var id string
 	r.sequence, r.err = p.ledger.Do(context.Background(), ledger.Command{
 		Decide: func(s *decide.State) (list []events.Event, err error) {
-			id, list, err = c(s)
+			r.said, list, err = c(s)
 			return list, err
 		},
-		Then: func(s *decide.State) { r.order = s.Order(id) },
+		Then: func(s *decide.State) { r.order = s.Order(r.said) },
 	})
 	return r
 }

@@ -1,12 +1,15 @@
 package simulation
 
 import (
+	"bytes"
 	"context"
+	"io"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/store/backup"
 	"github.com/countersign-ledger/countersign/projections"
-	"github.com/countersign-ledger/countersign/replay"
 )
 
 // finalChecks come once the faults have long stopped.
@@ -22,13 +25,26 @@ func (w *world) finalChecks() {
 		}
 		w.checkTotals(p.name, state.Totals)
 	}
-	report, err := replay.Verify(w.log.messages, replay.Options{PublicKey: publicKey})
-	if err != nil {
-		violation("the log does not verify: %v", err)
-	}
-	w.checkTotals("the verifier", report.Totals)
+	w.backUp()
 	for _, o := range w.model.orders {
 		w.count("ended: " + string(o.status))
+	}
+}
+
+// backUp writes the log as the service does, and checks the file as a backup or
+// a restore does, which runs the verifier over it.
+func (w *world) backUp() {
+	head := w.processes[0].ledger.Head()
+	manifest := backup.Manifest{PublicKey: publicKey, Accounts: []backup.Head{{Account: account, Sequence: head.Sequence, Hash: head.Hash}}}
+	var file bytes.Buffer
+	must(0, manifest.Write(&file, func(to io.Writer, head backup.Head) error {
+		return service.WriteLog(to, &events.Chain{Account: account, PublicKey: publicKey}, w.log[:head.Sequence].messages)
+	}))
+	if _, err := backup.Verify(context.Background(), bytes.NewReader(file.Bytes()), nil); err != nil {
+		violation("the log does not verify: %v", err)
+	}
+	if head.Sequence < w.model.sequence {
+		violation("lost: the backup ends at sequence %d, and the log's last commit is %d", head.Sequence, w.model.sequence)
 	}
 }
 

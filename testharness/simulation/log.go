@@ -103,6 +103,7 @@ func (w *world) decode(m events.Message) entry {
 	e := entry{Message: m, commit: events.Commit{Header: stored.Header, Format: events.Format}}
 	for _, raw := range stored.Events {
 		event := must(events.Decode(raw.Type, raw.Data))
+		w.count("event: " + raw.Type)
 		if set, ok := event.(events.PolicySet); ok {
 			e.installs = w.staff.compiled[set.Source]
 		}
@@ -128,6 +129,7 @@ func (w *world) keep(e entry) {
 	if e.err == nil {
 		w.count("log: commit")
 		w.model.follow(e.commit, w.now())
+		w.sentBefore(e.commit)
 	}
 	for _, p := range w.processes {
 		if w.shared() {

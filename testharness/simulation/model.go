@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -19,13 +20,19 @@ type model struct {
 	policies map[string]terms // by text
 	terms    terms
 	prices   map[string]events.Amount
-	holders  map[string]string // by credential
+	versions map[string]events.JSON // by job
+	leases   map[string]lease       // by agent and work
+	holders  map[string]string      // by credential
 	orders   []*order
 	byID     map[string]*order
 	history  map[[2]string][]change
 
-	asked     map[any]bool
-	purchases map[wish]string
+	asked    map[any]bool
+	claimers map[string]claimer // by attempt
+	// discounts are what claimers took off, by order.
+	discounts map[string]events.Amount
+	// purchases has the order that bought each wish, and that acted on each version of a job.
+	purchases map[any]string
 	// bought is the receivers' own record.
 	bought map[string]bool
 }
@@ -35,6 +42,15 @@ type wish struct {
 	agent, work, call, product string
 	tool                       tool
 	quantity                   int
+}
+
+// arguments are as the agent sends them and the receiver is to get them.
+func (w wish) arguments() events.JSON {
+	address := ""
+	if w.tool.private {
+		address = `"address":"` + secret + `",`
+	}
+	return events.JSON(fmt.Sprintf(`{%s"quantity":%d,"sku":%q}`, address, w.quantity, w.product))
 }
 
 // purchase is the same for all the revisions of a wish, of which one may be bought.
@@ -52,11 +68,14 @@ type consent struct {
 type order struct {
 	wish
 	id, credential, url string
-	arguments           events.JSON
-	amount              events.Amount
-	status              events.Status
-	edited, revoked     bool
-	made, settled       time.Time
+	// first is the id of the first of the orders that led to this one.
+	first                         string
+	version                       events.JSON
+	private, imported, sentBefore bool
+	amount, cost                  events.Amount
+	status                        events.Status
+	edited, revoked               bool
+	made, settled                 time.Time
 
 	automaticUntil time.Time
 	approvals      map[string]approval // by person
@@ -81,7 +100,8 @@ type admission struct {
 func newModel(bought map[string]bool) *model {
 	m := &model{
 		policies: map[string]terms{}, prices: map[string]events.Amount{}, holders: map[string]string{}, byID: map[string]*order{},
-		history: map[[2]string][]change{}, asked: map[any]bool{}, purchases: map[wish]string{}, bought: bought,
+		history: map[[2]string][]change{}, asked: map[any]bool{}, purchases: map[any]string{}, bought: bought,
+		versions: map[string]events.JSON{}, leases: map[string]lease{}, claimers: map[string]claimer{}, discounts: map[string]events.Amount{},
 	}
 	m.set(fact{"paused", "", no})
 	return m
@@ -94,6 +114,7 @@ func (m *model) follow(commit events.Commit, trueTime time.Time) {
 	for _, event := range commit.Events {
 		if e, ok := event.(events.OrderEvent); ok {
 			m.followOrder(m.byID[e.OrderID()], e)
+			m.checkSecrets(m.byID[e.OrderID()], e)
 		} else {
 			m.followAccount(event)
 		}
@@ -106,8 +127,13 @@ func (m *model) followAccount(event events.Event) {
 		m.terms = m.policies[e.Source]
 		m.set(fact{"policy", "", e.Source})
 	case events.RecordSet:
-		m.prices[e.Name] = decoded[map[string]events.Amount](e.Value)["price"]
-		m.set(fact{"product", e.Name, string(e.Value)})
+		if m.set(fact{e.Kind, e.Name, string(e.Value)}); e.Kind == "jobs" {
+			m.versions[e.Name] = e.Value
+		} else {
+			m.prices[e.Name] = decoded[map[string]events.Amount](e.Value)["price"]
+		}
+	case events.WorkLeased:
+		m.lease(e)
 	case events.TokenIssued:
 		m.holders[e.ID] = e.Name
 		m.set(fact{"live", e.ID, yes})
@@ -148,6 +174,13 @@ func (m *model) followOrder(o *order, event events.OrderEvent) {
 		m.move(o, e.Status, events.StatusSending, events.StatusUnknown)
 		o.settled = m.time
 		m.agreesWithReceiver(o)
+		if m.setCost(o, o.amount); e.Source == events.FromClaimer {
+			m.setCost(o, o.amount-m.discounts[o.id])
+		}
+	case events.SentEarlier:
+		m.takeOver(o)
+	case events.Adjusted:
+		m.adjust(o, e)
 	}
 }
 
@@ -157,8 +190,11 @@ func (m *model) propose(e events.Proposed) {
 		Quantity int    `json:"quantity"`
 	}](e.Arguments)
 	w := wish{agent: e.Agent, work: e.Work, call: e.Call, tool: toolNamed(e.Tool), product: arguments.Product, quantity: arguments.Quantity}
-	if !m.asked[w] || m.holders[e.Credential] != w.agent || m.byID[e.Order] != nil {
+	if !m.wasAskedFor(w, e) || m.byID[e.Order] != nil {
 		violation("no authority: nobody asked for order %s", e.Order)
+	}
+	if w.tool.attaches && e.Supersedes == "" && e.Imported.By == "" {
+		m.checkJoins(w)
 	}
 	for _, old := range m.orders {
 		if old.tool.keyed && old.purchase() == w.purchase() && old.status.Unsent() {
@@ -166,15 +202,22 @@ func (m *model) propose(e events.Proposed) {
 		}
 	}
 	o := &order{
-		wish: w, id: e.Order, credential: e.Credential, url: m.terms.url(w.tool), arguments: e.Arguments, amount: m.price(w),
+		wish: w, id: e.Order, credential: e.Credential, url: m.terms.url(w.tool), amount: m.price(w),
 		status: events.StatusDraft, edited: e.Editor != "", made: m.time, approvals: map[string]approval{},
+		version: m.versions[w.product], private: m.terms.hides(w.tool), imported: e.Imported.By != "", sentBefore: e.Imported.Sent,
+	}
+	if o.first = o.id; e.Supersedes != "" {
+		o.first = m.byID[e.Supersedes].first
 	}
 	m.orders, m.byID[o.id] = append(m.orders, o), o
 	m.set(fact{"order", o.id, e.Digest})
 }
 
 func (m *model) approve(o *order, e events.Approved) {
-	if e.Basis == events.BasisAutomatic && !o.edited && o.made.Equal(m.time) {
+	if e.Basis == events.BasisUnknown && o.imported {
+		return // it is nobody's, and lets nothing be sent
+	}
+	if e.Basis == events.BasisAutomatic && !o.edited && !o.imported && o.made.Equal(m.time) {
 		o.automaticUntil = m.time.Add(m.terms.approvalTTL)
 		return
 	}

@@ -21,6 +21,12 @@ func (m *model) move(o *order, to events.Status, from ...events.Status) {
 
 func (m *model) reserve(o *order) {
 	m.move(o, events.StatusApproved, events.StatusDraft)
+	if o.imported {
+		return // the money was promised elsewhere
+	}
+	if m.pinTaken(o) {
+		violation("no authority: order %s reserves money on a pin that is taken", o.id)
+	}
 	if why := m.passedLimit(o, m.time); why != "" {
 		violation("limit passed: order %s was approved past %s", o.id, why)
 	}
@@ -30,6 +36,14 @@ func (m *model) reserve(o *order) {
 }
 
 func (m *model) admit(o *order, e events.Admitted) {
+	if e.Imported && o.sentBefore {
+		m.move(o, events.StatusSending, events.StatusApproved)
+		o.keysUntil = time.Time{}
+		return
+	}
+	if o.tool.protocol == "" {
+		m.checkClaimer(o, e.Attempt)
+	}
 	if why := m.obstacle(o, m.time); why != "" {
 		violation("no authority: order %s was admitted despite %s", o.id, why)
 	}
@@ -50,6 +64,10 @@ func (m *model) obstacle(o *order, at time.Time) string {
 		return "an earlier send that may have bought it"
 	case o.amount != m.price(o.wish) || o.url != m.terms.url(o.tool):
 		return "a new price or address"
+	case o.private != m.terms.hides(o.tool):
+		return "a change in what is private"
+	case o.tool.pinned && o.version != m.versions[o.product] || m.pinTaken(o):
+		return "a new version of its job, or another order on it"
 	case o.product == m.terms.denied:
 		return "a deny rule"
 	case !m.approved(o, at):
@@ -93,8 +111,11 @@ func (m *model) isOperator(credential string) bool {
 // used adds up the orders that reserve or have spent money, and that count.
 func (m *model) used(counts func(*order) bool) (sum events.Amount) {
 	for _, o := range m.orders {
-		if (o.status.Reserves() || o.status == events.StatusConfirmed) && counts(o) {
+		switch {
+		case o.status.Reserves() && counts(o):
 			sum += o.amount
+		case o.status == events.StatusConfirmed && counts(o):
+			sum += o.cost
 		}
 	}
 	return sum
@@ -132,7 +153,7 @@ func (m *model) sendBegins(r request, sender string, now time.Time, timeout time
 	if late := now.Sub(m.use(r.operation, sender).landed); late > sendWindow || timeout > sendTimeout {
 		violation("no authority: order %s was sent %s after its admission, and could outlast its lease", r.operation, late)
 	}
-	if o := m.byID[r.operation]; r.url != o.url || r.arguments != o.arguments {
+	if o := m.byID[r.operation]; r.url != o.url || r.arguments != o.arguments() {
 		violation("no authority: order %s was sent as %s to %s", o.id, r.arguments, r.url)
 	}
 }
@@ -140,10 +161,19 @@ func (m *model) sendBegins(r request, sender string, now time.Time, timeout time
 // purchased hears from a receiver that it acted.
 func (m *model) purchased(id string) {
 	o := m.byID[id]
-	if earlier := m.purchases[o.purchase()]; earlier != "" {
-		violation("bought twice: order %s bought what order %s had", id, earlier)
+	things := []any{o.purchase()}
+	if o.tool.attaches { // one name may have several orders, since joining one writes nothing
+		things[0] = o.first
 	}
-	m.purchases[o.purchase()] = id
+	if o.tool.pinned && !o.sentBefore { // an earlier system kept to no pin
+		things = append(things, o.version)
+	}
+	for _, thing := range things {
+		if earlier := m.purchases[thing]; earlier != "" {
+			violation("bought twice: order %s bought what order %s had", id, earlier)
+		}
+		m.purchases[thing] = id
+	}
 	m.agreesWithReceiver(o)
 }
 

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/send/executor"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
 const (
-	account = "simulated"
+	account = decide.DefaultAccount
 	tick    = 250 * time.Millisecond
 	// calmTick spares the work of ticking through minutes in which little is due.
 	calmTick = 5 * time.Second
@@ -87,7 +88,7 @@ func (p *process) load() {
 
 func (p *process) execute() {
 	ctx := context.Background()
-	p.executor = executor.NewStepped(ctx, executor.Config{Ledger: p.ledger.Ledger, Sender: p, Logger: silent}, p.name, p.carry)
+	p.executor = executor.NewStepped(ctx, executor.Config{Ledger: p.ledger.Ledger, Sender: p, Vault: p.vault, Logger: silent}, p.name, p.carry)
 	p.spawn(p, func() { p.everyTick(func() { p.executor.Tidy(ctx) }) })
 	p.everyTick(func() {
 		if p.executor.Tick(); p.idle && p.ledger.Settle(ctx) {

@@ -25,7 +25,7 @@ type receivers struct {
 }
 
 type receipt struct {
-	url      string
+	request
 	accepted bool
 	at       time.Time
 }
@@ -61,6 +61,7 @@ func (p *process) Lookup(ctx context.Context, order *projections.Order) decide.A
 	p.count("receiver: lookup")
 	return p.transmit(ctx, func() decide.Answer {
 		if kept, found := p.receivers.receipts[r.operation]; found && kept.url == r.url {
+			r.arguments = kept.arguments
 			return p.answer(r, kept.accepted)
 		}
 		return decide.Answer{Status: http.StatusNotFound}
@@ -111,14 +112,15 @@ func (w *world) receive(r request) decide.Answer {
 		w.count("receiver: resend known by its key")
 		return w.answer(r, kept.accepted)
 	}
-	return w.answer(r, w.act(r.operation, r.url))
+	return w.answer(r, w.act(r))
 }
 
 // act reports whether the operation took effect.
-func (w *world) act(operation, url string) bool {
+func (w *world) act(r request) bool {
+	operation := r.operation
 	accepted := !w.receivers.fenced[operation] && !w.oneIn(10)
 	w.note("%s accepted: %t", operation, accepted)
-	w.receivers.receipts[operation] = receipt{url: url, accepted: accepted, at: w.now()}
+	w.receivers.receipts[operation] = receipt{request: r, accepted: accepted, at: w.now()}
 	if accepted {
 		w.count("receiver: purchase")
 		w.receivers.bought[operation] = true

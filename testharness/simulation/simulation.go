@@ -5,7 +5,7 @@
 // Everything that waits is a coroutine of one scheduler, and all chance comes
 // from one seed, so a seed always gives the same run. The simulation stands in
 // for the broker, the HTTP client and the API, and so tests none of those. It
-// uses no snapshots, private values, pinned records, imports or work leases.
+// stands in for the store of private values too, and uses no snapshots.
 package simulation
 
 import (
@@ -51,6 +51,7 @@ type world struct {
 	model     *model
 	receivers receivers
 	staff     staff
+	vault     vault
 	processes []*process
 	names     int
 
@@ -76,7 +77,7 @@ func Run(seed uint64, trace io.Writer) (result Result, err error) {
 }
 
 func newWorld(seed uint64, trace io.Writer) *world {
-	w := &world{random: rand.New(rand.NewPCG(seed, 0)), reached: map[string]int{}, hash: sha256.New(), receivers: newReceivers()}
+	w := &world{random: rand.New(rand.NewPCG(seed, 0)), reached: map[string]int{}, hash: sha256.New(), receivers: newReceivers(), vault: vault{}}
 	if w.trace = w.hash; trace != nil {
 		w.trace = io.MultiWriter(w.hash, trace)
 	}

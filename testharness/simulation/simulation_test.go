@@ -95,18 +95,17 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	}
 }
 
-// everyFaultAndHold leaves out basis_unknown, which takes an import.
 func everyFaultAndHold() (names []string) {
 	for _, f := range allFaults {
 		names = append(names, f.name)
 	}
 	for _, hold := range []string{
 		decide.HoldRevoked, decide.HoldNeedsOperator, decide.HoldAgentRevoked, decide.HoldStale, decide.HoldDenied, decide.HoldAutomaticWithdrawn,
-		decide.HoldApproverRemoved, decide.HoldApprovalExpired, decide.HoldOverBudget, decide.HoldPaused, decide.HoldClockBehind,
+		decide.HoldApproverRemoved, decide.HoldApprovalExpired, decide.HoldOverBudget, decide.HoldPaused, decide.HoldClockBehind, decide.HoldBasisUnknown,
 	} {
 		names = append(names, "hold: "+hold)
 	}
-	return names
+	return append(names, "event: adjusted", "event: sent_earlier", "event: work_leased", "refusal: lease_lost", "reached: a retry joins an order", "receiver: an earlier system's send")
 }
 
 func TestSeedReplaysToTheSameTrace(t *testing.T) {

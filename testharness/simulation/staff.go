@@ -41,6 +41,7 @@ func (w *world) openAccount() {
 	}
 	for _, product := range products {
 		w.setPrice(product)
+		w.updateJob(product)
 	}
 }
 
@@ -79,7 +80,7 @@ func (w *world) changeSomething() {
 func (w *world) changePolicy() {
 	was := w.staff.terms
 	t := was
-	switch w.random.IntN(6) {
+	switch w.random.IntN(7) {
 	case 0:
 		t.operators = pick(w, people, people[1:], people[:2])
 	case 1:
@@ -88,6 +89,8 @@ func (w *world) changePolicy() {
 		t.moved = pick(w, tools...).name
 	case 3:
 		t.idempotent = !t.idempotent
+	case 4:
+		t.exposed = !t.exposed
 	default:
 		w.drawLimits(&t)
 	}
@@ -115,9 +118,16 @@ func (w *world) changePrice() {
 }
 
 func (w *world) setPrice(product string) {
-	value := fmt.Sprintf(`{"price":%d}`, pick(w, 250, 300))
-	c := decide.RecordChange{Kind: "products", Name: product, Value: events.JSON(value)}
-	_ = w.callFor(fact{"product", product, value}, func(s *decide.State) ([]events.Event, error) { return decide.PutRecord(s, w.actor(admin), c) })
+	w.putRecord("products", product, fmt.Sprintf(`{"price":%d}`, pick(w, 250, 300)))
+}
+
+func (w *world) updateJob(name string) {
+	w.putRecord("jobs", name, fmt.Sprintf(`{"version":%q}`, w.newName("v")))
+}
+
+func (w *world) putRecord(kind, name, value string) {
+	c := decide.RecordChange{Kind: kind, Name: name, Value: events.JSON(value)}
+	_ = w.callFor(fact{kind, name, value}, func(s *decide.State) ([]events.Event, error) { return decide.PutRecord(s, w.actor(admin), c) })
 }
 
 func (w *world) changeToken() {

@@ -2,12 +2,10 @@ package simulation
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
-	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -16,6 +14,9 @@ type story struct {
 	*world
 	wish
 	token string
+	// worker is empty in work that is not leased.
+	worker     string
+	generation int64
 	// beats are the pauses of its burst. Stories that share them share commits.
 	beats []time.Duration
 	order *projections.Order
@@ -24,7 +25,7 @@ type story struct {
 // beginStories starts a burst in one piece of work an agent, and returns its size.
 func (w *world) beginStories() int {
 	w.staff.favourite = w.random.IntN(len(w.processes))
-	work, size := w.newName("work"), 1+w.random.IntN(40)
+	work, size, leased := w.newName("work"), 1+w.random.IntN(40), w.oneIn(5)
 	beats := make([]time.Duration, 4)
 	for i := range beats {
 		beats[i] = w.upTo(pick(w, 10*time.Millisecond, time.Second, 15*time.Second))
@@ -34,22 +35,54 @@ func (w *world) beginStories() int {
 		if s.token = w.newName("claim"); !s.tool.keyed {
 			s.wish.call = w.newName("call")
 		}
+		if s.tool.attaches {
+			s.product = pick(w, products[:2]...) // so that retries meet
+		}
+		if leased {
+			s.worker = pick(w, "usual", "usual", "usual", "rival")
+		}
 		w.spawn(nil, s.tell)
 	}
 	return size
 }
 
 func (s *story) tell() {
-	if s.quantity = 1 + s.random.IntN(9); !s.propose() {
+	if s.drawQuantity(); !s.begin() {
 		return
 	}
 	for _, beat := range s.beats {
 		s.sleep(beat - s.elapsed%max(beat, 1)) // to the next multiple, where the others are too
 		s.order = cmp.Or(s.look(s.order.ID), s.order)
+		if s.order.Status == events.StatusConfirmed {
+			s.followUp()
+		}
 		if !s.order.Status.Open() && !s.oneIn(8) {
 			return
 		}
 		s.goOn()
+	}
+}
+
+func (s *story) drawQuantity() {
+	if s.quantity = 1 + s.random.IntN(9); s.tool.attaches {
+		s.quantity = pick(s.world, 2, 8)
+	}
+}
+
+func (s *story) begin() bool {
+	if s.oneIn(12) {
+		return s.importIt()
+	}
+	return s.propose()
+}
+
+// followUp is what people do once something has been bought.
+func (s *story) followUp() {
+	if s.oneIn(8) {
+		s.adjust()
+	}
+	if s.tool.pinned && !s.oneIn(4) {
+		s.updateJob(s.product)
 	}
 }
 
@@ -63,6 +96,8 @@ func (s *story) goOn() {
 		s.revoke()
 	case s.oneIn(80):
 		s.cancel()
+	case s.tool.protocol == "" && s.oneIn(40):
+		s.burn()
 	case status == events.StatusDraft && s.oneIn(12):
 		s.decline()
 	case status == events.StatusUnknown && s.oneIn(3):
@@ -78,18 +113,32 @@ func (s *story) goOn() {
 }
 
 func (s *story) intent() decide.Intent {
-	s.model.ask(s.wish)
-	arguments := fmt.Appendf(nil, `{"sku":%q,"quantity":%d}`, s.product, s.quantity)
-	hash := func(value events.JSON) string { return events.Hash([]byte(value)) }
-	intent := decide.Intent{Work: s.work, Call: s.wish.call, Claim: events.ClaimToken{Seed: s.token, Hash: hash(events.JSON(s.token))}}
-	intent = must(decide.ReadIntent(s.staff.rules, hash, s.agent, s.tool.name, arguments, intent))
+	intent := decide.Intent{Work: s.work, Call: s.wish.call, Generation: s.generation, Attach: s.tool.attaches}
+	intent = must(decide.ReadIntent(s.staff.rules, keyedHash, s.agent, s.tool.name, []byte(s.arguments()), intent))
+	s.complete(&intent)
 	intent.Foresee(s.staff.rules, &s.staff.glimpse)
 	return intent
 }
 
+// complete does for an intent what the service would: it gives it a claim token,
+// and stores its private values.
+func (s *story) complete(intent *decide.Intent) {
+	intent.Claim = events.ClaimToken{Seed: s.token, Hash: events.Hash([]byte(s.token))}
+	if len(intent.Private) > 0 {
+		intent.Vault = s.newName("handle")
+		s.vault[intent.Vault] = intent.Private
+	}
+}
+
 func (s *story) propose() bool {
+	s.lease()
+	s.model.ask(proposing{s.wish, s.generation})
 	actor, intent := s.actor(s.agent), s.intent()
-	return s.adopt(func(state *decide.State) (string, []events.Event, error) { return decide.Propose(state, actor, intent) })
+	proposed := s.adopt(func(state *decide.State) (string, []events.Event, error) { return decide.Propose(state, actor, intent) })
+	if proposed && s.order.Call != s.wish.call {
+		s.count("reached: a retry joins an order")
+	}
+	return proposed
 }
 
 // revise changes the quantity. Without a key only an operator can, since the
@@ -99,12 +148,15 @@ func (s *story) revise() {
 	if s.tool.keyed && s.oneIn(2) {
 		change = s.propose
 	}
-	if s.quantity = 1 + s.random.IntN(9); !change() {
+	if s.drawQuantity(); !change() {
 		s.quantity = was
 	}
 }
 
 func (s *story) edit() bool {
+	edited := s.wish
+	edited.work, edited.call = s.order.Work, s.order.Call
+	s.model.ask(edited)
 	actor, revision := s.operator(), decide.Revision{Order: s.order.ID, Digest: s.order.Digest, Intent: s.intent()}
 	return s.adopt(func(state *decide.State) (string, []events.Event, error) {
 		return decide.Revise(state, actor, revision)
@@ -113,10 +165,14 @@ func (s *story) edit() bool {
 
 func (s *story) adopt(c command) bool {
 	r := s.world.call(c, func(r reply) fact { return fact{"order", r.order.ID, r.order.Digest} })
-	if r.err == nil {
-		s.order, s.token = r.order, r.order.Claim.Seed
+	if r.err != nil {
+		return false
 	}
-	return r.err == nil
+	if o := s.model.byID[r.order.ID]; o.agent != s.agent || o.tool != s.tool || o.product != s.product {
+		violation("no authority: a caller who asked for %+v was given order %s", s.wish, o.id)
+	}
+	s.order, s.token = r.order, r.order.Claim.Seed
+	return true
 }
 
 func (s *story) approve() {
@@ -150,28 +206,9 @@ func (s *story) resolve() {
 	_ = s.callFor(statusIs(c.Order, c.Status), func(state *decide.State) ([]events.Event, error) { return decide.Resolve(state, actor, c) })
 }
 
-// claim runs the tool if, and only if, it is told that it won.
-func (s *story) claim() {
-	actor, order := s.actor(s.agent), s.order
-	c := decide.Claim{Order: order.ID, Token: order.Claim.Seed, Attempt: s.newName("attempt"), Work: order.Work, Tool: order.Tool, Arguments: order.Arguments}
-	attempt := events.Hash([]byte(c.Attempt))
-	err := s.callFor(fact{"claimed", c.Order, attempt}, func(state *decide.State) ([]events.Event, error) {
-		list, burned, err := decide.ClaimOrder(state, actor, c)
-		if burned {
-			return nil, refusal.New(refusal.Internal, "The right call burned order %s.", c.Order)
-		}
-		return list, err
-	})
-	if err != nil {
-		return
-	}
-	s.count("receiver: claimed run")
-	s.model.use(c.Order, attempt)
-	report := decide.ClaimReport{Order: c.Order, Attempt: c.Attempt, Status: events.StatusRejected}
-	if s.act(c.Order, "") {
-		report.Status = events.StatusConfirmed
-	}
-	if s.sleep(s.upTo(pick(s.world, time.Millisecond, 15*time.Second))); !s.strikes(claimerDies) {
-		_ = s.callFor(statusIs(c.Order, report.Status), func(state *decide.State) ([]events.Event, error) { return decide.ReportClaim(state, actor, report) })
-	}
+func (s *story) adjust() {
+	actor, to := s.operator(), pick(s.world, 0, s.order.Amount/2, 2*s.order.Amount)
+	c := decide.Adjustment{Order: s.order.ID, Amount: dollars(to), Evidence: "The invoice."}
+	s.model.ask(adjusting{c.Order, to})
+	_ = s.callFor(fact{"cost", c.Order, c.Amount}, func(state *decide.State) ([]events.Event, error) { return decide.Adjust(state, actor, c) })
 }

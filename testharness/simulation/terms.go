@@ -16,6 +16,12 @@ type tool struct {
 	keysLast time.Duration
 	// keyed says that a new order for a product revises the work's last.
 	keyed bool
+	// pinned ties an order to the version of the job that its product names.
+	pinned bool
+	// private gives it an address, which most policies keep out of the log.
+	private bool
+	// attaches says that its callers retry under new names.
+	attaches bool
 }
 
 var tools = []tool{
@@ -24,6 +30,10 @@ var tools = []tool{
 	{name: "refund", protocol: events.ProtocolHTTP, keysLast: 20 * time.Second},
 	{name: "booking", protocol: events.ProtocolHTTP, keyed: true},
 	{name: "local", keyed: true},
+	{name: "inspect", protocol: events.ProtocolReceipt, keysLast: time.Hour, pinned: true},
+	{name: "visit", pinned: true, private: true},
+	{name: "letter", protocol: events.ProtocolReceipt, keysLast: time.Hour, keyed: true, private: true},
+	{name: "script", attaches: true},
 }
 
 func toolNamed(name string) tool {
@@ -39,7 +49,10 @@ var (
 const (
 	sendTimeout = 2 * time.Second
 	questionTTL = 40 * time.Second
+	secret      = "12 Hidden Lane"
 )
+
+func dollars(amount events.Amount) string { return events.Currency("USD").Format(amount) }
 
 // terms is a policy as the model reads it. The ledger reads its text.
 type terms struct {
@@ -50,7 +63,9 @@ type terms struct {
 	denied, moved string
 	// idempotent is whether the receivers that keep keys are declared to.
 	idempotent, releaseExpired bool
-	approvalTTL                time.Duration
+	// exposed makes no argument private.
+	exposed     bool
+	approvalTTL time.Duration
 }
 
 func (t terms) url(tool tool) string {
@@ -63,8 +78,9 @@ func (t terms) url(tool tool) string {
 	return "https://first.example/" + tool.name + "/{order}"
 }
 
+func (t terms) hides(tool tool) bool { return tool.private && !t.exposed }
+
 func (t terms) text() string {
-	money := events.Currency("USD").Format
 	text := fmt.Sprintf(`currency: USD
 ceiling: %s
 automatic_limit: %s
@@ -79,12 +95,12 @@ rules:
   - {name: usual, effect: allow, tool: "*"}
   - {name: large, effect: ask, tool: "*", over: %s, approvers: 2}
   - {name: banned, effect: deny, tool: "*", when: 'args.sku == "%s"'}
-`, money(t.ceiling), money(t.automaticLimit), strings.Join(t.operators, ", "), t.approvalTTL, questionTTL,
-		t.releaseExpired, money(t.perAgent), money(t.perDay), money(t.twoOver), t.denied)
+`, dollars(t.ceiling), dollars(t.automaticLimit), strings.Join(t.operators, ", "), t.approvalTTL, questionTTL,
+		t.releaseExpired, dollars(t.perAgent), dollars(t.perDay), dollars(t.twoOver), t.denied)
 	destinations, declared := "destinations:\n", "tools:\n"
 	for _, tool := range tools {
 		destinations += t.destinationText(tool)
-		declared += tool.text()
+		declared += tool.text(t.hides(tool))
 	}
 	return text + destinations + declared
 }
@@ -100,12 +116,18 @@ func (t terms) destinationText(tool tool) string {
 	return fmt.Sprintf("  %s: {protocol: %s, url: %q, timeout: %s%s}\n", tool.name, tool.protocol, t.url(tool), sendTimeout, keys)
 }
 
-func (t tool) text() string {
+func (t tool) text(hidden bool) string {
 	text := "  " + t.name + `:
     cost: {price_minor: 'record("products", args.sku).price', quantity: args.quantity}
 `
 	if t.keyed {
 		text += "    key: args.sku\n"
+	}
+	if t.pinned {
+		text += "    pin: {kind: jobs, name: args.sku}\n"
+	}
+	if hidden {
+		text += "    private: [address]\n"
 	}
 	if t.protocol == "" {
 		return text + "    timeout: 10s\n"

@@ -15,7 +15,6 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
-	"github.com/countersign-ledger/countersign/internal/store/vault"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -33,8 +32,13 @@ type Config struct {
 	Ledger *ledger.Ledger
 	Sender Sender
 	// Vault holds private values. Without it no order that has any is sent.
-	Vault  *vault.Vault
+	Vault  Vault
 	Logger *slog.Logger
+}
+
+// Vault gives an order's arguments with its private values in place.
+type Vault interface {
+	Reveal(context.Context, *projections.Order) (events.JSON, error)
 }
 
 // Run sends orders until ctx ends, and then waits for the sends under way.
