@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
@@ -71,13 +74,15 @@ func (s *session) planOrders(path string, options orderImportOptions) (*orderPla
 	if err != nil {
 		return nil, refusal.New(codeInvalidFile, "%s: %v. Nothing was imported.", plan.source, err)
 	}
-	err = s.inPieces(client.ImportRequest{Source: plan.source, Rows: rows, Pending: plan.pending}, s.api.CheckImport, plan.add)
-	slices.SortFunc(plan.Problems, func(a, b rowProblem) int { return cmp.Compare(a.Row, b.Row) })
-	plan.Reserves = events.Currency(plan.Currency).Format(plan.total)
+	agents, err := s.agentNames()
 	if err != nil {
 		return nil, err
 	}
-	plan.Strangers, err = s.withoutToken(slices.Sorted(maps.Keys(plan.pending)))
+	rows = plan.withoutMisspelt(rows, agents)
+	err = s.inPieces(client.ImportRequest{Source: plan.source, Rows: rows, Pending: plan.pending}, s.api.CheckImport, plan.add)
+	slices.SortFunc(plan.Problems, func(a, b rowProblem) int { return cmp.Compare(a.Row, b.Row) })
+	plan.Reserves = events.Currency(plan.Currency).Format(plan.total)
+	plan.Strangers = slices.DeleteFunc(slices.Sorted(maps.Keys(plan.pending)), func(agent string) bool { return agents[agent] })
 	return plan, err
 }
 
@@ -89,11 +94,44 @@ func (s *session) installedPolicy() (*policy.Policy, error) {
 	return policy.Parse(source)
 }
 
-func (s *session) withoutToken(agents []string) ([]string, error) {
+// agentNames gives the agents that have a token.
+func (s *session) agentNames() (map[string]bool, error) {
 	list, err := s.api.Tokens(s.ctx)
-	return slices.DeleteFunc(agents, func(agent string) bool {
-		return slices.ContainsFunc(list.Tokens, func(t client.Token) bool { return t.Name == agent && t.Role == events.Agent })
-	}), err
+	names := map[string]bool{}
+	for _, token := range list.Tokens {
+		if token.Role == events.Agent {
+			names[token.Name] = true
+		}
+	}
+	return names, err
+}
+
+// withoutMisspelt refuses each row whose agent has no token, and differs from
+// another only in case, punctuation or Unicode form. Names are matched exactly,
+// so its order would bar no repeat by the agent that was meant.
+func (p *orderPlan) withoutMisspelt(rows []client.ImportRow, agents map[string]bool) []client.ImportRow {
+	spelling := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(agents)) {
+		spelling[lettersOf(name)] = name
+	}
+	return slices.DeleteFunc(rows, func(row client.ImportRow) bool {
+		letters := lettersOf(row.Agent)
+		spelling[letters] = cmp.Or(spelling[letters], row.Agent)
+		misspelt := !agents[row.Agent] && spelling[letters] != row.Agent
+		if misspelt {
+			p.refuse(row.Row, fmt.Sprintf("The agent %q has no token, and is spelt nearly as %q. Correct it or, if it is another agent, make its token first.", row.Agent, spelling[letters]))
+		}
+		return misspelt
+	})
+}
+
+func lettersOf(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPunct(r) || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(name))
 }
 
 // read returns the rows that can be put to the server, and notes the problems of the rest.

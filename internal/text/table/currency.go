@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/currency"
+	"golang.org/x/text/width"
 )
 
 // IsCurrency reports whether a text is a currency's sign, or its code in capitals.
@@ -13,6 +14,7 @@ func IsCurrency(text string) bool { return isCurrencyCode(text) || isCurrencySig
 // CanMean reports whether a currency as someone wrote it may be the one with an
 // ISO code. "usd", "US$" and "$" can all mean USD, and so can nothing at all.
 func CanMean(written, code string) bool {
+	written = strings.TrimSuffix(width.Narrow.String(written), ".")
 	if written == "" || strings.EqualFold(written, code) {
 		return true
 	}

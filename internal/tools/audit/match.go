@@ -23,6 +23,8 @@ type matching struct {
 	ofOrder map[int]bool
 	// blank and deposits count the rows that were passed over.
 	blank, deposits int
+	// unpriced lists the blank rows that name an order.
+	unpriced []int
 }
 
 // Reconcile compares every row with the log, and expects a row for each order in scope.
@@ -40,6 +42,9 @@ func (s *Statement) Reconcile(book *Book, scope Scope) (Reconciliation, error) {
 	}
 	m.compareAll(scope)
 	m.NotChecked = noted(m.NotChecked, m.blank, "Rows with no amount, passed over: %d.")
+	if m.unpriced != nil {
+		m.NotChecked = append(m.NotChecked, "Of those, an order is named in "+rowList(m.unpriced)+".")
+	}
 	m.NotChecked = noted(m.NotChecked, m.deposits, "Deposits that name no order: %d.")
 	if s.status < 0 {
 		m.NotChecked = append(m.NotChecked, "The statement has no status column, so every row counts as bought.")
@@ -103,7 +108,9 @@ func (m *matching) place(e entry, payersOwn bool) {
 	}
 	switch {
 	case e.blank:
-		m.blank++
+		if m.blank++; orders != nil {
+			m.unpriced = append(m.unpriced, e.row)
+		}
 	case orders == nil && e.incoming && payersOwn:
 		m.deposits++
 	case len(orders) == 1:

@@ -118,7 +118,10 @@ func (s *Statement) entry(row table.Row, currency events.Currency) (e entry, err
 	figure, minus := strings.CutPrefix(s.amounts.Read(row.Cells[s.amount]), "-")
 	e.incoming = figure != "0" && minus != (s.options.Payments == negative)
 	if named := cell(row, s.currency); !table.CanMean(named, string(currency)) {
-		e.foreign = fmt.Sprintf("%s %.20s", figure, named)
+		if !table.IsCurrency(strings.ToUpper(named)) {
+			return e, s.table.Errorf(row.Number, s.currency, "%.20q is not a currency's code or sign; write it as in %s, or give --currency-column", named, currency)
+		}
+		e.foreign = fmt.Sprintf("%s %s", figure, named)
 		return e, nil
 	}
 	if e.amount, err = currency.Parse(figure); err != nil {
