@@ -64,6 +64,7 @@ func (q *quizzing) addModelFlags() {
 	flags.StringVar(&q.plan.Label, "label", "", "this variant's `NAME` in the file (default: the model's)")
 	flags.StringVar(&c.API, "api", chat.OpenAI, "the server's `API`: openai or anthropic")
 	flags.StringVar(&c.URL, "url", "", "the server's `URL`, as in http://127.0.0.1:11434/v1 (default: OpenAI's or Anthropic's)")
+	flags.BoolVar(&c.SendKey, "send-key", false, "give the key to a --url that is neither its maker's nor on this machine")
 	flags.StringVar(&q.temperature, "temperature", "0.7", "a `NUMBER` from 0 to 2, or the word default to send none")
 	flags.StringVar(&c.Thinking, "thinking", "", "the `LEVEL` of thinking: off, on, low, medium, high, or for Anthropic a budget of tokens (default: the server's)")
 	flags.IntVar(&c.MaxTokens, "max-tokens", 4096, "let a reply and its thinking take `N` tokens")

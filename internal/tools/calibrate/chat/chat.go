@@ -36,7 +36,10 @@ func Open(c Config) (Model, error) {
 	if err := cmp.Or(c.check(), c.checkURL(), c.checkThinking()); err != nil {
 		return nil, err
 	}
-	key := strings.TrimSpace(os.Getenv(c.keyVariable()))
+	key := ""
+	if c.mayHaveKey() {
+		key = strings.TrimSpace(os.Getenv(c.keyVariable()))
+	}
 	if key == "" && c.URL == "" {
 		return nil, fmt.Errorf("set %s, or give the --url of a server that needs no key, as in http://127.0.0.1:11434/v1", c.keyVariable())
 	}

@@ -1,8 +1,10 @@
 package chat_test
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -186,5 +188,31 @@ func TestWhatIsSent(t *testing.T) {
 		_, sent, err := p.ask(t, chat.Config{Temperature: new(1.0), Thinking: "low"}, request, p.stops(p.done))
 		require.NoError(t, err)
 		assert.JSONEq(t, want[p.api], sent[0])
+	})
+}
+
+func TestAnotherPartysServerGetsTheKeyOnlyIfAsked(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get(p.keyHeader) == "" {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			p.stops(p.done)(w, r)
+		}))
+		defer server.Close()
+		usual := http.DefaultTransport
+		defer func() { http.DefaultTransport = usual }()
+		http.DefaultTransport = &http.Transport{DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, server.Listener.Addr().String())
+		}}
+		ask := func(sendKey bool) error {
+			model, err := chat.Open(chat.Config{API: p.api, URL: "http://models.example/v1", MaxTokens: 1, Timeout: time.Minute, SendKey: sendKey})
+			require.NoError(t, err)
+			_, err = model(t.Context(), chat.Request{Turns: []string{"2×3?"}})
+			return err
+		}
+		require.ErrorContains(t, ask(false), "--send-key")
+		require.NoError(t, ask(true))
 	})
 }

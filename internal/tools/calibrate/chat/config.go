@@ -3,6 +3,7 @@ package chat
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"slices"
 	"strconv"
@@ -22,6 +23,7 @@ const (
 type Config struct {
 	API, Model  string
 	URL         string   // the maker's own if empty
+	SendKey     bool     // to a URL that is neither the maker's nor on this machine
 	Temperature *float64 // the server's own if nil
 	// Thinking is off, on, low, medium, high or a budget of tokens. If empty, the server decides.
 	Thinking  string
@@ -33,6 +35,14 @@ type Config struct {
 }
 
 func (c Config) keyVariable() string { return strings.ToUpper(c.API) + "_API_KEY" }
+
+// mayHaveKey keeps a maker's key, which may be in the environment for other
+// programs, from a server that somebody else runs.
+func (c Config) mayHaveKey() bool {
+	address, _ := url.Parse(c.URL) // checkURL has passed it
+	host := address.Hostname()
+	return c.URL == "" || c.SendKey || address.Scheme == "https" && host == "api."+c.API+".com" || host == "localhost" || net.ParseIP(host).IsLoopback()
+}
 
 func (c Config) check() error {
 	switch {

@@ -108,8 +108,10 @@ func (e endpoint) failure(response *http.Response, body []byte) error {
 }
 
 func (e endpoint) advice(status int) string {
-	switch {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	switch denied := status == http.StatusUnauthorized || status == http.StatusForbidden; {
+	case denied && !e.mayHaveKey():
+		return " (to give this server " + e.keyVariable() + ", add --send-key)"
+	case denied:
 		return " (check " + e.keyVariable() + ")"
 	case status == http.StatusNotFound || status < http.StatusBadRequest:
 		return " (check --model and --url)"
