@@ -54,6 +54,10 @@ func (f *recordFile) typeColumns(options importOptions, stored map[string]client
 			return fmt.Errorf("the columns %q and %q would be the same field; rename one", f.Columns[twin], header)
 		}
 	}
+	surveys, err := f.survey()
+	if err != nil {
+		return err
+	}
 	kinds := storedKinds(stored)
 	for i := range f.columns {
 		column := &f.columns[i]
@@ -61,7 +65,7 @@ func (f *recordFile) typeColumns(options importOptions, stored map[string]client
 			*column = importColumn{Header: column.Header, Type: typeName}
 		}
 		if column.Type == "" {
-			err = f.inferType(i, kinds[column.Field])
+			err = f.inferType(i, surveys[i], kinds[column.Field])
 		}
 		if err == nil && column.Type == typeNumber {
 			column.numbers, err = f.Numbers(i, priceSigns)
@@ -75,12 +79,8 @@ func (f *recordFile) typeColumns(options importOptions, stored map[string]client
 }
 
 // inferType never changes a stored field from a number to text, or back.
-func (f *recordFile) inferType(i int, stored jsontext.Kind) error {
+func (f *recordFile) inferType(i int, seen columnSurvey, stored jsontext.Kind) (err error) {
 	column := &f.columns[i]
-	seen, err := f.survey(i)
-	if err != nil {
-		return err
-	}
 	column.Type = typeText
 	switch {
 	case seen.cells == 0:
@@ -104,7 +104,9 @@ func (f *recordFile) inferType(i int, stored jsontext.Kind) error {
 		return f.strayCell(i, "the column is mostly numbers")
 	default:
 		column.Type = typeNumber
-		return f.checkZeros(i)
+		if seen.endsInZero {
+			return f.checkZeros(i)
+		}
 	}
 	if err == nil && stored == '0' && column.Type != typeNumber {
 		return f.refuseText(i, seen)
@@ -194,25 +196,32 @@ type columnSurvey struct {
 	code                                                        string
 	// textRow is the first row with a string or a code.
 	textRow int
+	// endsInZero is set by a cell such as 1.10.
+	endsInZero bool
 }
 
-func (f *recordFile) survey(column int) (seen columnSurvey, err error) {
+func (f *recordFile) survey() ([]columnSurvey, error) {
+	surveys := make([]columnSurvey, len(f.Columns))
 	for row, err := range f.Rows() {
 		if err != nil {
-			return seen, err
+			return nil, err
 		}
-		if cell := row.Cells[column]; cell.Text != "" {
-			seen.add(cell)
-		}
-		if seen.textRow == 0 && (seen.strings > 0 || seen.code != "") {
-			seen.textRow = row.Number
+		for i, cell := range row.Cells {
+			seen := &surveys[i]
+			if cell.Text != "" {
+				seen.add(cell)
+			}
+			if seen.textRow == 0 && (seen.strings > 0 || seen.code != "") {
+				seen.textRow = row.Number
+			}
 		}
 	}
-	return seen, nil
+	return surveys, nil
 }
 
 func (s *columnSurvey) add(cell table.Cell) {
 	s.cells++
+	s.endsInZero = s.endsInZero || strings.HasSuffix(cell.Text, "0") && dotted.MatchString(cell.Text)
 	isFigure := strings.ContainsAny(cell.Text[:1], "-0123456789")
 	switch {
 	case cell.Kind == table.String:

@@ -209,9 +209,11 @@ func (p *orderPlan) details() (shown text) {
 		}
 		shown += "\n"
 	}
+	var problems strings.Builder
 	for _, problem := range p.Problems {
-		shown += line("Row %d: %s", problem.Row, problem.Problem)
+		problems.WriteString(string(line("Row %d: %s", problem.Row, problem.Problem)))
 	}
+	shown += text(problems.String())
 	if len(p.Strangers) > 0 {
 		shown += line("These agents have no token yet, so check their spelling: %s", strings.Join(p.Strangers, ", "))
 	}

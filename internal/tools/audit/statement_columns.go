@@ -43,14 +43,16 @@ func (s *Statement) checkUnread(currency events.Currency) error {
 	// A column called currency is about the one called amount, and perhaps no other.
 	currencyKnown := s.options.Currency != "" || s.currency >= 0 && s.amount == s.table.Column("amount")
 	statusKnown := s.options.Status != "" || s.status >= 0
-	for _, column := range s.unread() {
-		var seen columnSigns
-		for row, err := range s.table.Rows() {
-			if err != nil {
-				return err
-			}
-			seen.add(row.Number, cell(row, column), currency)
+	columns, signs := s.unread(), make([]columnSigns, len(s.table.Columns))
+	for row, err := range s.table.Rows() {
+		if err != nil {
+			return err
 		}
+		for _, column := range columns {
+			signs[column].add(row.Number, cell(row, column), currency)
+		}
+	}
+	for column, seen := range signs {
 		switch {
 		case !currencyKnown && seen.foreign.row > 0 && 2*seen.currencies >= seen.cells:
 			return s.table.Errorf(seen.foreign.row, column, "%q may be the amount's currency, and the account is in %s; say which column is with --currency-column %q, or give --currency-column %s",
