@@ -18,7 +18,8 @@ import (
 func TestOldOrdersAnswerExactlyAfterARestartFromAnySnapshot(t *testing.T) {
 	t.Parallel()
 	const count = 1500 // more than the ledger keeps in memory
-	s := startSite(t, "operators: [lucy]\nrules: [{name: no, effect: deny}]\ntools: {note: {}}\n", func(c *server.Config) { c.SnapshotEvery = 500 })
+	const rules = "operators: [lucy]\nrules: [{name: no, effect: deny}]\ntools: {note: {}}\n"
+	s := startSite(t, rules, func(c *server.Config) { c.SnapshotEvery = 500 })
 	intent := func(i int) client.Intent { return call("w", "note", fmt.Sprintf(`{"n":%d}`, i)) }
 	first := s.propose(intent(0))
 	each(count, func(i int) { s.propose(intent(i)) })
@@ -46,8 +47,21 @@ func TestOldOrdersAnswerExactlyAfterARestartFromAnySnapshot(t *testing.T) {
 
 	// Damage that is found only on reading never passes for "no such order".
 	restart(damage("orders", 100))
-	_, err := s.buyer.Propose(t.Context(), intent(0))
-	assert.Contains(t, refusedWith(t, "unavailable", err).Detail, "rebuilt from the log")
-	restart(func() {})
+	assert.Equal(t, first, s.propose(intent(0)))
+	assert.Equal(t, sequence, s.budget().Sequence)
+
+	damage("orders", 100)()
+	assert.Equal(t, first, s.propose(intent(0)), "while it runs")
+	s.propose(intent(count))
+
+	// A start meets it too, since a new budget in the log counts the archive's orders.
+	cache, older := filepath.Join(s.config.Data, "cache"), filepath.Join(t.TempDir(), "cache")
+	restart(func() { require.NoError(t, os.CopyFS(older, os.DirFS(cache))) })
+	_, err := s.admin.PutPolicy(t.Context(), []byte(rules+"budgets: [{name: all, per: account, period: day, limit: 5}]\n"), client.PolicyOptions{})
+	require.NoError(t, err)
+	restart(func() {
+		require.NoError(t, errors.Join(os.RemoveAll(cache), os.Rename(older, cache)))
+		damage("orders", 100)()
+	})
 	assert.Equal(t, first, s.propose(intent(0)))
 }

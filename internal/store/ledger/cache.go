@@ -64,7 +64,7 @@ func (c *cache) failure() error {
 	}
 	c.saving.Wait()
 	_ = os.Remove(c.path()) // a start that finds it again finds the damage again
-	return fmt.Errorf("the archive of closed orders in %s is damaged (%w); start again, and it is rebuilt from the log", c.dir, c.archive.Err())
+	return fmt.Errorf("%w (%s: %w)", errArchiveDamaged, c.dir, c.archive.Err())
 }
 
 // resume takes up the snapshot if it belongs to this log, and otherwise starts afresh.

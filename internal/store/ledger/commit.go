@@ -221,6 +221,8 @@ func (w *writer) conclude(served []*request, failure error) int {
 
 func (w *writer) explain(failure error, r *request) error {
 	switch {
+	case errors.Is(w.broken, errArchiveDamaged):
+		return errRebuilding
 	case w.broken != nil:
 		return refusal.New(refusal.Unavailable, "The account is stopped: %v. An administrator must repair or restore its log.", w.broken)
 	case errors.Is(failure, streams.ErrUnknown) && r.err == nil && !r.readOnly:

@@ -107,10 +107,11 @@ type Ledger struct {
 
 // Start reads the log to its end and starts the loop.
 func Start(ctx context.Context, config Config) (*Ledger, error) {
-	w := newWriter(config)
-	if err := w.load(ctx); err != nil {
-		w.broken = err
-		w.closeCache()
+	w, err := loadWriter(ctx, config)
+	if errors.Is(err, errArchiveDamaged) {
+		w, err = loadWriter(ctx, config) // the snapshot is gone, so this reads the whole log
+	}
+	if err != nil {
 		return nil, fmt.Errorf("account %s: %w", config.Account, err)
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -118,6 +119,16 @@ func Start(ctx context.Context, config Config) (*Ledger, error) {
 	l.stop, l.damaged = stop, make(chan error, 1)
 	go l.run(running)
 	return l, nil
+}
+
+func loadWriter(ctx context.Context, config Config) (*writer, error) {
+	w := newWriter(config)
+	if err := w.load(ctx); err != nil {
+		w.broken = err
+		w.closeCache()
+		return nil, err
+	}
+	return w, nil
 }
 
 func newLedger(w *writer) *Ledger {
@@ -154,6 +165,17 @@ func (l *Ledger) Read(ctx context.Context, look func(*decide.State) error) (uint
 	decideNothing := func(s *decide.State) ([]events.Event, error) { return nil, look(s) }
 	sender := SenderOf(ctx)
 	return l.complete(&request{Command: Command{Decide: decideNothing, Urgent: sender.Priority == Stopping}, ctx: ctx, sender: sender, readOnly: true})
+}
+
+// Ready fails if the log cannot be reached, or has no room for any change.
+func (l *Ledger) Ready(ctx context.Context) error {
+	_, err := l.Read(ctx, func(*decide.State) error {
+		if l.writer.CheckRoom == nil {
+			return nil
+		}
+		return l.writer.CheckRoom(nil)
+	})
+	return err
 }
 
 // Watch adds a watcher for as long as the ledger runs.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -32,6 +33,9 @@ func (l *Ledger) run(ctx context.Context) {
 	}
 	var batch []*request
 	for ctx.Err() == nil {
+		if errors.Is(l.writer.broken, errArchiveDamaged) {
+			l.writer.rebuild(ctx)
+		}
 		if len(batch) == 0 {
 			batch = l.await(ctx, feed)
 		}

@@ -3,6 +3,7 @@ package projector
 import (
 	"context"
 	"errors"
+	"syscall"
 	"time"
 
 	"modernc.org/sqlite"
@@ -13,6 +14,9 @@ const diskPause = time.Second
 
 // isDiskTrouble reports a failure that may end when the disk has room.
 func isDiskTrouble(err error) bool {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
+		return true
+	}
 	const primaryCode = 0xff
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	return ok && !isStale(err) && (failure.Code()&primaryCode == sqlite3.SQLITE_FULL || failure.Code()&primaryCode == sqlite3.SQLITE_IOERR)
@@ -30,10 +34,7 @@ func (v *Views) reopen(ctx context.Context, why error) error {
 		case <-ctx.Done():
 			return nil
 		}
-		var reopened *store
-		if reopened, why = openStore(v.file.path, v.origin); why == nil {
-			v.store = reopened
-		}
+		why = v.open()
 	}
 	return why
 }

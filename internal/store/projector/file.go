@@ -8,10 +8,14 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"math"
+	"math/bits"
 	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/countersign-ledger/countersign/internal/store/pagesum"
 )
 
 // The parts of SQLite's file header that say whose database it is.
@@ -71,7 +75,7 @@ func isAt(known fs.FileInfo, path string) bool {
 	return err == nil && os.SameFile(known, found)
 }
 
-// prepare leaves at the path either a projector's database or an empty file.
+// prepare leaves at the path a projector's database, which may be empty.
 // What is no database at all may be views that lost their header, or something
 // else entirely, so it is set aside and not deleted.
 func (f *file) prepare(logger *slog.Logger) error {
@@ -83,10 +87,14 @@ func (f *file) prepare(logger *slog.Logger) error {
 		return f.create()
 	case len(header) < applicationIDOffset+4 || !bytes.HasPrefix(header, []byte(sqliteMagic)):
 		return f.setAside(logger)
-	case binary.BigEndian.Uint32(header[applicationIDOffset:]) != applicationID:
-		return fmt.Errorf("%s is another program's database; give the views a file of their own", f.path)
 	}
-	return nil
+	switch differing := binary.BigEndian.Uint32(header[applicationIDOffset:]) ^ applicationID; {
+	case differing == 0:
+		return nil
+	case differing>>(bits.TrailingZeros32(differing)&^7) <= math.MaxUint8: // within one byte, so more likely damage
+		return f.setAside(logger)
+	}
+	return fmt.Errorf("%s is another program's database; give the views a file of their own", f.path)
 }
 
 func (f *file) header() ([]byte, error) {
@@ -115,7 +123,7 @@ func (f *file) setAside(logger *slog.Logger) error {
 	if err := errors.Join(aside.Close(), os.Rename(f.path, aside.Name())); err != nil {
 		return err
 	}
-	logger.Warn("the views' file is not a database, so it was set aside", "to", aside.Name())
+	logger.Warn("the views' file cannot be recognised, so it was set aside", "to", aside.Name())
 	return f.create()
 }
 
@@ -137,5 +145,14 @@ func (f *file) create() error {
 			return err
 		}
 	}
-	return os.WriteFile(f.path, nil, 0o600)
+	return writeNew(f.path, pagesum.EmptyDatabase(applicationID))
+}
+
+// writeNew leaves nothing of a file that it cannot write whole, since a part would be set aside as a stranger's.
+func writeNew(path string, content []byte) error {
+	err := os.WriteFile(path, content, 0o600)
+	if err != nil {
+		_ = os.Truncate(path, 0) // it may not exist
+	}
+	return err
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	saveAfter   = 500 * time.Millisecond // unless a reader waits; most orders close within it, and are written once
-	lookEvery   = time.Second            // how soon an idle projector notices that its file is gone
+	lookEvery   = time.Second            // how soon an idle projector notices that its file is gone or damaged
 	brokerPause = 250 * time.Millisecond
 )
 
@@ -136,8 +136,8 @@ func (f *follower) loop(ctx context.Context, deliveries <-chan delivery) (err er
 		case <-f.overdue:
 			err = f.save()
 		case <-look.C:
-			if !f.store.present() {
-				err = errDeleted
+			if err = errDeleted; f.store.present() {
+				err = f.store.inspect(ctx)
 			}
 		case err = <-f.store.damage:
 		}

@@ -33,5 +33,5 @@ func isStale(err error) bool {
 		sqlite3.SQLITE_ERROR: // a missing table or column
 		return true
 	}
-	return failure.Code() == sqlite3.SQLITE_IOERR_SHORT_READ
+	return failure.Code() == sqlite3.SQLITE_IOERR_SHORT_READ || failure.Code() == sqlite3.SQLITE_IOERR_DATA
 }

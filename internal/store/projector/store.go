@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/store/pagesum"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -44,6 +45,9 @@ type store struct {
 	upsert, find    *sql.Stmt
 	saved           summary
 	body            []byte // the memory of each order in turn, as it is written
+	path            string
+	checker         *pagesum.Checker
+	inspection      inspection
 	files           map[string]fs.FileInfo
 	// damage carries a fault from the reader that met it to the follower.
 	damage chan error
@@ -52,20 +56,23 @@ type store struct {
 	closed bool
 }
 
-// openStore opens a projector's database, or makes one in an empty file.
+// openStore opens a projector's database, or gives an empty one its tables.
 func openStore(path string, origin events.Chain) (*store, error) {
-	s := &store{damage: make(chan error, 1), files: map[string]fs.FileInfo{}}
-	if err := s.open(path, origin); err != nil {
+	s := &store{path: path, checker: pagesum.NewChecker(path), damage: make(chan error, 1), files: map[string]fs.FileInfo{}}
+	if err := s.open(origin); err != nil {
+		if s.checker.Damaged() {
+			err = errDamaged
+		}
 		_ = s.close() // err is the one that explains
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil
 }
 
-func (s *store) open(path string, origin events.Chain) (err error) {
+func (s *store) open(origin events.Chain) (err error) {
 	// In WAL mode, NORMAL syncs only at checkpoints: a power cut can lose the
 	// latest transactions, but never part of one.
-	if s.writer, err = connect(path, 1, "synchronous(NORMAL)", "cache_size(-16384)", "wal_autocheckpoint(8192)", "journal_size_limit(67108864)"); err != nil {
+	if s.writer, err = s.connect(1, "synchronous(NORMAL)", "cache_size(-16384)", "wal_autocheckpoint(8192)", "journal_size_limit(67108864)"); err != nil {
 		return err
 	}
 	if err := s.ensureSchema(origin); err != nil {
@@ -80,16 +87,17 @@ func (s *store) open(path string, origin events.Chain) (err error) {
 	if s.find, err = s.writer.PrepareContext(context.Background(), findOrder); err != nil {
 		return err
 	}
-	if s.readers, err = connect(path, maxReaders, "query_only(true)"); err != nil {
+	if s.readers, err = s.connect(maxReaders, "query_only(true)"); err != nil {
 		return err
 	}
-	return s.noteFiles(path)
+	return s.noteFiles()
 }
 
 // connect never creates the file, so that a reader cannot revive a deleted one.
-func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
-	options := url.Values{"mode": {"rw"}, "_pragma": append(pragmas, "busy_timeout(5000)")}
-	address := url.URL{Scheme: "file", Path: filepath.ToSlash(path), OmitHost: true, RawQuery: options.Encode()}
+func (s *store) connect(connections int, pragmas ...string) (*sql.DB, error) {
+	options := s.checker.Options()
+	options["mode"], options["_pragma"] = []string{"rw"}, append(pragmas, "busy_timeout(5000)")
+	address := url.URL{Scheme: "file", Path: filepath.ToSlash(s.path), OmitHost: true, RawQuery: options.Encode()}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err
@@ -99,8 +107,6 @@ func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
 	return db, nil
 }
 
-// ensureSchema turns WAL on last, so that the application id is in the main
-// file's header from the first write.
 func (s *store) ensureSchema(origin events.Chain) error {
 	var version int
 	err := s.writer.QueryRowContext(context.Background(), "PRAGMA user_version").Scan(&version)
@@ -119,7 +125,7 @@ func (s *store) ensureSchema(origin events.Chain) error {
 }
 
 func createSchema(tx *sql.Tx, origin events.Chain) error {
-	stamp := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, schemaVersion)
+	stamp := fmt.Sprintf("PRAGMA user_version = %d;", schemaVersion)
 	if _, err := tx.ExecContext(context.Background(), stamp+schema+"INSERT INTO progress VALUES ('', 0)"); err != nil {
 		return err
 	}
@@ -146,8 +152,8 @@ func (s *store) loadSummary(origin events.Chain) error {
 	return nil
 }
 
-func (s *store) noteFiles(path string) (err error) {
-	for _, name := range []string{path, path + "-wal", path + "-shm"} {
+func (s *store) noteFiles() (err error) {
+	for _, name := range []string{s.path, s.path + "-wal", s.path + "-shm"} {
 		if s.files[name], err = os.Stat(name); err != nil {
 			return err
 		}
@@ -172,6 +178,7 @@ func (s *store) close() (err error) {
 	}
 	s.use.Lock()
 	defer s.use.Unlock()
+	defer s.checker.Close()
 	s.closed = true
 	for _, db := range []*sql.DB{s.readers, s.writer} {
 		if db != nil {

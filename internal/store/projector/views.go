@@ -72,6 +72,9 @@ func (v *Views) open() (err error) {
 
 // rebuild replaces the store with an empty one.
 func (v *Views) rebuild(why error) (err error) {
+	if v.store != nil && v.store.checker.Damaged() {
+		why = errDamaged // which SQLite calls an I/O error
+	}
 	v.logger.Warn("rebuilding the views from the log", "reason", why)
 	v.gate.withdraw()
 	_ = v.store.close() // its contents no longer matter
@@ -112,6 +115,11 @@ func (v *Views) Run(ctx context.Context) error {
 // keepUp rebuilds whenever the file is in doubt. A fault that comes back before
 // the rebuild has caught up lies in the log, and is final.
 func (v *Views) keepUp(ctx context.Context) error {
+	if v.store == nil { // an earlier run ended while it waited for the disk
+		if err := v.open(); err != nil {
+			return err
+		}
+	}
 	for rebuilt := false; ; {
 		f := follower{log: v.log, logger: v.logger, gate: v.gate, store: v.store, relay: v.relay}
 		err := f.run(ctx)
@@ -121,19 +129,18 @@ func (v *Views) keepUp(ctx context.Context) error {
 		case !v.store.present():
 			err = errDeleted
 		case isDiskTrouble(err):
-			if err = v.reopen(ctx, err); !isStale(err) {
-				if err != nil || ctx.Err() != nil {
-					return err
-				}
-				continue
-			}
 		case !isStale(err), rebuilt && !f.caughtUp:
 			return err
 		}
-		if err := v.rebuild(err); err != nil {
+		if isStale(err) {
+			err, rebuilt = v.rebuild(err), true
+		}
+		if isDiskTrouble(err) {
+			err = v.reopen(ctx, err)
+		}
+		if err != nil || ctx.Err() != nil {
 			return err
 		}
-		rebuilt = true
 	}
 }
 
