@@ -1,8 +1,11 @@
 package server
 
 import (
+	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -53,6 +56,15 @@ func (d *disk) measure() {
 	} else if wasLow && !d.low {
 		d.log.Info("the disk has room again")
 	}
+}
+
+// blameFullDisk puts the likely cause of a failed start first, since SQLite and
+// the broker each have their own words for it.
+func blameFullDisk(dir string, err error) error {
+	if err == nil || dir == "" || !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) && broker.FreeSpace(dir) >= broker.RoomToWrite {
+		return err
+	}
+	return fmt.Errorf("the disk that holds %s is full; free at least %d MiB on it and start again (%w)", dir, reserveBytes>>20, err)
 }
 
 func isNewWork(event events.Event) bool {

@@ -17,7 +17,7 @@ const electionPatience = time.Minute
 // answer it. A start that fails must leave nothing running.
 func outlastElection(ctx context.Context, config Config, start func() error) error {
 	for deadline := time.Now().Add(electionPatience); ; {
-		err := start()
+		err := blameFullDisk(config.Data, start())
 		passing := errors.Is(err, streams.ErrUnavailable) || refusal.CodeOf(err) == refusal.Unavailable
 		if !passing || config.NATS == "" || time.Now().After(deadline) || ctx.Err() != nil {
 			return err

@@ -108,14 +108,13 @@ func (t *tenant) notice(s *decide.State, list []events.Event) {
 // Drain ends all waits and event streams, so that a shutdown need not sit them out.
 func (s *Service) Drain() { s.drain() }
 
-// Ready fails unless the default account's log can be reached. Trouble in another
+// Ready fails unless the default account's log can be reached, and has room. Trouble in another
 // account is that account's alone, and no reason to take the server out of use.
 func (s *Service) Ready(ctx context.Context) error {
 	if s.serving.Err() != nil {
 		return refusal.New(refusal.Unavailable, "The service is shutting down. Use another, or try again in a moment.")
 	}
-	_, err := s.attached(decide.DefaultAccount).Ledger.Read(ctx, func(*decide.State) error { return nil })
-	return err
+	return s.attached(decide.DefaultAccount).Ledger.Ready(ctx)
 }
 
 // duration reads an optional duration, and gives 0 for none.

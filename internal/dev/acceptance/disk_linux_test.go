@@ -1,7 +1,9 @@
 package acceptance_test
 
 import (
+	"context"
 	"crypto/rand"
+	"io"
 	"math"
 	"net/http"
 	"os"
@@ -9,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/stretchr/testify/assert"
@@ -118,14 +121,62 @@ func TestAFullDiskRefusesWorkUntilThereIsRoom(t *testing.T) {
 	assert.Contains(t, s.as("lucy", 0, "revoke", draft.ID), "REVOKED")
 	s.as("lucy", 0, "pause")
 	s.as("lucy", 0, "resume")
+	assert.Contains(t, s.readiness(), "200", "a balancer must still bring it pauses and outcomes")
 
 	leave(0)
 	s.awaitRefusal("disk is full")
 	s.refusesWork("wednesday")
 	assert.Equal(t, events.StatusRevoked, s.order(draft.ID).Status)
+	assert.Regexp(t, "503.*disk is full", s.readiness())
 
 	leave(math.MaxInt64)
+	assert.Contains(t, s.readiness(), "200")
 	s.recovers("wednesday", 2)
+}
+
+func TestAStartOnAFullDiskSaysSo(t *testing.T) {
+	t.Parallel()
+	s := openShop(t)
+	leave := s.moveToSmallDisk()
+	if leave == nil {
+		t.Skip("it needs a disk of its own")
+	}
+	s.buy("monday")
+	s.server.stop()
+	leave(0)
+	used := s.data
+	for _, s.data = range []string{used + "-new", used} {
+		assert.Contains(t, s.refusesToStart(), "the disk that holds "+s.data+" is full")
+	}
+	leave(math.MaxInt64)
+	s.reopen()
+	s.recovers("tuesday", 2)
+}
+
+func TestViewsThatAreLostOnAFullDiskReturnWhenThereIsRoom(t *testing.T) {
+	t.Parallel()
+	s := openShop(t)
+	s.buy("monday")
+	s.server.limitFiles(1)
+	require.NoError(t, os.Remove(s.path("views/default.db")))
+	await(t, "the views are tried again", func() bool { _, err := os.Stat(s.path("views/default.db")); return err == nil })
+	brief, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	_, err := s.lucy.Orders(brief, client.OrderFilter{})
+	require.Error(t, err)
+	s.server.limitFiles(math.MaxUint64)
+	s.recovers("tuesday", 2)
+}
+
+// readiness returns the status and the body of /readyz.
+func (s *shop) readiness() string {
+	s.t.Helper()
+	response, err := http.Get(s.url + "/readyz")
+	require.NoError(s.t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(s.t, err)
+	return response.Status + " " + string(body)
 }
 
 // awaitRefusal waits until the server has measured the disk again.

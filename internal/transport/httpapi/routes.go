@@ -31,7 +31,7 @@ func serverRoutes() []route {
 		public: true,
 		action: does(func(*exchange, none) (health, error) { return health{"ok"}, nil }),
 	}, {
-		method: http.MethodGet, path: "/readyz", id: "getReadiness", summary: "Ask whether the log can be reached",
+		method: http.MethodGet, path: "/readyz", id: "getReadiness", summary: "Ask whether the log can be reached, and has room",
 		public: true, refusals: []refusal.Code{refusal.TooMany, refusal.Unavailable, refusal.Internal},
 		action: does(func(x *exchange, _ none) (health, error) { return health{"ok"}, x.service.Ready(x.ctx) }),
 	}, {
