@@ -31,6 +31,8 @@ type Caller struct {
 	limiter    *rate.Limiter
 	life       context.Context
 	end        context.CancelFunc
+	// catchingUp bounds its event streams that are reading the log.
+	catchingUp chan struct{}
 }
 
 // NewToken makes a secret for an account, and the credential that stands for
@@ -98,7 +100,7 @@ func (s *Service) caller(ctx context.Context, t *tenant, hash string) (*Caller, 
 		}
 		// Cached from within the loop, so that no revocation can slip in between.
 		limiter := rate.NewLimiter(rate.Limit(s.Rate), int(math.Ceil(min(s.Rate, math.MaxInt32))))
-		caller = &Caller{credential: credential, service: s, tenant: t, limiter: limiter}
+		caller = &Caller{credential: credential, service: s, tenant: t, limiter: limiter, catchingUp: make(chan struct{}, maxCatchingUp)}
 		caller.life, caller.end = context.WithCancel(context.Background())
 		cached, _ := t.callers.LoadOrStore(hash, caller)
 		caller = cached.(*Caller)

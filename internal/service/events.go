@@ -107,10 +107,8 @@ func (c *Caller) commits(ctx context.Context, next, latest uint64) iter.Seq2[*sh
 			missing, commit, grown := c.tenant.recent.from(next)
 			switch {
 			case missing >= next:
-				for message, err := range c.tenant.Log.Read(ctx, next-1, missing) {
-					if commit, err = c.readCommit(ctx, message, err); !yield(commit, err) || err != nil {
-						return
-					}
+				if !c.catchUp(ctx, next, missing, yield) {
+					return
 				}
 				next = missing + 1
 				continue
@@ -128,6 +126,22 @@ func (c *Caller) commits(ctx context.Context, next, latest uint64) iter.Seq2[*sh
 			}
 		}
 	}
+}
+
+// catchUp yields commits from the log, and reports whether to go on.
+func (c *Caller) catchUp(ctx context.Context, first, last uint64, yield func(*sharedCommit, error) bool) bool {
+	select {
+	case c.catchingUp <- struct{}{}:
+		defer func() { <-c.catchingUp }()
+	case <-ctx.Done():
+		return false
+	}
+	for message, err := range c.tenant.Log.Read(ctx, first-1, last) {
+		if commit, err := c.readCommit(ctx, message, err); !yield(commit, err) || err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *Caller) readCommit(ctx context.Context, message events.Message, unread error) (shared *sharedCommit, _ error) {

@@ -1,11 +1,11 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
@@ -13,8 +13,8 @@ import (
 
 const (
 	itemsPerPage = 25
-	// judgedPerTurn bounds how long a survey keeps the commit loop from other work.
-	judgedPerTurn = 256
+	// judgedPerTurn bounds how long a pass over the open orders keeps the commit loop from other work.
+	judgedPerTurn = 1024
 )
 
 // Waiting is one page of open orders. Pages count from 1, and there is always one.
@@ -47,23 +47,19 @@ func (c *Caller) Waiting(ctx context.Context, page int) (Waiting, error) {
 	return list, err
 }
 
-// survey places all that wait. Only judging an APPROVED order again tells
-// whether it is held, so those are taken a few at a time.
-func (c *Caller) survey(ctx context.Context) ([]decide.Urgency, error) {
-	var waiting []decide.Urgency
-	var approved []*projections.Order
-	_, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		waiting, approved = waiting[:0], approved[:0]
-		for order := range s.OpenOrders() {
-			if order.Status == events.StatusApproved {
-				approved = append(approved, order)
-			} else {
-				waiting = c.place(s, waiting, order)
-			}
-		}
+// openOrders only copies their pointers in the loop.
+func (c *Caller) openOrders(ctx context.Context, right decide.Right) (orders []*projections.Order, err error) {
+	_, err = c.read(ctx, right, func(s *decide.State) error {
+		orders = slices.Collect(s.OpenOrders())
 		return nil
 	})
-	for some := range slices.Chunk(approved, judgedPerTurn) {
+	return orders, err
+}
+
+// survey places all that wait, a few at a time.
+func (c *Caller) survey(ctx context.Context) (waiting []decide.Urgency, err error) {
+	open, err := c.openOrders(ctx, decide.ToReadAll)
+	for some := range slices.Chunk(open, judgedPerTurn) {
 		if err != nil {
 			break
 		}
@@ -76,7 +72,7 @@ func (c *Caller) placeMore(ctx context.Context, placed []decide.Urgency, orders 
 	_, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		all = placed
 		for _, order := range orders {
-			all = c.place(s, all, s.Order(order.ID))
+			all = c.place(s, all, cmp.Or(s.Order(order.ID), order))
 		}
 		return nil
 	})
@@ -92,11 +88,8 @@ func (c *Caller) place(s *decide.State, placed []decide.Urgency, order *projecti
 
 // Reservations lists the orders that have money reserved, oldest first.
 func (c *Caller) Reservations(ctx context.Context, page int) (Waiting, error) {
-	var orders []*projections.Order
-	if _, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		orders = slices.Collect(s.OpenOrders())
-		return nil
-	}); err != nil {
+	orders, err := c.openOrders(ctx, decide.ToReadAll)
+	if err != nil {
 		return Waiting{}, err
 	}
 	orders = slices.DeleteFunc(orders, func(o *projections.Order) bool { return !o.Status.Reserves() || o.Amount == 0 })

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/countersign-ledger/countersign/client"
@@ -30,14 +31,24 @@ func (c *Caller) PreviewPolicy(ctx context.Context, file []byte) (client.PolicyP
 	if err != nil {
 		return client.PolicyPreview{}, err
 	}
-	var preview client.PolicyPreview
-	_, err = c.read(ctx, decide.ToManage, func(s *decide.State) error {
-		s.OfferPrecount(counted)
-		raised, changes, err := decide.PreviewPolicy(s, c.actor(), candidate)
-		preview = presentPreview(raised, changes)
-		preview.ETag = decide.ETag(s.Policy.Source)
-		return err
-	})
+	open, err := c.openOrders(ctx, decide.ToManage)
+	slices.SortFunc(open, state.ByAge)
+	var raised []string
+	var changes, more []decide.HoldChange
+	var etag string
+	for first := 0; err == nil && (first == 0 || first < len(open)); first += judgedPerTurn {
+		_, err = c.read(ctx, decide.ToManage, func(s *decide.State) (err error) {
+			if first == 0 { // the earliest, so that a policy installed meanwhile fails the precondition
+				etag = decide.ETag(s.Policy.Source)
+			}
+			s.OfferPrecount(counted)
+			raised, more, err = decide.PreviewPolicy(s, c.actor(), candidate, open[first:min(first+judgedPerTurn, len(open))])
+			return err
+		})
+		changes = append(changes, more...)
+	}
+	preview := presentPreview(raised, changes)
+	preview.ETag = etag
 	return preview, err
 }
 

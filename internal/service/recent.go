@@ -19,6 +19,8 @@ import (
 const (
 	// maxStreams bounds an account's event streams, since one that is behind is a consumer on the broker.
 	maxStreams = 256
+	// maxCatchingUp is how many of those one credential has at a time.
+	maxCatchingUp = 4
 	// maxRecentBytes bounds the commits that are kept for streams.
 	maxRecentBytes = 8 << 20
 )

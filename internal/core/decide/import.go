@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
@@ -135,14 +136,23 @@ func (e *ImportEntry) amount(s *State) (events.Amount, error) {
 	return amount, nil
 }
 
-func (e *ImportEntry) prepare(s *State, amount events.Amount) (*policy.Proposal, error) {
+func (e *ImportEntry) prepare(s *State, amount events.Amount) (*preparation, error) {
 	if e.sent {
-		return e.prepareSent(s, amount)
+		p := s.judge(subject{intent: e.prepared}, e.prepared.Arguments,
+			func(rules *policy.Policy, records policy.Records, now time.Time, meter *policy.Meter) *preparation {
+				p := &preparation{judgement: judgement{rules: rules, at: now}}
+				if p.Proposal, p.err = e.prepareSent(p.noting(records), now, meter, amount); p.err == nil {
+					p.verdict, p.description = rules.Judge(p.Proposal, p.noting(records), now), rules.Describe(p.Proposal, p.noting(records))
+				}
+				p.clock = meter.TakeReadings()
+				return p
+			})
+		return p, p.err
 	}
 	if err := workGoesOn(s, e.row.Agent, e.row.Work); err != nil {
 		return nil, err
 	}
-	proposal, err := s.Rules.Prepare(e.Intent.Intent, s.Record, s.Now)
+	proposal, err := e.Intent.prepared(s)
 	if err == nil && e.row.Amount != "" && amount != proposal.Amount {
 		return nil, badRow("The amount is %s, and it would cost %s today. Correct the amount or the price, or leave the amount out.", s.money(amount), s.money(proposal.Amount))
 	}
@@ -168,8 +178,8 @@ func (run *importing) draft(e *ImportEntry, amount events.Amount, replaces *proj
 		return draft, err
 	}
 	draft.Claim = claimFor(draft, e.Intent, nil)
-	draft.Description, draft.QuestionExpiresAt = s.Rules.Describe(proposal, s.Record), s.Now
-	draft.Ruling = s.Rules.Judge(proposal, s.Record, s.Now).Ruling
+	draft.Description, draft.QuestionExpiresAt = proposal.description, s.Now
+	draft.Ruling = proposal.verdict.Ruling
 	draft.Ruling.Policy = s.Policy.Version
 	draft.Earlier, draft.Why = mayDuplicate(s, &draft, e.Intent, proposal.AskIfRepeated, nil)
 	return draft, displacesNothing(s, &draft, replaces)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
@@ -102,8 +103,8 @@ func holdsArguments(body, intent Intent) error {
 }
 
 // prepareSent gives the effect that a sent row had.
-func (e *ImportEntry) prepareSent(s *State, amount events.Amount) (*policy.Proposal, error) {
-	proposal, err := e.lenient.Prepare(e.prepared, s.Record, s.Now)
+func (e *ImportEntry) prepareSent(records policy.Records, now time.Time, meter *policy.Meter, amount events.Amount) (*policy.Proposal, error) {
+	proposal, err := e.lenient.Prepare(e.prepared.Metered(meter), records, now)
 	if err != nil && e.row.Body == "" && refusal.CodeOf(err) != refusal.UnknownTool {
 		return nil, badRow("%s. If it was sent like this, give its body and amount.", strings.TrimSuffix(detailOf(err), "."))
 	}
@@ -111,7 +112,7 @@ func (e *ImportEntry) prepareSent(s *State, amount events.Amount) (*policy.Propo
 		return proposal, err
 	}
 	if proposal.Arguments != e.prepared.Arguments && proposal.Target.Protocol == events.ProtocolReceipt {
-		return nil, badRow("It cost %s and would cost %s today, so its receipt may not match what is filled in today. Give the body that was sent.", s.money(amount), s.money(proposal.Amount))
+		return nil, badRow("It cost %s and would cost %s today, so its receipt may not match what is filled in today. Give the body that was sent.", proposal.Currency.Format(amount), proposal.Currency.Format(proposal.Amount))
 	}
 	proposal.Amount = amount
 	proposal.Digest, err = proposal.Effect.Digest()

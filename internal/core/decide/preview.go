@@ -7,7 +7,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
-	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -17,15 +16,16 @@ type HoldChange struct {
 	Was, Is Hold
 }
 
-// PreviewPolicy says which limits a policy would raise and which holds it
-// would change, oldest order first. It leaves the state as it found it.
-func PreviewPolicy(s *State, actor Actor, candidate *policy.Policy) (raised []string, changes []HoldChange, err error) {
+// PreviewPolicy says which limits a policy would raise and the holds of which of
+// some orders it would change. It leaves the state as it found it.
+func PreviewPolicy(s *State, actor Actor, candidate *policy.Policy, orders []*projections.Order) (raised []string, changes []HoldChange, err error) {
 	list, err := SetPolicy(s, actor, PolicyChange{Policy: candidate, Raise: true})
 	if err != nil {
 		return nil, nil, err
 	}
 	raised = raises(s, candidate)
-	for order := range s.OpenOrders() {
+	for _, listed := range orders {
+		order := cmp.Or(s.Order(listed.ID), listed)
 		changes = append(changes, HoldChange{Order: order, Was: holdUnlessPaused(s, order)})
 	}
 	err = suppose(s, candidate, list, func(then *State) {
@@ -34,7 +34,6 @@ func PreviewPolicy(s *State, actor Actor, candidate *policy.Policy) (raised []st
 		}
 	})
 	changes = slices.DeleteFunc(changes, func(c HoldChange) bool { return c.Was.Code == c.Is.Code })
-	slices.SortFunc(changes, func(a, b HoldChange) int { return state.ByAge(a.Order, b.Order) })
 	return raised, changes, err
 }
 

@@ -125,7 +125,7 @@ func (u *usage) compile(text string) (*expression, error) {
 	e.brief = sync.OnceValues(func() (cel.Program, error) {
 		return env.Program(checked, cel.CostLimit(briefCost), cel.EvalOptions(cel.OptOptimize))
 	})
-	e.program, err = env.Program(checked, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	e.program, err = env.Program(checked, cel.CostLimit(maxCost), cel.InterruptCheckFrequency(stepsBetweenLooks), cel.EvalOptions(cel.OptOptimize))
 	return e, err
 }
 

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -16,6 +17,9 @@ const (
 	briefCost = 10_000
 	// argumentCost is for decoding a byte of arguments, and checking it against a schema.
 	argumentCost = 2
+	askEvery     = 2 * time.Millisecond
+	// stepsBetweenLooks is how often a comprehension looks whether it was interrupted.
+	stepsBetweenLooks = 64
 )
 
 var errStopped = errors.New("the evaluation was stopped")
@@ -26,7 +30,8 @@ var errStopped = errors.New("the evaluation was stopped")
 type Meter struct {
 	// Brief stops work that would take more than about a millisecond in all.
 	Brief bool
-	// Interrupt, if set, is asked before each expression whether to stop.
+	// Interrupt, if set, is asked whether to stop before each expression, and from
+	// another goroutine while a long one runs.
 	Interrupt func() bool
 
 	used     uint64
@@ -70,10 +75,36 @@ func (m *Meter) run(e *expression, s *scope) (ref.Val, error) {
 	if !m.spend(1) {
 		return nil, errStopped
 	}
-	if !m.Brief {
-		value, _, err := e.program.Eval(s)
-		return value, err
+	switch {
+	case m.Brief:
+		return m.runBriefly(e, s)
+	case m.Interrupt != nil:
+		return m.runUntilInterrupted(e, s)
 	}
+	value, _, err := e.program.Eval(s)
+	return value, err
+}
+
+func (m *Meter) runUntilInterrupted(e *expression, s *scope) (ref.Val, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		for ticks := time.Tick(askEvery); ctx.Err() == nil; {
+			select {
+			case <-ctx.Done():
+			case <-ticks:
+				if m.Interrupt() {
+					cancel()
+				}
+			}
+		}
+	}()
+	value, _, err := e.program.ContextEval(ctx, s)
+	m.stopped = m.stopped || ctx.Err() != nil
+	return value, err
+}
+
+func (m *Meter) runBriefly(e *expression, s *scope) (ref.Val, error) {
 	program, err := e.brief()
 	if err != nil {
 		m.stopped = true

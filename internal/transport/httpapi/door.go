@@ -77,6 +77,14 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer p.leave()
+	if !forAPI && who.ID != "" && r.Method == http.MethodGet && p.taken.Waits == 0 {
+		done, err := p.awaitListing(r.Context())
+		if err != nil {
+			turnAway(w, r, errRequests, forAPI)
+			return
+		}
+		defer done()
+	}
 	if lane == d.operators && p.taken.Waits == 0 {
 		sender.Priority = ledger.Reserved
 	}
@@ -195,12 +203,16 @@ func (x *exchange) roomToAnswer(size int) error {
 	return nil
 }
 
-// awaitListing holds the credential's turn until the answer is made.
-func (x *exchange) awaitListing() (err error) {
-	if p := passOf(x.ctx); p != nil {
-		x.listed, err = p.awaitListing(x.ctx)
+// inTurn makes a call wait for its credential's turn, which it holds until the answer is made.
+func inTurn[In, Out any](call func(*exchange, In) (Out, error)) func(*exchange, In) (Out, error) {
+	return func(x *exchange, in In) (out Out, err error) {
+		if p := passOf(x.ctx); p != nil {
+			if x.listed, err = p.awaitListing(x.ctx); err != nil {
+				return out, err
+			}
+		}
+		return call(x, in)
 	}
-	return err
 }
 
 func (x *exchange) doneListing() {

@@ -19,7 +19,7 @@ type Room struct {
 }
 
 const (
-	// listsAtOnce bounds one credential's lists and policies, whose size is known only once they are made.
+	// listsAtOnce bounds one credential's lists, pages, exports and policies, whose size is known only once they are made.
 	listsAtOnce  = 4
 	listPatience = 10 * time.Second
 )

@@ -20,7 +20,7 @@ var logRoutes = []route{{
 	method: http.MethodGet, path: "/v1/log", id: "exportLog", summary: "Export the signed log",
 	description: "For operators and auditors. An answer with fewer lines than " + sequenceHeader + " was cut short.",
 	answers:     []answer{{status: http.StatusOK, description: "A line of JSON for each message so far.", header: sequenceHeader}},
-	action:      does(func(x *exchange, _ none) (service.Export, error) { return x.caller.Export(x.ctx) }),
+	action:      does(inTurn(func(x *exchange, _ none) (service.Export, error) { return x.caller.Export(x.ctx) })),
 }, {
 	method: http.MethodGet, path: "/v1/log/head", id: "getHead", summary: "Read how far the log has reached",
 	description: "For operators and auditors.",

@@ -35,7 +35,7 @@ var orderRoutes = []route{{
 	method: http.MethodGet, path: "/v1/orders", id: "listOrders", summary: "List orders, newest first",
 	description: "An agent sees only its own.",
 	params:      []param{orderStatus, orderAgent, orderWork, orderTool, orderPrefix, orderSearch, pageLimit, pageCursor},
-	action:      does(listOrders),
+	action:      does(inTurn(listOrders)),
 }, {
 	method: http.MethodGet, path: "/v1/orders/{id}", id: "getOrder", summary: "Read an order",
 	description: "A wait that runs out answers with the order as it stands.",
@@ -150,9 +150,6 @@ func propose(x *exchange, intent client.Intent) (client.Order, error) {
 }
 
 func listOrders(x *exchange, _ none) (client.OrderPage, error) {
-	if err := x.awaitListing(); err != nil {
-		return client.OrderPage{}, err
-	}
 	return x.caller.Orders(x.ctx, client.OrderFilter{
 		Status: x.text(orderStatus), Agent: x.text(orderAgent), Work: x.text(orderWork), Tool: x.text(orderTool),
 		IDPrefix: x.text(orderPrefix), Search: x.text(orderSearch), Limit: x.integer(pageLimit), Cursor: x.text(pageCursor),

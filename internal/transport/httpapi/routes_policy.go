@@ -27,33 +27,24 @@ var policyRoutes = []route{{
 	params:      []param{raiseLimits, ifMatch},
 	answers:     []answer{{status: http.StatusOK, description: "The installed version.", header: "ETag"}},
 	refusals:    []refusal.Code{refusal.InvalidPolicy, refusal.LimitRaised, refusal.Changed},
-	action: does(func(x *exchange, file policyFile) (client.PolicyVersion, error) {
-		if err := x.awaitListing(); err != nil {
-			return client.PolicyVersion{}, err
-		}
+	action: does(inTurn(func(x *exchange, file policyFile) (client.PolicyVersion, error) {
 		version, err := x.caller.SetPolicy(x.ctx, file, x.text(ifMatch), x.boolean(raiseLimits))
 		return version, x.tag(version.ETag, err)
-	}),
+	})),
 }, {
 	method: http.MethodPost, path: "/v1/policy/preview", id: "previewPolicy", summary: "Ask what installing a policy would do",
 	description: "For admins. The body is the file, in YAML or JSON. Nothing is written.",
 	refusals:    []refusal.Code{refusal.InvalidPolicy},
-	action: does(func(x *exchange, file policyFile) (client.PolicyPreview, error) {
-		if err := x.awaitListing(); err != nil {
-			return client.PolicyPreview{}, err
-		}
+	action: does(inTurn(func(x *exchange, file policyFile) (client.PolicyPreview, error) {
 		return x.caller.PreviewPolicy(x.ctx, file)
-	}),
+	})),
 }, {
 	method: http.MethodPost, path: "/v1/policy/test", id: "testPolicy", summary: "Ask what would become of an intent",
 	description: "For operators, auditors and admins. Nothing is written.",
 	refusals:    []refusal.Code{refusal.InvalidPolicy, refusal.InvalidArguments, refusal.UnknownTool, refusal.CheckFailed},
-	action: does(func(x *exchange, in client.TrialRequest) (client.Trial, error) {
-		if err := x.awaitListing(); err != nil {
-			return client.Trial{}, err
-		}
+	action: does(inTurn(func(x *exchange, in client.TrialRequest) (client.Trial, error) {
 		return x.caller.Try(x.ctx, in)
-	}),
+	})),
 }, {
 	method: http.MethodGet, path: "/policy.schema.json", id: "getPolicySchema", summary: "Read the JSON Schema of the policy file",
 	public: true,

@@ -19,12 +19,9 @@ var (
 var recordRoutes = []route{{
 	method: http.MethodGet, path: "/v1/records/{kind}", id: "listRecords", summary: "List the records of a kind, by name",
 	params: []param{recordKind, pageLimit, pageCursor},
-	action: does(func(x *exchange, _ none) (client.RecordPage, error) {
-		if err := x.awaitListing(); err != nil {
-			return client.RecordPage{}, err
-		}
+	action: does(inTurn(func(x *exchange, _ none) (client.RecordPage, error) {
 		return x.caller.Records(x.ctx, x.text(recordKind), x.text(pageCursor), x.integer(pageLimit))
-	}),
+	})),
 }, {
 	method: http.MethodGet, path: recordPath, id: "getRecord", summary: "Read a record",
 	params:   []param{recordKind, recordName},

@@ -23,6 +23,7 @@ type load struct {
 	each     map[string]usage
 	draining bool
 	running  sync.WaitGroup
+	listing  sync.Map // Caller.ID → chan struct{}
 }
 
 type usage struct{ requests, bytes int }
@@ -59,6 +60,15 @@ func (l *load) count(credential string, requests, bytes int) {
 		delete(l.each, credential)
 	}
 	l.running.Add(requests)
+}
+
+// awaitListing waits for a credential's turn to make a list, whose size is known only once it is made.
+func (l *load) awaitListing(credential string) (done func()) {
+	const listsAtOnce = 4
+	found, _ := l.listing.LoadOrStore(credential, make(chan struct{}, listsAtOnce))
+	turns := found.(chan struct{})
+	turns <- struct{}{}
+	return func() { <-turns }
 }
 
 // drain refuses new requests, and waits for the rest.

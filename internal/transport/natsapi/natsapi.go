@@ -135,5 +135,8 @@ func (a *API) run(e endpoint, r micro.Request, credential string) (_ []byte, err
 	if len(r.Data()) > wire.MaxBodyBytes {
 		return nil, wire.ErrTooLarge
 	}
+	if e.name == "list" {
+		defer a.load.awaitListing(caller.ID())()
+	}
 	return e.run(call{ctx: ledger.WithSender(a.ctx, ledger.Sender{ID: caller.ID()}), caller: caller, subject: strings.Split(r.Subject(), ".")}, r.Data())
 }

@@ -1,0 +1,27 @@
+package mutate
+
+func init() {
+	const turn, judgement, meter = "internal/core/decide/turn.go", "internal/core/decide/rejudge.go", "internal/core/policy/meter.go"
+	const commit, door = "internal/store/ledger/commit.go", "internal/transport/httpapi/door.go"
+	groups = append(groups, group{suite{"internal/core/decide", "Judging|Remembered|YieldsInTheLoop|InMemory|ArchiveAhead"}, []mutant{
+		{"stopping: a deferred result is checked again", turn, "(t.showing || done.holds(s, patient))", "true"},
+		{"stopping: a stopped result is dropped", turn, "meter); !meter.Stopped() {", "meter); true {"},
+		{"stopping: the last round", turn, "t.rounds >= maxRounds", "false"},
+		{"stopping: the clock is read again", judgement, "len(j.clock) == 0 || j.at.Equal(s.Now)", "true"},
+		{"stopping: large arguments", meter, "m.Brief && m.used > briefCost", "false"},
+		{"stopping: a long expression yields", meter, "if m.Interrupt() {", "if false {"},
+		{"stopping: the size of open orders", "internal/core/decide/propose.go", "size <= 0 || held < leastKiB", "true || held < leastKiB"},
+		{"stopping: the size of closed orders", "internal/core/state/archive.go", " || size > maxUntrimmedBytes", ""},
+		{"stopping: a count ahead starts again", "internal/core/state/precount.go", "!p.begun || p.revivals != a.orders.revivals", "!p.begun"},
+	}}, group{suite{"internal/store/ledger", "EndsEarly|TakeTurns|GoesFirst"}, []mutant{
+		{"stopping: a commit yields", commit, "w.urgentWaits() || ", ""},
+		{"stopping: senders take turns", "internal/store/ledger/loop.go", "l.writer.takeTurns(batch)", ""},
+		{"stopping: its reads go first", "internal/store/ledger/ledger.go", "sender.Priority == Stopping", "false"},
+	}}, group{suite{"internal/server", "Costly|BeforeItIsBuilt|TheyBecome|RetriesOnly|Streams|StillStop"}, []mutant{
+		{"stopping: a deferred command is void", commit, "if r.turn.Deferred() {", "if false {"},
+		{"stopping: a room of its own", door, "who.Decides && stops(r)", "false"},
+		{"stopping: a body's weight", door, "p.takeBytes(weight - len(body))", "nil"},
+		{"stopping: the records that a hold rests on", "internal/send/executor/scheduler.go", "r.records = decide.RecordsRead(s, order)", ""},
+		{"stopping: an agent's own events", "internal/service/events.go", " && decide.Sees(c.credential, shared.agent)", ""},
+	}})
+}
