@@ -86,6 +86,8 @@ func (r *reader) requireLimit(tools *node) {
 		covered := func(b events.Budget) bool { return covers(b.Agents, "*") && covers(b.Tools, entry.key) }
 		if cost := entry.child("cost"); cost != nil && !slices.ContainsFunc(limits.Budgets, covered) {
 			r.fail(cost, "%s has a cost, so the policy needs a ceiling, or a budget that covers it for every agent; add one at the top, as in ceiling: 100", entry.key)
+		} else if cost != nil && !slices.ContainsFunc(limits.Budgets, func(b events.Budget) bool { return covered(b) && b.Per != "work" }) {
+			r.warn(cost, "only a budget for each work bounds what %s may spend, and an agent can start new work at will; add a ceiling, or a budget for each agent", entry.key)
 		}
 	}
 }

@@ -84,6 +84,12 @@ func TestBudgetsAndSummary(t *testing.T) {
 		parse(t, "budgets: [{name: a, limit: 0, period: none}, {name: b, limit: 1, period: week}]").Limits.Budgets)
 }
 
+func TestABudgetForEachWorkIsNoBoundByItself(t *testing.T) {
+	const file = "operators: lucy\ntools: {buy: {cost: {price: 1}}}\nbudgets: {name: b, limit: 5, per: work}\n"
+	assert.Contains(t, fmt.Sprint(parse(t, file).Warnings), "new work at will")
+	assert.Empty(t, parse(t, file+"ceiling: 9").Warnings)
+}
+
 func TestBudgetStandsInForTheCeiling(t *testing.T) {
 	for scope, enough := range map[string]bool{
 		"per: agent": true, "agent: '*'": true, "tool: [buy, 'pay_*']": true, "tool: ['b?y', 'p*']": true,

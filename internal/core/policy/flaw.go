@@ -7,6 +7,7 @@ import (
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/countersign-ledger/countersign/events"
 )
@@ -15,7 +16,7 @@ import (
 // of its expressions would silently give wrong results.
 func (p *Policy) Installable() error { return p.flaw }
 
-// Flaw is [Policy.Installable] for the expressions that judge one tool.
+// Flaw returns the first expression that misreads a private argument of a tool.
 func (p *Policy) Flaw(tool string) error {
 	if p.flaw == nil {
 		return nil
@@ -25,7 +26,13 @@ func (p *Policy) Flaw(tool string) error {
 
 // findFlaws runs once the whole file has been read without a fault.
 func (r *reader) findFlaws(root *node) {
-	if r.err != nil || root.child("tools") == nil {
+	if r.err != nil {
+		return
+	}
+	if !norm.NFC.IsNormalString(r.policy.Source) {
+		r.policy.flaw = decomposed(root)
+	}
+	if root.child("tools") == nil {
 		return
 	}
 	outlines := map[*expression]ast.Expr{}
@@ -42,6 +49,24 @@ func (r *reader) findFlaws(root *node) {
 			}
 		}
 	}
+}
+
+// prose is the keys whose text is only shown, and never compared.
+var prose = strings.Fields("message else describe description title")
+
+// decomposed finds text with an accent that is stored apart from its letter. It
+// looks the same as what agents send, and equals none of it.
+func decomposed(n *node) error {
+	if !norm.NFC.IsNormalString(n.key) || !norm.NFC.IsNormalString(n.text) && !slices.Contains(prose, n.key) {
+		return invalid(n.line, `this text is not in Unicode's composed form (NFC), as when an accent is stored apart from its letter, `+
+			`so it would not match the same word as typed; type it again, or write an escape such as \u0301 in the expression if that is meant`)
+	}
+	for _, child := range n.children {
+		if err := decomposed(child); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // flawSearch looks at the expressions that see one tool's arguments.

@@ -85,3 +85,12 @@ func TestAPatternThatRE2LacksIsNamedBeforeItIsCut(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAccentApartFromItsLetterIsRefused(t *testing.T) {
+	_, err := policy.ParseNew(denying("", "args.sku == \"cafe\u0301\""))
+	requireRefusal(t, err, refusal.InvalidPolicy, "line 4: this text is not in Unicode's composed form")
+	for _, file := range [][]byte{denying("", `args.sku == "caf\u00e9" || args.sku == "cafe\u0301"`), denying("message: cafe\u0301,", "true")} {
+		_, err = policy.ParseNew(append(file, "# cafe\u0301"...))
+		require.NoError(t, err)
+	}
+}

@@ -24,11 +24,13 @@ type entry struct {
 
 var (
 	lineBreak    = regexp.MustCompile(`\r\n?|\n`)
-	assignment   = regexp.MustCompile(`^\s*(?:export\s+)?(\w+)\s*=(.*)$`)
+	assignment   = regexp.MustCompile(`^[\s\pZ\x{feff}]*(?:export[\s\pZ]+)?(\w+)[\s\pZ]*=(.*)$`)
 	singleQuoted = regexp.MustCompile(`^'([^']*)'\s*(?:#.*)?$`)
 	doubleQuoted = regexp.MustCompile(`^"((?:[^"\\]|\\.)*)"\s*(?:#.*)?$`)
-	comment      = regexp.MustCompile(`\s#.*`)
-	unescaper    = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`)
+	// opensQuote includes the curly quotes that word processors put in.
+	opensQuote = regexp.MustCompile(`^["'“”„‘’]`)
+	comment    = regexp.MustCompile(`\s#.*`)
+	unescaper  = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`)
 )
 
 func (s *Store) readFile() (envFile, error) {
@@ -63,7 +65,7 @@ func parseValue(text string, line int) entry {
 	if match := doubleQuoted.FindStringSubmatch(trimmed); match != nil {
 		return entry{value: unescaper.Replace(match[1])}
 	}
-	if strings.HasPrefix(trimmed, `"`) || strings.HasPrefix(trimmed, `'`) {
+	if opensQuote.MatchString(trimmed) {
 		return entry{badLine: line}
 	}
 	return entry{value: strings.TrimSpace(comment.ReplaceAllString(text, ""))}

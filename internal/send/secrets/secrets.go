@@ -53,7 +53,7 @@ func (s *Store) variables(name string) []string {
 func (s *Store) value(file envFile, name string) (string, error) {
 	entry := file[name]
 	if entry.badLine > 0 {
-		return "", fmt.Errorf("the secret %s is not quoted properly on line %d of %s; close the quote on that line, with only a comment after it", name, entry.badLine, s.fileName())
+		return "", fmt.Errorf("the secret %s is not quoted properly on line %d of %s; use straight quotes, and close them on that line, with only a comment after it", name, entry.badLine, s.fileName())
 	}
 	value := entry.value
 	for _, variable := range s.variables(name) {
