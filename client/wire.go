@@ -331,7 +331,7 @@ type Login struct {
 
 // Alarm is something that a person should look at.
 type Alarm struct {
-	Kind   string    `json:"kind" enum:"contradiction,burned,stray,clock"`
+	Kind   string    `json:"kind" enum:"contradiction,burned,stray,clock,stalled,undelivered,policy"`
 	At     time.Time `json:"at"`
 	Order  string    `json:"order,omitempty"`
 	Agent  string    `json:"agent,omitempty"`

@@ -43,6 +43,8 @@ type Uncertain struct {
 	Admission int       `json:"admission"`
 	Reason    string    `json:"reason"`
 	RetryAt   time.Time `json:"retry_at"`
+	// Final says that a resend would get the same answer, so none is made.
+	Final bool `json:"final,omitzero"`
 }
 
 // Source says how an outcome became known.

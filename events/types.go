@@ -34,6 +34,7 @@ func init() {
 	register[Contradicted]()
 	register[Flagged]()
 	register[TrustReset]()
+	register[Undelivered]()
 }
 
 func (Opened) Type() string         { return "opened" }
@@ -69,6 +70,7 @@ func (Settled) Type() string        { return "settled" }
 func (Contradicted) Type() string   { return "contradicted" }
 func (Flagged) Type() string        { return "flagged" }
 func (TrustReset) Type() string     { return "trust_reset" }
+func (Undelivered) Type() string    { return "undelivered" }
 
 func (e Proposed) OrderID() string     { return e.Order }
 func (e Approved) OrderID() string     { return e.Order }

@@ -40,6 +40,8 @@ type Order struct {
 	// Failure says why the latest admission ended with no outcome.
 	Failure string    `json:"failure,omitzero"`
 	RetryAt time.Time `json:"retry_at,omitzero"`
+	// Final says that a resend would fail in the same way.
+	Final bool `json:"final,omitzero"`
 
 	Outcome events.Outcome `json:"outcome,omitzero"`
 	// Cost is what a CONFIRMED order spent.
@@ -115,7 +117,7 @@ func (o *Order) applySending(event events.OrderEvent, at time.Time) {
 			o.close(events.StatusRevoked, at)
 		}
 	case events.Uncertain:
-		o.Status, o.Failure, o.RetryAt = events.StatusUnknown, e.Reason, e.RetryAt
+		o.Status, o.Failure, o.RetryAt, o.Final = events.StatusUnknown, e.Reason, e.RetryAt, e.Final
 	case events.Settled:
 		o.Outcome, o.Evidence, o.Failure = e.Outcome, e.Evidence, ""
 		o.close(e.Status, at)

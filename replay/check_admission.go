@@ -77,6 +77,8 @@ func (a *audit) checkSend(order *projections.Order, e events.Admitted) error {
 	switch keysEnd := a.keysEnd(order, timing); {
 	case e.LeaseEndsAt.Sub(e.SendBy) < timing.Timeout:
 		return fmt.Errorf("its lease would end before a send with a timeout of %s", timing.Timeout)
+	case order.Final:
+		return errors.New("it sends again after an answer that was final")
 	case order.Attempts > 0 && keysEnd.IsZero():
 		return errors.New("it sends again to a destination that is not idempotent, or was not at the first send")
 	case order.Attempts > 0 && (!a.now.Add(timing.Timeout).Before(keysEnd) || e.SendBy.Add(timing.Timeout).After(keysEnd)):

@@ -14,8 +14,8 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-// Feed is what notifications may know of an account. It changes nothing, and
-// never holds a private value.
+// Feed is what notifications may know of an account. It changes nothing but
+// the alarms, and never holds a private value.
 type Feed struct {
 	service *Service
 	tenant  *tenant
@@ -90,6 +90,8 @@ type Report struct {
 	Renews bool
 	// Stuck is set for an UNKNOWN order that will not be sent again by itself.
 	Stuck bool
+	// Stalled is set for an order that is still being tried, and has long failed.
+	Stalled bool
 	// Over is set once nothing more is owed to the order.
 	Over bool
 }
@@ -108,6 +110,7 @@ func (f *Feed) Report(ctx context.Context, id, credential string) (Report, error
 		report.Asks = concerned && asks(s, order, credential)
 		report.Renews = seen.hold.WantsApproval() && (credential == "" || decide.ActionOf(s, s.Credential(credential), order, seen.hold) == decide.ActionReapprove)
 		report.Stuck = concerned && order.Status == events.StatusUnknown && seen.hold.Code != ""
+		report.Stalled = concerned && seen.hold.Code == "" && decide.Stalled(s, order)
 		report.Over = !order.Active()
 		return nil
 	})
@@ -120,6 +123,12 @@ func (f *Feed) Report(ctx context.Context, id, credential string) (Report, error
 	presentOrder(&report.Order, seen)
 	report.URL = f.OrderURL(id)
 	return report, nil
+}
+
+// Undelivered raises the alarm for a channel that does not take its messages.
+func (f *Feed) Undelivered(ctx context.Context, event events.Undelivered) error {
+	_, err := f.Ledger().Do(ctx, ledger.Command{Decide: func(*decide.State) ([]events.Event, error) { return []events.Event{event}, nil }})
+	return err
 }
 
 // OrderURL is the address of an order's page.

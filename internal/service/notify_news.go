@@ -82,13 +82,16 @@ func (f *Feed) itemsOf(ctx context.Context, commit events.Commit) (items []NewsI
 		case events.OrderEvent:
 			item.Order = e.OrderID()
 			item.Status, err = f.statusAfter(ctx, e, commit.Events[i+1:])
+		case events.Undelivered: // it has only its alarm to tell
 		default:
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		items = append(items, item)
+		if item.Order != "" || item.Policy != nil {
+			items = append(items, item)
+		}
 		report, _ := event.(events.Contradicted)
 		if alarm, raised := state.AlarmOf(event, commit.Time); raised && !report.Again {
 			items = append(items, NewsItem{Index: i, At: commit.Time, Alarm: (*client.Alarm)(&alarm)})

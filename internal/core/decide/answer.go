@@ -47,6 +47,8 @@ type Finding struct {
 	DidNothing bool
 	// NotFound says that a lookup reached the receiver, which does not know the order.
 	NotFound bool
+	// Final says that a resend would only get the same answer.
+	Final bool
 	// Reason says why there is no outcome.
 	Reason     string
 	RetryAfter time.Duration
@@ -58,6 +60,7 @@ const (
 	statusNotFound        = 404
 	statusRequestTimeout  = 408
 	statusTooManyRequests = 429
+	statusServerError     = 500
 )
 
 // HasLookup reports whether an order's receiver can be asked what became of it.
@@ -71,9 +74,12 @@ func ReadAnswer(exchange Exchange, answer Answer) Finding {
 	case answer.Status == 0 || finding.DidNothing:
 		finding.Reason = cmp.Or(answer.Failure, answer.because(""))
 	case exchange.Order.Target.Protocol == events.ProtocolHTTP:
-		finding.Outcome, finding.Reason = readResponse(exchange, answer)
+		finding.Outcome, finding.Reason, finding.Final = judgeResponse(exchange, answer)
 	default:
 		finding.Outcome, finding.Reason = readReceipt(exchange, answer)
+	}
+	if finding.Outcome.Status == "" && !finding.DidNothing && answer.asksForNoResend() {
+		finding.Final, finding.Reason = true, finding.Reason+" It says that a resend would get the same answer."
 	}
 	finding.Outcome.Source = exchange.Source
 	finding.NotFound = exchange.Source == events.FromLookup && answer.Status == statusNotFound

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,7 +13,25 @@ import (
 // rejectingStatuses are those with which APIs turn a request down before acting on it.
 var rejectingStatuses = []int{400, 401, 402, 403, 404, 412, 422}
 
-// readResponse judges an answer of the http protocol.
+// judgeResponse judges an answer of the http protocol. final says that a resend
+// would only fetch the same doubtful answer again.
+func judgeResponse(exchange Exchange, answer Answer) (outcome events.Outcome, reason string, final bool) {
+	outcome, reason = readResponse(exchange, answer)
+	if sign := unforeseenFailure(exchange, answer, outcome); sign != "" {
+		advice := fmt.Sprintf(" To have such answers settled, give the destination %s a confirmed_when and a rejected_when in the policy.", exchange.Order.Target.Destination)
+		return events.Outcome{}, answer.because(fmt.Sprintf("but the field %q of its body suggests a failure", sign)) + advice, true
+	}
+	return outcome, reason, false
+}
+
+// unforeseenFailure looks into an answer that would confirm by its status alone.
+func unforeseenFailure(exchange Exchange, answer Answer, outcome events.Outcome) (sign string) {
+	if outcome.Status != events.StatusConfirmed || exchange.Rules.StatesSuccess(exchange.Order.Target.Destination) {
+		return ""
+	}
+	return policy.SignOfFailure(answer.Body)
+}
+
 func readResponse(exchange Exchange, answer Answer) (events.Outcome, string) {
 	if remark, silent := saysNothing(answer.Status, exchange.First); silent {
 		return events.Outcome{}, answer.because(remark)
@@ -23,6 +42,10 @@ func readResponse(exchange Exchange, answer Answer) (events.Outcome, string) {
 	}
 	if answer.Status/100 == 2 && reading.Confirms == policy.Unset && reading.Rejects == policy.Failed && !jsontext.Value(answer.Body).IsValid() {
 		return events.Outcome{}, answer.because("but the body is not JSON, so rejected_when could not be evaluated")
+	}
+	if reading.Rejects == policy.False && reading.Confirms != policy.True && slices.Contains(rejectingStatuses, answer.Status) &&
+		!exchange.Rules.RulesOnStatus(exchange.Order.Target.Destination, answer.Status) {
+		reading.Rejects = policy.Unset // it is about other answers than this
 	}
 	status, remark := concludeResponse(answer.Status, reading)
 	if status == "" {

@@ -19,6 +19,8 @@ destinations:
   plain: {protocol: http, url: "https://api.example", reference: response.body.id}
   both: {protocol: http, url: "https://api.example", confirmed_when: response.body.yes, rejected_when: response.body.no}
   rejects: {protocol: http, url: "https://api.example", rejected_when: response.body.no}
+  named: {protocol: http, url: "https://api.example", rejected_when: "response.status in [402, 409] && response.body.no"}
+  range: {protocol: http, url: "https://api.example", rejected_when: "response.status >= 400 && response.body.no"}
 tools:
   pay: {destination: plain}
 `
@@ -49,7 +51,13 @@ func TestOnlyAConclusiveAnswerSettles(t *testing.T) {
 		{"both", []int{303, 408, 429, 500}, no, "", ""},
 		{"both", []int{303, 400, 500}, yes, "", ""},
 		{"both", []int{200, 400}, both, "", ""},
-		{"both", []int{200, 400}, neither, "", ""},
+		{"both", []int{200, 409}, neither, "", ""},
+		{"both", []int{400, 402, 422}, neither, rejected, ""},
+		{"named", []int{402}, neither, "", ""},
+		{"named", []int{400}, neither, rejected, ""},
+		{"range", []int{400, 422}, neither, "", ""},
+		{"both", []int{200}, `{"yes":true,"no":false,"errors":["a warning"]}`, confirmed, confirmed},
+		{"rejects", []int{200}, `{"no":false,"ok":false}`, "", ""},
 		{"both", []int{200, 409}, "<html>", "", ""},
 		{"both", []int{401}, "<html>", rejected, ""},
 		{"rejects", []int{200}, no, rejected, rejected},
@@ -64,6 +72,40 @@ func TestOnlyAConclusiveAnswerSettles(t *testing.T) {
 				assert.Equal(t, want == "", finding.Reason != "")
 			}
 		}
+	}
+}
+
+func TestA2xxConfirmsByItselfOnlyWithNoSignOfFailure(t *testing.T) {
+	for confirms, bodies := range map[bool][]string{
+		false: {
+			`{"ok":false}`, `{"Success":"false"}`, `{"errors":[{"message":"no"}]}`, `{"error":"x"}`, `{"error":{"code":1}}`, `{"error_code":40001}`,
+			`{"status":"FAILED"}`, `{"statusCode":500}`, `{"isError":true}`, `[{"success":true},{"success":false}]`, "\uFEFF" + `{"ok":0}`,
+			`{"data":{"refundCreate":{"userErrors":[{}]}}}`, `{"result":false}`,
+		},
+		true: {
+			``, `OK`, `{}`, `[]`, `{"ok":true,"error":null,"errors":[]}`, `{"error":"","errcode":0,"errors":{}}`, `{"error":false,"status":200}`,
+			`{"status":"canceled"}`, `{"data":{"status":"failed","x":{"userErrors":[]}}}`, `{"last_attempt":{"ok":false}}`, `{"ok":null}`,
+		},
+	} {
+		for _, body := range bodies {
+			finding := decide.ReadAnswer(firstExchange(t, "plain"), decide.Answer{Status: 200, Body: []byte(body)})
+			assert.Equal(t, confirms, finding.Outcome.Status == events.StatusConfirmed, body)
+			assert.Equal(t, !confirms, finding.Final && strings.Contains(finding.Reason, "confirmed_when"), body)
+		}
+	}
+}
+
+func TestAStoredAnswerIsFinal(t *testing.T) {
+	for _, c := range []struct {
+		status      int
+		name, value string
+		final       bool
+	}{
+		{500, "Stripe-Should-Retry", "false", true}, {409, "X-Should-Retry", "False", true}, {500, "Idempotent-Replayed", "true", true},
+		{500, "Stripe-Should-Retry", "true", false}, {202, "Idempotent-Replayed", "true", false}, {200, "Stripe-Should-Retry", "false", false},
+	} {
+		answer := decide.Answer{Status: c.status, Header: map[string][]string{c.name: {c.value}}}
+		assert.Equal(t, c.final, decide.ReadAnswer(firstExchange(t, "plain"), answer).Final, c)
 	}
 }
 

@@ -64,6 +64,7 @@ type check struct {
 
 var admissionChecks = []check{
 	{HoldRevoked, (*recheck).notRevoked},
+	{HoldNeedsOperator, (*recheck).notFinal},
 	{HoldNeedsOperator, (*recheck).safeToResend},
 	{HoldRestored, (*recheck).approvedSinceRestore},
 	{HoldAgentRevoked, (*recheck).agentLive},

@@ -15,7 +15,7 @@ const (
 	ActionApprove   = "approve"
 	ActionResolve   = "resolve"
 	ActionReapprove = "reapprove"
-	// ActionReview is for a hold that no approval would lift.
+	// ActionReview is for a hold that no approval would lift, or a receiver that cannot be reached.
 	ActionReview = "review"
 	// ActionOthers is for a person who has done their part, or has none.
 	ActionOthers = "others"
@@ -42,7 +42,7 @@ func ActionOf(s *State, person projections.Credential, order *projections.Order,
 
 func waits(s *State, order *projections.Order, hold Hold) bool {
 	if order.Status == events.StatusApproved {
-		return hold.Code != "" && hold.Code != HoldPaused
+		return hold.Code != "" && hold.Code != HoldPaused || hold.Code == "" && Stalled(s, order)
 	}
 	return order.Active() && order.Status != events.StatusSending && !questionExpired(s, order)
 }
@@ -53,7 +53,7 @@ func (r *recheck) action(person projections.Credential, hold Hold) string {
 		return ActionOthers
 	case r.order.Status == events.StatusUnknown && (!hold.WantsApproval() || !r.wouldHelp(person.Name)):
 		return ActionResolve
-	case hold.Code != "" && !hold.WantsApproval():
+	case hold.Code != "" && !hold.WantsApproval(), hold.Code == "" && r.order.Status == events.StatusApproved:
 		return ActionReview
 	case !r.wouldHelp(person.Name):
 		return ActionOthers

@@ -28,7 +28,7 @@ func Report(s *State, admission events.Admitted, finding Finding) ([]events.Even
 	}
 	retryAt := s.Now.Add(Backoff(admission.Admission, finding.RetryAfter))
 	if !finding.DidNothing || order.Attempts > 1 {
-		return one(events.Uncertain{Order: order.ID, Admission: admission.Admission, Reason: finding.Reason, RetryAt: retryAt}), nil
+		return one(events.Uncertain{Order: order.ID, Admission: admission.Admission, Reason: finding.Reason, RetryAt: retryAt, Final: finding.Final}), nil
 	}
 	nothingSent := events.NothingSent{Order: order.ID, Admission: admission.Admission, Reason: finding.Reason, RetryAt: retryAt}
 	if order.Revoked {

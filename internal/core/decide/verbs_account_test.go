@@ -60,8 +60,10 @@ func trim(w *world, _ step) (string, error) {
 }
 
 // editPolicy changes the installed policy at dotted paths. An empty value removes.
+// With stored=yes it is put in the log unchecked, as an earlier release would have.
 func editPolicy(w *world, s step) (string, error) {
 	by, change := s.by("root"), decide.PolicyChange{Raise: s.text("raise", "") == "yes", IfMatch: s.ifMatch()}
+	stored := s.text("stored", "") == "yes"
 	var tree map[string]any
 	w.must(yaml.Unmarshal([]byte(w.state.Policy.Source), &tree))
 	for path, text := range s.rest() {
@@ -75,6 +77,9 @@ func editPolicy(w *world, s step) (string, error) {
 		return "", err
 	}
 	w.state.Offer(change.Policy)
+	if stored {
+		return w.commit([]events.Event{events.PolicySet{Version: w.state.Policy.Version + 1, Source: change.Policy.Source, Limits: change.Policy.Limits, By: "root"}}, nil)
+	}
 	return w.commit(decide.SetPolicy(w.state, by, change))
 }
 

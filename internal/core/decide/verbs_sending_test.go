@@ -13,7 +13,7 @@ import (
 // "no-connection". The options operation=, proposal=, extra= and body= alter a receipt.
 var sendingVerbs = map[string]verb{
 	"send":   send,   // NAME [executor=]
-	"answer": answer, // NAME ANSWER [admission=] [retry_after=]
+	"answer": answer, // NAME ANSWER [admission=] [retry_after=] [should_retry=]
 	"lookup": lookup, // NAME ANSWER
 	"settle": settle, // NAME STATUS: an outcome that was already read
 	"buy":    buy,    // NAME
@@ -58,7 +58,8 @@ func answerOf(w *world, s step) decide.Answer {
 	}
 	receipt := fmt.Sprintf(`{"operation":%q,"proposal":%s,"status":%q%s}`,
 		s.text("operation", order.ID), s.text("proposal", string(order.Arguments)), kind, s.text("extra", ""))
-	return decide.Answer{Status: status, Body: []byte(s.text("body", receipt)), RetryAfter: s.duration("retry_after")}
+	return decide.Answer{Status: status, Body: []byte(s.text("body", receipt)), RetryAfter: s.duration("retry_after"),
+		Header: map[string][]string{"Stripe-Should-Retry": {s.text("should_retry", "")}}}
 }
 
 func settle(w *world, s step) (string, error) {

@@ -17,6 +17,8 @@ func setting(event events.Event) string {
 		return "The account was opened."
 	case events.FormatMoved:
 		return fmt.Sprintf("The log moved from format %d to format %d.", e.From, e.To)
+	case events.Undelivered:
+		return fmt.Sprintf("Notifications were not getting through to %s: %s.", e.Channel, e.Reason)
 	case events.AccountCreated:
 		return fmt.Sprintf("%s made the account %s.", e.By, e.Name)
 	case events.PolicySet:

@@ -20,6 +20,11 @@ var (
 	separators    = strings.NewReplacer("_", "", "-", "")
 )
 
+// StatesSuccess reports whether a destination has a confirmed_when.
+func (p *Policy) StatesSuccess(destination string) bool {
+	return p.destinations[destination].confirms != nil
+}
+
 // SignOfFailure names a field of a JSON body that says that the request
 // failed, or is empty. The name is from a fixed list, so it may be logged.
 func SignOfFailure(body []byte) string { return signIn(readBody(body), 0) }

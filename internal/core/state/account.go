@@ -109,6 +109,8 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 	case events.WorkCancelled:
 		a.applyToWork(e.Agent, e.Work, e)
 		a.withdrawWork(e, at)
+	case events.Undelivered:
+		a.raiseFor(e, "", at)
 	case events.TrustReset:
 		a.resetTrust(e, at)
 	}

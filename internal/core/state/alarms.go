@@ -12,11 +12,11 @@ const maxAlarms = 100
 
 // Alarm is something in the log that a person should look at.
 type Alarm struct {
-	// Kind is "contradiction", "burned" or "stray".
+	// Kind is "contradiction", "burned", "undelivered" or "stray".
 	Kind string
 	// At is when it last happened. For a stray, it is the time of the commit before.
 	At time.Time
-	// Order and Agent are empty for a stray.
+	// Order and Agent are empty unless it is about an order.
 	Order  string
 	Agent  string
 	Detail string
@@ -40,6 +40,8 @@ func AlarmOf(event events.Event, at time.Time) (Alarm, bool) {
 	case events.Contradicted:
 		detail := fmt.Sprintf("The order stood as %s, and was then reported as %s.", e.Stood, e.Status)
 		return Alarm{Kind: "contradiction", At: at, Order: e.Order, Detail: detail, Count: 1}, true
+	case events.Undelivered:
+		return Alarm{Kind: "undelivered", At: at, Detail: fmt.Sprintf("Notifications are not getting through to %s: %s.", e.Channel, e.Reason), Count: 1}, true
 	case events.Revoked:
 		if e.Burned {
 			return Alarm{Kind: "burned", At: at, Order: e.Order, Detail: e.Reason, Count: 1}, true
@@ -54,7 +56,7 @@ func (a *Account) Raised(event events.Event) bool {
 	return raises && slices.ContainsFunc(a.alarms, alarm.repeats)
 }
 
-func (a *Account) raiseFor(event events.OrderEvent, agent string, at time.Time) {
+func (a *Account) raiseFor(event events.Event, agent string, at time.Time) {
 	if alarm, raised := AlarmOf(event, at); raised {
 		alarm.Agent = agent
 		a.raise(alarm)
@@ -62,7 +64,7 @@ func (a *Account) raiseFor(event events.OrderEvent, agent string, at time.Time) 
 }
 
 func (alarm Alarm) repeats(earlier Alarm) bool {
-	return alarm.Kind == earlier.Kind && alarm.Order == earlier.Order && (alarm.Order == "" || alarm.Detail == earlier.Detail)
+	return alarm.Kind == earlier.Kind && alarm.Order == earlier.Order && (alarm.Kind == "stray" || alarm.Detail == earlier.Detail)
 }
 
 func (a *Account) raise(alarm Alarm) {

@@ -97,6 +97,9 @@ func (c card) Needs() string {
 	case "reapprove":
 		return "Needs approval again"
 	case "review":
+		if c.Hold == "" {
+			return "Not getting through"
+		}
 		return "Held"
 	}
 	return "Waiting for others"

@@ -3,7 +3,7 @@ package notify
 import (
 	"context"
 	"fmt"
-	"log/slog"
+	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/service"
@@ -27,6 +27,8 @@ type told struct {
 	// Shown is the fingerprint of what the message says.
 	Shown  string `json:"shown,omitzero"`
 	Warned bool   `json:"warned,omitzero"`
+	// Stalled is set once they know that its sends keep failing.
+	Stalled bool `json:"stalled,omitzero"`
 	// Renewal names the hold over which they were last asked again.
 	Renewal string `json:"renewal,omitzero"`
 	// AgentRevoked is set once they are up to date with the revocation of the proposing token.
@@ -36,19 +38,21 @@ type told struct {
 // audience is a chat or a Slack channel. It is told of an order as that stands
 // at each attempt, so a question that was decided meanwhile is never sent.
 type audience struct {
-	feed   *service.Feed
-	store  *store
-	log    *slog.Logger
-	medium medium
-	prefix string
+	feed    *service.Feed
+	store   *store
+	trouble *trouble
+	medium  medium
+	prefix  string
 	// credential is the reader's, if there is just one reader.
 	credential string
 	// known caches the store, and holds what was sent while that could not be written.
 	known map[string]told
+	// dropped is the order at which the last survey stopped short.
+	dropped string
 }
 
 func newAudience(f follower, name, credential string, m medium) *audience {
-	return &audience{feed: f.feed, store: f.store, log: f.log, medium: m, prefix: f.store.history + "told." + name + ".", credential: credential, known: map[string]told{}}
+	return &audience{feed: f.feed, store: f.store, trouble: f.trouble, medium: m, prefix: f.store.history + "told." + name + ".", credential: credential, known: map[string]told{}}
 }
 
 func (a *audience) survey(ctx context.Context, _ bool) error {
@@ -56,12 +60,14 @@ func (a *audience) survey(ctx context.Context, _ bool) error {
 	if err != nil {
 		return err
 	}
-	for _, order := range waiting {
+	// A chat that refuses one may refuse the rest, so they wait for the next round, and go first in it.
+	after := slices.IndexFunc(waiting, func(order service.Pending) bool { return order.ID == a.dropped }) + 1
+	for _, order := range slices.Concat(waiting[after:], waiting[:after]) {
 		if t := a.known[order.ID]; t.Asked && order.Status == events.StatusDraft && t.AgentRevoked == order.AgentRevoked {
 			continue
 		}
-		// A chat that refuses one would refuse the rest, which wait for the next round.
-		if dropped, err := deliver(ctx, a.log, func() error { return a.update(ctx, order.ID) }); dropped || err != nil {
+		if dropped, err := a.trouble.deliverOrDrop(ctx, func() error { return a.update(ctx, order.ID) }); dropped || err != nil {
+			a.dropped = order.ID
 			return err
 		}
 	}
@@ -69,7 +75,7 @@ func (a *audience) survey(ctx context.Context, _ bool) error {
 }
 
 func (a *audience) take(ctx context.Context, _ uint64, item service.NewsItem) (bool, error) {
-	_, err := deliver(ctx, a.log, func() error {
+	_, err := a.trouble.deliverOrDrop(ctx, func() error {
 		if item.Alarm == nil {
 			return a.update(ctx, item.Order)
 		}
@@ -122,6 +128,12 @@ func (a *audience) tell(ctx context.Context, t told, report service.Report) (tol
 			return t, err
 		}
 		t.Warned = true
+	}
+	if report.Stalled && !t.Stalled {
+		if _, err := a.medium.send(ctx, stalledCard(report.Order)); err != nil {
+			return t, err
+		}
+		t.Stalled = true
 	}
 	c, renewal := orderCard(report), renewalOf(report)
 	var err error

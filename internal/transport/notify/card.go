@@ -84,6 +84,13 @@ func unknownCard(o client.Order) card {
 	}
 }
 
+func stalledCard(o client.Order) card {
+	return card{
+		title: fmt.Sprintf("%s: an order for %s %s is not getting through to its receiver. It is still being tried.", o.Status, o.Amount, o.Currency), link: o.URL,
+		summary: quote("What", o.Description, "Agent", o.Agent, "What happened", o.Failure),
+	}
+}
+
 func alarmCard(alarm client.Alarm, link string) card {
 	c := card{title: "ALARM: " + alarm.Kind, summary: quote("Detail", alarm.Detail)}
 	if alarm.Order != "" {

@@ -35,7 +35,9 @@ type follower struct {
 	feed  *service.Feed
 	store *store
 	log   *slog.Logger
-	key   string
+	// trouble is the channel's, or the chat's.
+	trouble *trouble
+	key     string
 	// since is where it starts if it has no position.
 	since uint64
 	named func(*policy.Policy) bool

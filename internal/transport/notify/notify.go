@@ -162,13 +162,14 @@ func (n *Notifier) runChannel(ctx context.Context, store *store, channel policy.
 		key:   channel.Kind + "." + fingerprint(channel.Address),
 		named: func(p *policy.Policy) bool { return slices.ContainsFunc(p.Notify, channel.Same) },
 	}
+	f.trouble = &trouble{feed: n.feed, log: f.log, channel: channel.Kind + " " + channel.Address}
 	switch channel.Kind {
 	case policy.Webhook:
-		f.run(ctx, &webhook{Notifier: n, channel: channel, log: f.log, surveyed: map[string]bool{}})
+		f.run(ctx, &webhook{Notifier: n, channel: channel, trouble: f.trouble, store: store, asideKey: store.history + "aside." + f.key, surveyed: map[string]bool{}})
 	case policy.Slack:
 		f.run(ctx, newAudience(f, f.key, "", slack{n, channel}))
 	case policy.Telegram:
-		_ = persist(ctx, f.log, func() error { return n.runTelegram(ctx, channel, f) })
+		f.trouble.persist(ctx, func() error { return n.runTelegram(ctx, channel, f) })
 	}
 }
 

@@ -8,10 +8,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/countersign-ledger/countersign/internal/send/reach"
 	"github.com/countersign-ledger/countersign/internal/send/secrets"
 	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
@@ -22,9 +23,10 @@ const (
 	maxErrorChars  = 300
 )
 
-// refusals are final. Any other status may pass, even a 400: that is what many
-// receivers answer while they have the wrong secret.
-var refusals = []int{http.StatusGone, http.StatusRequestEntityTooLarge}
+// refuses reports whether a status says that asking again at once will not help.
+func refuses(status int) bool {
+	return status/100 == 3 || status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
+}
 
 func newTransport() *http.Transport { return http.DefaultTransport.(*http.Transport).Clone() }
 
@@ -41,7 +43,7 @@ func (n *Notifier) post(ctx context.Context, use *secrets.Use, address string, h
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
-		return errors.New("the address is not an http or https URL; correct the secret that holds it")
+		return &failure{text: "the address is not an http or https URL; correct the secret that holds it"}
 	}
 	request.Header = header
 	request.Header.Set("Content-Type", "application/json")
@@ -50,14 +52,31 @@ func (n *Notifier) post(ctx context.Context, use *secrets.Use, address string, h
 		return safely(use, err)
 	}
 	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, maxDrainBytes) // only so that the connection serves again
+	said, _ := io.ReadAll(io.LimitReader(response.Body, maxDrainBytes)) // the status decides, whatever comes of this
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
-	return &failure{
-		text:    fmt.Sprintf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)),
-		refused: slices.Contains(refusals, response.StatusCode), retryAfter: retryAfter(response.Header.Get("Retry-After")),
+	reason := fmt.Sprintf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if words := strings.Fields(withoutAddress(use.Redact(string(said)), request.URL)); len(words) > 0 {
+		reason += ": " + strings.Join(words, " ")
 	}
+	f := safely(use, errors.New(reason))
+	f.refused, f.retryAfter = refuses(response.StatusCode), retryAfter(response.Header.Get("Retry-After"))
+	return f
+}
+
+// withoutAddress takes the parts of a path and query out of an answer. Error
+// pages repeat them, and a hook's address is often all of its secret.
+func withoutAddress(text string, address *url.URL) string {
+	const leastSecret = 6
+	decoded, _ := url.QueryUnescape(address.RawQuery) // one that cannot be decoded is not repeated so
+	parts := strings.Join([]string{address.RequestURI(), address.Path, decoded}, "/")
+	for part := range strings.FieldsFuncSeq(parts, func(r rune) bool { return strings.ContainsRune("/?&=", r) }) {
+		if len(part) >= leastSecret {
+			text = strings.ReplaceAll(text, part, "…")
+		}
+	}
+	return text
 }
 
 func retryAfter(value string) time.Duration {
@@ -75,5 +94,5 @@ func safely(use *secrets.Use, err error) *failure {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	return &failure{text: clipped([]string{safetext.Text(use.Redact(err.Error()))}, maxErrorChars)[0]}
+	return &failure{text: clipped([]string{safetext.Text(use.Redact(err.Error()))}, maxErrorChars)[0], refused: errors.Is(err, reach.ErrRefused)}
 }

@@ -12,9 +12,6 @@ const (
 	firstPause, longestPause = 200 * time.Millisecond, 30 * time.Second
 	// longestRetryAfter bounds what a receiver can ask for.
 	longestRetryAfter = time.Hour
-	// A message that is refused, or fails for a day, makes way for the next.
-	maxRefusals = 3
-	giveUpAfter = 24 * time.Hour
 )
 
 // failure is a receiver's trouble. Its text holds no secret.
@@ -27,25 +24,18 @@ type failure struct {
 
 func (f *failure) Error() string { return f.text }
 
+func refused(err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && f.refused
+}
+
+// misconfigured is the failure of a channel whose secret is missing or unfit. It
+// is no refusal, so the message waits for the secret to be put right.
+func misconfigured(err error) error { return &failure{text: err.Error()} }
+
 // persist tries until it succeeds, and fails only when ctx ends.
 func persist(ctx context.Context, log *slog.Logger, try func() error) error {
 	return retry(ctx, log, try, func(*failure) bool { return false })
-}
-
-// deliver is persist for one message. It reports whether that had to be given up.
-func deliver(ctx context.Context, log *slog.Logger, try func() error) (dropped bool, err error) {
-	began, refusals := time.Now(), 0
-	err = retry(ctx, log, try, func(f *failure) bool {
-		if f.refused {
-			refusals++
-		}
-		return refusals >= maxRefusals || time.Since(began) > giveUpAfter
-	})
-	if err != nil && ctx.Err() == nil {
-		log.Error("a notification was given up", "error", err)
-		return true, nil
-	}
-	return false, err
 }
 
 func retry(ctx context.Context, log *slog.Logger, try func() error, hopeless func(*failure) bool) error {

@@ -28,7 +28,7 @@ func (s slack) send(ctx context.Context, c card) (int, error) {
 	use := s.secrets.Begin()
 	address, err := use.Header(s.channel.Address)
 	if err != nil {
-		return 0, err
+		return 0, misconfigured(err)
 	}
 	blocks := []object{section("mrkdwn", "*"+slackEscapes.Replace(c.title)+"*", "verbatim", true)}
 	for _, line := range clipped(c.summary, slackLineChars) {

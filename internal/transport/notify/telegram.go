@@ -38,10 +38,10 @@ func (n *Notifier) runTelegram(ctx context.Context, channel policy.Channel, f fo
 		api: strings.TrimRight(cmp.Or(n.TelegramURL, "https://api.telegram.org"), "/"),
 	}
 	if t.token, err = t.use.Header(t.secret); err != nil {
-		return err
+		return misconfigured(err)
 	}
 	if !botToken.MatchString(t.token) {
-		return fmt.Errorf("the secret %s is not a bot's token; copy the whole of it from BotFather", t.secret)
+		return misconfigured(fmt.Errorf("the secret %s is not a bot's token; copy the whole of it from BotFather", t.secret))
 	}
 	if t.bot, err = bot.New(t.token, bot.WithSkipGetMe(), bot.WithServerURL(t.api), bot.WithHTTPClient(pollTimeout, n.botAPI)); err != nil {
 		return t.failed(err)
@@ -82,7 +82,7 @@ func (t *telegram) checkLetGo(ctx context.Context, owner string) error {
 	for _, channel := range feed.Channels() {
 		token, err := secrets.New(t.SecretsDir, owner).Expand(channel.Address)
 		if channel.Kind == policy.Telegram && (err != nil || token == t.token) {
-			return fmt.Errorf("the account %s already uses this bot, so this account does not; give each account a bot of its own", owner)
+			return misconfigured(errors.New("another account already uses this bot, so this account does not; give each account a bot of its own"))
 		}
 	}
 	return nil
@@ -107,6 +107,7 @@ func (t *telegram) runChats(ctx context.Context) {
 func (t *telegram) runChat(ctx context.Context, person projections.Credential) {
 	f := t.channel
 	f.key, f.log = fmt.Sprintf("%s.%d.%s", f.key, t.bot.ID(), person.ID), f.log.With("operator", person.Name)
+	f.trouble = &trouble{feed: t.feed, log: f.log, channel: f.trouble.channel + " for " + person.Name}
 	f.since = t.feed.Ledger().Head().Sequence
 	f.named = func(p *policy.Policy) bool {
 		return t.channel.named(p) && slices.Contains(p.Limits.Operators, person.Name)
@@ -120,7 +121,8 @@ func (t *telegram) failed(err error) error {
 		return nil
 	}
 	f := safely(t.use, err)
-	f.refused = errors.Is(err, bot.ErrorForbidden) || errors.Is(err, bot.ErrorBadRequest)
+	f.refused = errors.Is(err, bot.ErrorForbidden) || errors.Is(err, bot.ErrorBadRequest) ||
+		errors.Is(err, bot.ErrorUnauthorized) || errors.Is(err, bot.ErrorNotFound)
 	if limited, ok := errors.AsType[*bot.TooManyRequestsError](err); ok {
 		f.retryAfter = time.Duration(limited.RetryAfter) * time.Second
 	}

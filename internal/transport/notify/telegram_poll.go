@@ -43,7 +43,7 @@ func (t *telegram) poll(ctx context.Context) error {
 		return err
 	}
 	for ctx.Err() == nil && t.tokenStands() {
-		_ = persist(ctx, t.channel.log, func() error { // fails only when ctx ends
+		t.channel.trouble.persist(ctx, func() error {
 			if !t.tokenStands() {
 				return nil
 			}
@@ -134,6 +134,6 @@ func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessa
 	if response.StatusCode == http.StatusConflict {
 		f.text += "; another program polls this bot or has set its webhook, and takes operators' answers: give this account a bot of its own"
 	}
-	f.retryAfter = time.Duration(answer.Parameters.RetryAfter) * time.Second
+	f.refused, f.retryAfter = refuses(response.StatusCode), time.Duration(answer.Parameters.RetryAfter)*time.Second
 	return nil, f
 }

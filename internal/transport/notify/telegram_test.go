@@ -187,7 +187,7 @@ func TestABotServesOneAccountUntilThatLetsGo(t *testing.T) {
 	order := s.propose("pay", `{}`)
 	question := s.message(lucy, order.ID)
 	must(s.admin.CreateAccount(t.Context(), client.AccountRequest{Name: "other", Policy: basePolicy + withBot}))
-	s.await(func() bool { return strings.Contains(s.logged(), "the account default already uses this bot") })
+	s.await(func() bool { return strings.Contains(s.logged(), "another account already uses this bot") })
 	s.press(question, "Approve")
 	assert.Equal(t, events.StatusApproved, s.read(order).Status)
 	assert.Zero(t, s.api.Refused(http.StatusConflict))

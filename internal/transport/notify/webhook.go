@@ -3,7 +3,6 @@ package notify
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
@@ -22,7 +21,12 @@ import (
 type webhook struct {
 	*Notifier
 	channel policy.Channel
-	log     *slog.Logger
+	trouble *trouble
+	// aside holds the refused notices, once they are loaded from asideKey in the store.
+	aside    []notice
+	loaded   bool
+	store    *store
+	asideKey string
 	// surveyed holds the drafts that were sent at the start, which the log may tell of again.
 	surveyed map[string]bool
 }
@@ -41,8 +45,8 @@ type change struct {
 }
 
 func (w *webhook) survey(ctx context.Context, fresh bool) error {
-	if !fresh {
-		return nil
+	if err := w.retryAside(ctx, maxAside); err != nil || !fresh {
+		return err
 	}
 	waiting, err := w.feed.Waiting(ctx)
 	for _, order := range waiting {
@@ -62,14 +66,15 @@ func (w *webhook) take(ctx context.Context, sequence uint64, item service.NewsIt
 	if item.Status == events.StatusDraft {
 		id = "msg_" + item.Order // the same whether a survey or the log tells of it
 	}
-	_, err := deliver(ctx, w.log, func() error {
-		report, err := w.feed.Report(ctx, item.Order, "")
-		if err != nil {
-			return err
-		}
-		return w.send(ctx, id, payload{"order." + strings.ToLower(string(item.Status)), item.At, change{w.Account, item.Status, report.Order}})
-	})
-	return true, err
+	return true, w.offer(ctx, notice{ID: id, Order: item.Order, Status: item.Status, At: item.At})
+}
+
+func (w *webhook) sendNotice(ctx context.Context, n notice) error {
+	report, err := w.feed.Report(ctx, n.Order, "")
+	if err != nil {
+		return err
+	}
+	return w.send(ctx, n.ID, payload{"order." + strings.ToLower(string(n.Status)), n.At, change{w.Account, n.Status, report.Order}})
 }
 
 func (w *webhook) send(ctx context.Context, id string, p payload) error {
@@ -80,11 +85,11 @@ func (w *webhook) send(ctx context.Context, id string, p payload) error {
 	}
 	address, err := expand(w.channel.Address)
 	if err != nil {
-		return err
+		return misconfigured(err)
 	}
 	key, err := use.Header(w.channel.Secret)
 	if err != nil {
-		return err
+		return misconfigured(err)
 	}
 	body, err := json.Marshal(p)
 	if err != nil {
@@ -92,7 +97,7 @@ func (w *webhook) send(ctx context.Context, id string, p payload) error {
 	}
 	header, err := w.sign(key, id, body)
 	if err != nil {
-		return err
+		return misconfigured(err)
 	}
 	return w.post(ctx, use, address, header, body)
 }

@@ -108,7 +108,7 @@ func TestAWebhookIsRetriedUnderOneIDAndARefusalMakesWay(t *testing.T) {
 	s := open(t, withHook)
 	order := s.propose("pay", `{}`)
 	hook.expect(order, "draft")
-	for _, status := range []int{429, 410, 413, 410, 503} {
+	for _, status := range []int{429, 410, 413, 410, 200, 503} {
 		hook.statuses <- status
 	}
 	s.approve(order)
@@ -116,7 +116,7 @@ func TestAWebhookIsRetriedUnderOneIDAndARefusalMakesWay(t *testing.T) {
 	first, second := hook.expect(order, "approved"), hook.expect(order, "approved")
 	assert.GreaterOrEqual(t, second.at.Sub(first.at), time.Second)
 	assert.Equal(t, first.header.Get("webhook-id"), second.header.Get("webhook-id"))
-	failed := hook.expect(order, "approved", "approved", "sending")
+	failed := hook.expect(order, "approved", "approved", "approved", "sending")
 	require.NoError(t, s.server.Close())
 	s.use(s.launch(s.config))
 	assert.Equal(t, failed.header.Get("webhook-id"), hook.expect(order, "sending").header.Get("webhook-id"))
@@ -129,7 +129,10 @@ func TestAWebhookThatAnswers400IsNotGivenUp(t *testing.T) {
 		hook.statuses <- status
 	}
 	s := open(t, withHook)
-	hook.expect(s.propose("pay", `{}`), "draft", "draft", "draft", "draft")
+	order := s.propose("pay", `{}`)
+	hook.expect(order, "draft", "draft", "draft")
+	s.approve(order)
+	hook.expect(order, "draft", "approved")
 	assert.NotContains(t, s.logged(), "given up")
 }
 

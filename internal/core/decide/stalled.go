@@ -1,0 +1,63 @@
+package decide
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// stallAfter is how long sending may fail before a person is told.
+const stallAfter = 10 * time.Minute
+
+// Stalled reports whether an order's sends have failed for long enough, or
+// finally enough, that a person should know.
+func Stalled(s *State, order *projections.Order) bool {
+	since, failing := stallsAt(order)
+	return failing && !s.Now.Before(since)
+}
+
+func stallsAt(order *projections.Order) (at time.Time, failing bool) {
+	switch {
+	case order.Failure == "" || !order.Status.Reserves() || order.Target.IsZero() || order.Admission.Imported:
+		return time.Time{}, false
+	case order.Final:
+		return order.FirstSentAt, true
+	case order.Status == events.StatusApproved || order.Status == events.StatusSending && order.Attempts == 1:
+		return order.ReservedAt.Add(stallAfter), true
+	}
+	return order.FirstSentAt.Add(stallAfter), true
+}
+
+// stallAlarms is one alarm for all stalled orders, which names the latest to stall.
+func stallAlarms(s *State) []state.Alarm {
+	alarm, count, failure := state.Alarm{Kind: "stalled", Count: 1}, 0, ""
+	for order := range s.OpenOrders() {
+		if !Stalled(s, order) {
+			continue
+		}
+		count++
+		if at, _ := stallsAt(order); at.After(alarm.At) || at.Equal(alarm.At) && order.ID > alarm.Order {
+			alarm.At, alarm.Order, alarm.Agent, failure = at, order.ID, order.Agent, order.Failure
+		}
+	}
+	switch count {
+	case 0:
+		return nil
+	case 1:
+		alarm.Detail = "An order is not getting through to its receiver, and its money stays reserved. " + failure
+	default:
+		alarm.Detail = fmt.Sprintf("%d orders are not getting through to their receivers, and their money stays reserved. The latest: %s", count, failure)
+	}
+	return []state.Alarm{alarm}
+}
+
+// notFinal keeps an order from being sent again to get the same answer.
+func (r *recheck) notFinal() string {
+	if !r.order.Final {
+		return ""
+	}
+	return r.order.Failure + " It will not be sent again. Ask the receiver what happened, and resolve the order."
+}
