@@ -6,7 +6,8 @@ import "time"
 // what was sent after it was made. The account is paused and not reconciled,
 // and no earlier approval is enough by itself.
 type Restored struct {
-	// BackupAt is when the backup says that it was made.
+	// BackupAt is when the backup says that it was made. It is zero for a log
+	// that was found with nothing to show that it had kept its end.
 	BackupAt time.Time `json:"backup_at"`
 }
 

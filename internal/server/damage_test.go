@@ -78,6 +78,33 @@ func TestADamagedFileInTheDataDirectoryIsRefusedOrRebuilt(t *testing.T) {
 	}
 }
 
+func TestALogWithNoHeadFileSendsNothingAgain(t *testing.T) {
+	t.Parallel()
+	s := startShop(t)
+	restart := func(change func()) {
+		require.NoError(t, s.server.Close())
+		change()
+		require.NoError(t, os.Remove(filepath.Join(s.config.Data, "default.head")))
+		s.start()
+		s.lucy = s.as("lucy")
+	}
+	store, older := filepath.Join(s.config.Data, "store"), t.TempDir()
+	s.pause()
+	order := s.approve(s.propose(vanilla("monday", 6)))
+	restart(func() { require.NoError(t, os.CopyFS(older, os.DirFS(store))) })
+	require.False(t, s.budget().Unreconciled, "the views show that the log is whole")
+	s.resume()
+	s.await(order, events.StatusConfirmed)
+
+	restart(func() {
+		require.NoError(t, os.RemoveAll(store))
+		require.NoError(t, os.CopyFS(store, os.DirFS(older)))
+	})
+	s.resume()
+	assert.Equal(t, "restored", s.read(order).Hold)
+	s.boughtOnce(s.await(s.approve(order), events.StatusConfirmed))
+}
+
 func TestNoWriterStartsOnABrokerThatIsNotShownToSync(t *testing.T) {
 	t.Parallel()
 	broker, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, NoSigs: true, NoLog: true, JetStream: true, StoreDir: t.TempDir()})

@@ -147,6 +147,11 @@ func (n *node) startLedger(ctx context.Context, account string, log *streams.Log
 		return nil, file.explain(err, config.Cache)
 	}
 	n.onClose(l.Close)
+	if head.Sequence == 0 {
+		if err := n.doubtUnlessWhole(ctx, account, log, l); err != nil {
+			return nil, err
+		}
+	}
 	l.Watch(func(_ *decide.State, list []events.Event) { raiseAlarms(logger, list) })
 	n.spawn(file.follow(l, logger).run)
 	return l, nil

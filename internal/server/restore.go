@@ -6,8 +6,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/backup"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/store/projector"
+	"github.com/countersign-ledger/countersign/streams"
 )
 
 // Restore puts a backup's logs on the broker at NATS, or else in the store
@@ -43,10 +47,36 @@ func (n *node) startOver(head backup.Head) error {
 	if n.Data == "" {
 		return nil
 	}
-	views, file := filepath.Join(n.Data, "views", head.Account+".db"), n.headFile(head.Account)
+	views, file := n.viewsPath(head.Account), n.headFile(head.Account)
 	var err error
 	for _, path := range []string{filepath.Join(n.Data, "cache", head.Account), views, views + "-wal", views + "-shm", string(file)} {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
 	return errors.Join(err, file.write(ledger.Head{Sequence: head.Sequence, Hash: head.Hash}))
 }
+
+// doubtUnlessWhole treats an embedded log that has no head file as restored, unless
+// the views end where it does. It may be an older copy, or have lost its end, and
+// would then send its orders again.
+func (n *node) doubtUnlessWhole(ctx context.Context, account string, log *streams.Log, l *ledger.Ledger) error {
+	if n.NATS != "" || l.Head().Hash == "" {
+		return nil
+	}
+	if views, err := projector.Open(n.viewsPath(account), log, account, publicHalf(n.key), nil); err == nil {
+		whole := views.StoredHash() == l.Head().Hash
+		if err := views.Close(); whole || err != nil {
+			return err
+		}
+	}
+	var doubt []events.Event
+	_, err := l.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) {
+		doubt = decide.DoubtEnd(s)
+		return doubt, nil
+	}})
+	if err == nil && len(doubt) > 0 {
+		n.Log.Error("ALARM: with no head file, nothing shows that the log has kept its end, so the account is paused and not reconciled, as after a restore", "account", account)
+	}
+	return err
+}
+
+func (n *node) viewsPath(account string) string { return filepath.Join(n.Data, "views", account+".db") }

@@ -31,6 +31,16 @@ func ResumeReconciled(s *State, actor Actor) (list []events.Event, err error) {
 	return append(list, resumed...), err
 }
 
+// DoubtEnd marks as restored a log that may have lost its end. One that has no
+// agent and no open order, such as a new account's, has nothing to send again.
+func DoubtEnd(s *State) []events.Event {
+	hasAgent := slices.ContainsFunc(s.Credentials(), func(c projections.Credential) bool { return c.Role == events.Agent })
+	if !hasAgent && len(slices.Collect(s.OpenOrders())) == 0 {
+		return nil
+	}
+	return one(events.Restored{})
+}
+
 // RevokeAgain ends those of some credentials, all known to have been revoked, that
 // a restore brought back. Like [Recover], it has the authority of the signing key.
 func RevokeAgain(s *State, ids []string) (list []events.Event) {

@@ -30,6 +30,9 @@ func setting(event events.Event) string {
 	case events.Paused:
 		return e.By + " paused the account."
 	case events.Restored:
+		if e.BackupAt.IsZero() {
+			return "The log may have lost its end, so it counts as restored."
+		}
 		return "The log was restored from the backup of " + moment(e.BackupAt) + "."
 	case events.Reconciled:
 		return e.By + " recorded that the account is reconciled."

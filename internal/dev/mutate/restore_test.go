@@ -20,6 +20,10 @@ func init() {
 		{"restore: the verifier wants a person", verifier, "e.Basis == events.BasisAutomatic && order.Restored", "false"},
 		{"restore: the verifier follows revisions", verifier, "a.restores.mustAsk = e.Replacement", ""},
 		{"restore: the verifier wants a lookup", verifier, "&& !e.LookedUp", "&& false"},
+	}}, group{suite{"internal/server", "RevokedAgain|NoHeadFile|NoSignIn"}, []mutant{
+		{"restore: tokens are revoked again", rules, "s.Restores.Count > 0 && s.Credential(id).Live()", "false && s.Credential(id).Live()"},
+		{"restore: a missing head", "internal/server/restore.go", "whole || err != nil", "whole || true"},
+		{"restore: sign-ins end", "internal/core/decide/ticket.go", " || t.IssuedAt.Before(s.Restores.Last)", ""},
 	}}, group{suite{"internal/store/backup", "Restore"}, []mutant{
 		{"restore: a new subject", "streams/restored.go", "+rand.Text()", "+rand.Text()[:0]"},
 		{"restore: the last send", "internal/store/backup/restore.go", "if to.Shared {", "if false {"},

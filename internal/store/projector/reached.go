@@ -6,3 +6,6 @@ func (v *Views) Reached() uint64 {
 	defer v.gate.mu.Unlock()
 	return v.gate.reached
 }
+
+// StoredHash is the hash of the last commit in the file, as it was opened. Call it before [Views.Run].
+func (v *Views) StoredHash() string { return v.store.saved.chain.Hash }
