@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -35,17 +34,18 @@ func (r *reader) findFlaws(root *node) {
 	if root.child("tools") == nil {
 		return
 	}
-	outlines := map[*expression]ast.Expr{}
+	search := flawSearch{reader: r, uses: map[useKey]hashUse{}, outlines: map[*expression]ast.Expr{}, warned: map[int]bool{}}
+	conditions := search.conditions(root.child("rules"))
 	for _, entry := range root.child("tools").children {
 		t := r.policy.tools.entry(entry.key)
 		if t == nil || len(t.private) == 0 {
 			continue
 		}
-		search := flawSearch{reader: r, tool: t, hashed: slices.Clone(t.private), outlines: outlines}
+		search.tool, search.hashed = t, slices.Clone(t.private)
 		search.inTool(entry)
-		for i, rule := range r.policy.rules {
-			if rule.when != nil && r.policy.tools.mayGovern(t, rule.tools) && !excludes(search.outline(rule.when), t) {
-				search.inspect(root.child("rules").list()[i].child("when"), rule.when, true)
+		for _, c := range conditions {
+			if !c.excludes(t) && r.policy.tools.mayGovern(t, c.tools) {
+				search.inspect(c.at, c.when, true)
 			}
 		}
 	}
@@ -72,9 +72,61 @@ func decomposed(n *node) error {
 // flawSearch looks at the expressions that see one tool's arguments.
 type flawSearch struct {
 	*reader
-	tool     *tool
-	hashed   []string
+	tool   *tool
+	hashed []string
+	// The rest serve every tool, since each rule may meet thousands.
 	outlines map[*expression]ast.Expr
+	uses     map[useKey]hashUse
+	warned   map[int]bool // by line
+}
+
+type useKey struct {
+	*expression
+	hashed string
+}
+
+// condition is a rule's when.
+type condition struct {
+	at    *node
+	when  *expression
+	tools events.Globs
+	// only has a list of names for each test such as tool == "Bash" that must hold.
+	only [][]string
+}
+
+func (s *flawSearch) conditions(rules *node) (list []condition) {
+	for i, rule := range s.policy.rules {
+		if outline := s.outline(rule.when); outline != nil {
+			list = append(list, condition{rules.list()[i].child("when"), rule.when, rule.tools, toolsRequired(outline)})
+		}
+	}
+	return list
+}
+
+// use follows the hashes through an expression. Only the names that it may spell bear on that.
+func (s *flawSearch) use(e *expression) hashUse {
+	var named []string
+	for _, name := range s.hashed {
+		if strings.Contains(e.text, name) || strings.Contains(e.text, `\`) {
+			named = append(named, name)
+		}
+	}
+	key := useKey{e, strings.Join(named, " ")}
+	use, known := s.uses[key]
+	if !known {
+		use.hashed = named
+		use.carried = use.carries(s.outline(e))
+		s.uses[key] = use
+	}
+	return use
+}
+
+// argument names one of the tool's private arguments in place of anyArgument.
+func (s *flawSearch) argument(name string) string {
+	if name == anyArgument {
+		return s.hashed[0]
+	}
+	return name
 }
 
 func (s *flawSearch) outline(e *expression) ast.Expr {
@@ -110,34 +162,25 @@ func (s *flawSearch) inTool(n *node) {
 // inspect reports whether an expression's value holds a hash. needsValue says
 // that it stands where a hash will not do.
 func (s *flawSearch) inspect(n *node, e *expression, needsValue bool) bool {
-	outline := s.outline(e)
-	if outline == nil {
+	if s.outline(e) == nil {
 		return false
 	}
-	use := hashUse{hashed: s.hashed}
-	carried := use.carries(outline)
+	use := s.use(e)
 	if needsValue {
-		use.note(&use.misread, carried)
+		use.note(&use.misread, use.carried)
 	}
-	switch what := clip(e.text, 80); {
+	switch {
 	case use.misread != "" && s.policy.flaws[s.tool] == nil:
 		s.policy.flaws[s.tool] = invalid(n.line, "%s needs the value of %s, but that is private in the tool %s, so an expression sees only its hash; "+
-			"test the value in the tool's schema, keep the rule to other tools, or stop making it private", what, use.misread, s.tool.pattern)
+			"test the value in the tool's schema, keep the rule to other tools, or stop making it private", clip(e.text, 80), s.argument(use.misread), s.tool.pattern)
 		if s.policy.flaw == nil {
 			s.policy.flaw = s.policy.flaws[s.tool]
 		}
-	case use.compared != "" && !s.warned(n):
-		s.warn(n, "%s compares the hash of the private argument %s, which equals only the same hash, and never the value itself", what, use.compared)
+	case use.compared != "" && !s.warned[n.line]:
+		s.warned[n.line] = true
+		s.warn(n, "%s compares the hash of the private argument %s, which equals only the same hash, and never the value itself", clip(e.text, 80), s.argument(use.compared))
 	}
-	return carried != ""
-}
-
-// warned keeps a rule over many tools to one warning.
-func (s *flawSearch) warned(n *node) bool {
-	prefix := fmt.Sprintf("line %d: ", n.line)
-	return slices.ContainsFunc(s.policy.Warnings, func(warning string) bool {
-		return strings.HasPrefix(warning, prefix) && strings.Contains(warning, "compares the hash")
-	})
+	return use.carried != ""
 }
 
 // mayGovern reports whether some name that a rule's globs match may fall to an entry.
@@ -162,17 +205,25 @@ func fixedEnds(glob string) (head, tail string) {
 	return glob[:strings.IndexAny(glob, special)], glob[strings.LastIndexAny(glob, special)+1:]
 }
 
-// excludes reports whether a condition is kept to other tools, as by tool == "Bash" && ….
-func excludes(when ast.Expr, t *tool) bool {
-	if when == nil {
-		return false
-	}
+func toolsRequired(when ast.Expr) (only [][]string) {
 	if function(when) == operators.LogicalAnd {
-		return slices.ContainsFunc(operands(when), func(part ast.Expr) bool { return excludes(part, t) })
+		for _, part := range operands(when) {
+			only = append(only, toolsRequired(part)...)
+		}
+		return only
 	}
-	names := comparedWith(when, func(e ast.Expr) bool { return isName(e, "tool") })
-	return len(names) > 0 && !slices.ContainsFunc(names, func(literal ast.Expr) bool {
+	var names []string
+	for _, literal := range comparedWith(when, func(e ast.Expr) bool { return isName(e, "tool") }) {
 		name, _ := textLiteral(literal)
-		return events.Globs{t.pattern}.Match(name)
-	})
+		names = append(names, name)
+	}
+	if names == nil {
+		return nil
+	}
+	return [][]string{names}
+}
+
+// excludes reports whether a condition is kept to other tools.
+func (c condition) excludes(t *tool) bool {
+	return slices.ContainsFunc(c.only, func(names []string) bool { return !slices.ContainsFunc(names, events.Globs{t.pattern}.Match) })
 }

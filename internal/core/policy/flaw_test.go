@@ -46,7 +46,8 @@ func TestAHashMayBeComparedOrPassedOn(t *testing.T) {
 	for when, warnings := range map[string]int{
 		`has(args.content) && "old" in args && size(args) > 1`: 0, `tool == "Write" && args.content == args.old`: 0, `args.path.contains("x")`: 0,
 		`args.content in ["hmac-sha256:00"]`: 0, `args.exists(k, k.startsWith("x"))`: 0, `tool in ["Bash"] && args.content.contains("x")`: 0,
-		`args.content == record("k", "n").hash`: 1, `args.content == args.path`: 1, `record("k", args.content).banned`: 1,
+		"args.path" + strings.Repeat("[0]", 100): 0,
+		`args.content == record("k", "n").hash`:  1, `args.content == args.path`: 1, `record("k", args.content).banned`: 1,
 	} {
 		p, err := policy.ParseNew(denying("", when))
 		require.NoError(t, err, when)

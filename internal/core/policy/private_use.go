@@ -8,7 +8,11 @@ import (
 	"cel.dev/cel-go/common/operators"
 )
 
-const hashPrefix = "hmac-sha256:"
+const (
+	hashPrefix = "hmac-sha256:"
+	// anyArgument stands for a private argument that is reached without being named.
+	anyArgument = "any argument"
+)
 
 // hashUse follows private arguments through one expression, which sees only
 // their hashes. Whatever it does not know to be harmless counts as a misreading.
@@ -18,6 +22,8 @@ type hashUse struct {
 	// misread is an argument that the expression takes for its real value, and
 	// compared one that it compares with something that may not be a hash.
 	misread, compared string
+	// carried is one whose hash is in the expression's own value.
+	carried string
 }
 
 // passers give their operands' hashes on, within a larger value or as they are.
@@ -28,7 +34,7 @@ func (u *hashUse) carries(e ast.Expr) string {
 	parts := operands(e)
 	switch name := function(e); {
 	case isName(e, "args"):
-		return u.hashed[0]
+		return anyArgument
 	case len(parts) > 0 && isName(parts[0], "args") && (e.Kind() == ast.SelectKind || name == operators.Index):
 		return u.argument(e, parts)
 	case name == "has" && len(parts) == 1 && parts[0].Kind() == ast.SelectKind && isName(parts[0].AsSelect().Operand(), "args"):
@@ -40,8 +46,11 @@ func (u *hashUse) carries(e ast.Expr) string {
 	case name == operators.Conditional:
 		u.read(parts[:1])
 		return u.pass(parts[1:])
-	case name == "record" || name == operators.Index && u.carries(parts[0]) == "":
+	case name == "record":
 		u.note(&u.compared, u.pass(parts))
+	case name == operators.Index:
+		u.read(parts[:1])
+		u.note(&u.compared, u.carries(parts[1]))
 	case e.Kind() == ast.ListKind || e.Kind() == ast.MapKind || slices.Contains(passers, name):
 		return u.pass(parts)
 	case len(parts) > 0 && isName(parts[0], "args"):
@@ -61,7 +70,7 @@ func (u *hashUse) argument(e ast.Expr, parts []ast.Expr) string {
 	}
 	switch {
 	case !known:
-		return u.hashed[0]
+		return anyArgument
 	case slices.Contains(u.hashed, name):
 		return name
 	}

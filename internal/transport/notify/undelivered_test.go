@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -68,11 +70,12 @@ func (s *site) undelivered(reader *client.Client) (detail string) {
 
 func TestSlacksRefusalIsAnAlarmAndHoldsUpNothing(t *testing.T) {
 	slack := refusing(t, "SLACK", "12.50", 404, "no_service")
-	s := open(t, `notify: [{slack: "${SLACK}"}, {telegram: "${BOT}"}]`)
+	s := open(t, `notify: [{slack: "${SLACK}"}]`)
 	s.propose("pay", `{}`)
 	later := s.propose("note", `{}`)
 	assert.Contains(t, s.undelivered(s.admin), "no_service")
 	s.await(func() bool { return slack.place(later) >= 0 })
+	s.await(func() bool { return slack.place(client.Order{ID: "ALARM: undelivered"}) >= 0 })
 	assert.Contains(t, s.logged(), "no_service")
 }
 
@@ -112,4 +115,22 @@ func TestATenantsChannelsCannotReachThisMachine(t *testing.T) {
 	s.await(func() bool { return hook.place(order) >= 0 || len(must(admin.Alarms(t.Context())).Alarms) == 2 })
 	assert.Equal(t, -1, hook.place(order))
 	assert.Contains(t, s.undelivered(admin), "--tenants-reach")
+}
+
+func TestAChatIsToldOfAnOrderThatIsNotGettingThrough(t *testing.T) {
+	var sends atomic.Int64
+	busy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		sends.Add(1)
+		w.Header().Set("Retry-After", "300")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	t.Cleanup(busy.Close)
+	s := open(t, "  ship: {destination: api}\ndestinations: {api: {protocol: http, url: '"+busy.URL+"'}}\n"+withBot)
+	order := s.propose("ship", `{}`)
+	s.approve(order)
+	s.await(func() bool { return s.read(order).Failure != "" })
+	assert.Empty(t, s.api.Messages(lucy, "not getting through"))
+	s.clock.Advance(11 * time.Minute)
+	assert.Contains(t, s.message(lucy, "not getting through").Text, "status 429")
+	s.await(func() bool { return sends.Load() == 2 })
 }
