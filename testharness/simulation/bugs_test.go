@@ -68,6 +68,14 @@ var bugs = []bug{
 		name: "an adjustment adds the whole new cost", file: "projections/totals.go",
 		right: "e.To - e.From", wrong: "e.To", violation: "wrong totals|wrong hold|stuck",
 	},
+	{
+		name: "a rule approves after a restore", file: "internal/core/decide/restored.go",
+		right: "draft.Restored = s.Restores.Unreconciled ||", wrong: "draft.Restored =", violation: "no authority",
+	},
+	{
+		name: "an unreconciled order is not looked up", file: "internal/core/decide/admit.go",
+		right: "mustLookUpFirst(s, order) && !lookedUp", wrong: "false", violation: "bought twice",
+	},
 }
 
 func TestPlantedBugsAreFound(t *testing.T) {

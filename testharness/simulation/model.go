@@ -35,6 +35,13 @@ type model struct {
 	purchases map[any]string
 	// bought is the receivers' own record.
 	bought map[string]bool
+
+	restores int
+	// lostSends has the orders that a history which was lost may have sent, and lostPurchases what it bought.
+	lostSends     map[string]bool
+	lostPurchases map[any]bool
+	// notFound has the orders that a lookup did not find.
+	notFound map[string]bool
 }
 
 // wish is what an agent asked for.
@@ -77,6 +84,10 @@ type order struct {
 	edited, revoked               bool
 	made, settled                 time.Time
 
+	// approvedAfter is how many restores came before its latest approval.
+	approvedAfter     int
+	reserved, doubted bool
+
 	automaticUntil time.Time
 	approvals      map[string]approval // by person
 	admissions     []*admission
@@ -89,6 +100,8 @@ type approval struct {
 	until      time.Time
 	// vouches says that the agent's credential was already revoked.
 	vouches bool
+	// restores is how many came before it.
+	restores int
 }
 
 type admission struct {
@@ -102,6 +115,7 @@ func newModel(bought map[string]bool) *model {
 		policies: map[string]terms{}, prices: map[string]events.Amount{}, holders: map[string]string{}, byID: map[string]*order{},
 		history: map[[2]string][]change{}, asked: map[any]bool{}, purchases: map[any]string{}, bought: bought,
 		versions: map[string]events.JSON{}, leases: map[string]lease{}, claimers: map[string]claimer{}, discounts: map[string]events.Amount{},
+		lostSends: map[string]bool{}, lostPurchases: map[any]bool{}, notFound: map[string]bool{},
 	}
 	m.set(fact{"paused", "", no})
 	return m
@@ -143,6 +157,10 @@ func (m *model) followAccount(event events.Event) {
 		m.set(fact{"paused", "", yes})
 	case events.Resumed:
 		m.set(fact{"paused", "", no})
+	case events.Restored:
+		m.restore()
+	case events.Reconciled:
+		m.reconcile()
 	case events.WorkCancelled:
 		m.set(fact{"cancelled", e.Agent + e.Work, yes})
 	}
@@ -178,7 +196,7 @@ func (m *model) followOrder(o *order, event events.OrderEvent) {
 			m.setCost(o, o.amount-m.discounts[o.id])
 		}
 	case events.SentEarlier:
-		m.takeOver(o)
+		m.takeOver(o, e)
 	case events.Adjusted:
 		m.adjust(o, e)
 	}
@@ -206,25 +224,26 @@ func (m *model) propose(e events.Proposed) {
 		status: events.StatusDraft, edited: e.Editor != "", made: m.time, approvals: map[string]approval{},
 		version: m.versions[w.product], private: m.terms.hides(w.tool), imported: e.Imported.By != "", sentBefore: e.Imported.Sent,
 	}
-	if o.first = o.id; e.Supersedes != "" {
-		o.first = m.byID[e.Supersedes].first
+	if o.first, o.doubted = o.id, m.unreconciled(); e.Supersedes != "" {
+		o.first, o.doubted = m.byID[e.Supersedes].first, o.doubted || m.inDoubt(m.byID[e.Supersedes])
 	}
 	m.orders, m.byID[o.id] = append(m.orders, o), o
 	m.set(fact{"order", o.id, e.Digest})
 }
 
 func (m *model) approve(o *order, e events.Approved) {
+	o.approvedAfter = m.restores
 	if e.Basis == events.BasisUnknown && o.imported {
 		return // it is nobody's, and lets nothing be sent
 	}
-	if e.Basis == events.BasisAutomatic && !o.edited && !o.imported && o.made.Equal(m.time) {
+	if e.Basis == events.BasisAutomatic && !o.edited && !o.imported && !o.doubted && o.made.Equal(m.time) {
 		o.automaticUntil = m.time.Add(m.terms.approvalTTL)
 		return
 	}
 	if !m.asked[consent{o.id, e.Credential, e.ExpiresAt.Sub(m.time)}] || !m.isOperator(e.Credential) {
 		violation("no authority: no operator gave that approval of order %s", o.id)
 	}
-	o.approvals[m.holders[e.Credential]] = approval{credential: e.Credential, until: e.ExpiresAt, vouches: !m.live(o.credential)}
+	o.approvals[m.holders[e.Credential]] = approval{credential: e.Credential, until: e.ExpiresAt, vouches: !m.live(o.credential), restores: m.restores}
 	m.set(fact{"approval", o.id + e.Credential, yes})
 }
 

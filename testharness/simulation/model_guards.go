@@ -83,9 +83,9 @@ func (m *model) wasAskedFor(w wish, e events.Proposed) bool {
 	return m.asked[proposing{w, m.generation(w.agent, w.work)}]
 }
 
-// takeOver takes the admin's word that an earlier system sent an order which is unsent here.
-func (m *model) takeOver(o *order) {
-	if !m.asked[importing{o.wish, true}] || !o.status.Unsent() {
+// takeOver takes the admin's word, or a lookup's, that an order which is unsent here was sent.
+func (m *model) takeOver(o *order, e events.SentEarlier) {
+	if found := e.By == "" && m.lostSends[o.id]; !found && !m.asked[importing{o.wish, true}] || !o.status.Unsent() {
 		violation("no authority: nobody imported order %s as sent", o.id)
 	}
 	o.imported, o.sentBefore = true, true

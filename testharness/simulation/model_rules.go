@@ -21,7 +21,7 @@ func (m *model) move(o *order, to events.Status, from ...events.Status) {
 
 func (m *model) reserve(o *order) {
 	m.move(o, events.StatusApproved, events.StatusDraft)
-	if o.imported {
+	if o.reserved = true; o.imported {
 		return // the money was promised elsewhere
 	}
 	if m.pinTaken(o) {
@@ -48,6 +48,7 @@ func (m *model) admit(o *order, e events.Admitted) {
 		violation("no authority: order %s was admitted despite %s", o.id, why)
 	}
 	if o.status == events.StatusApproved {
+		m.checkLookedUp(o)
 		o.keysUntil = m.time.Add(m.keysLast(o))
 	}
 	m.move(o, events.StatusSending, events.StatusApproved, events.StatusUnknown)
@@ -90,16 +91,16 @@ func (m *model) price(w wish) events.Amount { return m.prices[w.product] * event
 func (m *model) approved(o *order, at time.Time) bool {
 	large, vouched := o.amount > m.terms.twoOver, m.live(o.credential)
 	if len(o.approvals) == 0 {
-		return vouched && !large && o.amount <= m.terms.automaticLimit && at.Before(o.automaticUntil)
+		return vouched && !large && o.amount <= m.terms.automaticLimit && at.Before(o.automaticUntil) && o.approvedAfter == m.restores
 	}
-	standing := 0
+	standing, sinceRestore := 0, false
 	for _, a := range o.approvals {
 		if m.isOperator(a.credential) && at.Before(a.until) {
 			standing++
-			vouched = vouched || a.vouches
+			vouched, sinceRestore = vouched || a.vouches, sinceRestore || a.restores == m.restores
 		}
 	}
-	return vouched && (standing >= 2 || standing == 1 && !large)
+	return vouched && sinceRestore && (standing >= 2 || standing == 1 && !large)
 }
 
 func (m *model) live(credential string) bool { return m.holds(fact{"live", credential, yes}) }
@@ -169,7 +170,7 @@ func (m *model) purchased(id string) {
 		things = append(things, o.version)
 	}
 	for _, thing := range things {
-		if earlier := m.purchases[thing]; earlier != "" {
+		if earlier := m.purchases[thing]; !m.mayBuyAgain(thing, o) && earlier != "" {
 			violation("bought twice: order %s bought what order %s had", id, earlier)
 		}
 		m.purchases[thing] = id
@@ -179,6 +180,9 @@ func (m *model) purchased(id string) {
 
 // agreesWithReceiver requires that money that is gone is counted, and no other.
 func (m *model) agreesWithReceiver(o *order) {
+	if m.lostSends[o.id] && o.status != events.StatusConfirmed {
+		return // the log cannot know
+	}
 	if !o.status.InFlight() && m.bought[o.id] != (o.status == events.StatusConfirmed) {
 		violation("wrong outcome: order %s is %s, and its receiver's record of a purchase is %t", o.id, o.status, m.bought[o.id])
 	}

@@ -64,6 +64,7 @@ func (p *process) Lookup(ctx context.Context, order *projections.Order) decide.A
 			r.arguments = kept.arguments
 			return p.answer(r, kept.accepted)
 		}
+		p.model.notFound[r.operation] = true
 		return decide.Answer{Status: http.StatusNotFound}
 	})
 }

@@ -53,7 +53,10 @@ type world struct {
 	staff     staff
 	vault     vault
 	processes []*process
+	stories   []*story
 	names     int
+	// ordersLost counts those that a restore took out of the model.
+	ordersLost int
 
 	reached map[string]int
 	hash    hash.Hash
@@ -69,7 +72,7 @@ func Run(seed uint64, trace io.Writer) (result Result, err error) {
 			err = fmt.Errorf("seed %d, at %s: %v", seed, w.elapsed, fault)
 		}
 		w.stopAll()
-		result = Result{Orders: len(w.model.orders), Reached: w.reached, Trace: [sha256.Size]byte(w.hash.Sum(nil))}
+		result = Result{Orders: len(w.model.orders) + w.ordersLost, Reached: w.reached, Trace: [sha256.Size]byte(w.hash.Sum(nil))}
 	}()
 	w.spawn(nil, w.direct)
 	w.run()
@@ -94,17 +97,25 @@ func (w *world) direct() {
 	}
 	w.sleep(time.Second)
 	w.openAccount()
+	opened := w.log.last()
 	w.faults = w.chooseFaults()
 	for begun := 0; begun < storiesPerRun; {
 		begun += w.beginStories()
 		w.changeSomething()
 		w.sleep(w.upTo(8 * time.Second))
 	}
+	if w.windDown(); w.oneIn(3) {
+		w.restoreAndGoOn(opened)
+	}
+	w.finished = true
+}
+
+// windDown lets the stories end, and judges where they have left things.
+func (w *world) windDown() {
 	w.sleep(w.upTo(30 * time.Second))
 	w.calm()
 	w.sleep(calmFor)
 	w.finalChecks()
-	w.finished = true
 }
 
 // violation ends the run.

@@ -102,10 +102,11 @@ func everyFaultAndHold() (names []string) {
 	for _, hold := range []string{
 		decide.HoldRevoked, decide.HoldNeedsOperator, decide.HoldAgentRevoked, decide.HoldStale, decide.HoldDenied, decide.HoldAutomaticWithdrawn,
 		decide.HoldApproverRemoved, decide.HoldApprovalExpired, decide.HoldOverBudget, decide.HoldPaused, decide.HoldClockBehind, decide.HoldBasisUnknown,
+		decide.HoldRestored,
 	} {
 		names = append(names, "hold: "+hold)
 	}
-	return append(names, "event: adjusted", "event: sent_earlier", "event: work_leased", "refusal: lease_lost", "reached: a retry joins an order", "receiver: an earlier system's send")
+	return append(names, "event: adjusted", "event: reconciled", "reached: a lost purchase is imported", "event: sent_earlier", "event: work_leased", "refusal: lease_lost", "reached: a retry joins an order", "receiver: an earlier system's send")
 }
 
 func TestSeedReplaysToTheSameTrace(t *testing.T) {

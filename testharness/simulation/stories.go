@@ -41,15 +41,20 @@ func (w *world) beginStories() int {
 		if leased {
 			s.worker = pick(w, "usual", "usual", "usual", "rival")
 		}
+		w.stories = append(w.stories, s)
 		w.spawn(nil, s.tell)
 	}
 	return size
 }
 
 func (s *story) tell() {
-	if s.drawQuantity(); !s.begin() {
-		return
+	if s.drawQuantity(); s.begin() {
+		s.follow()
 	}
+}
+
+// follow takes the story on from its order.
+func (s *story) follow() {
 	for _, beat := range s.beats {
 		s.sleep(beat - s.elapsed%max(beat, 1)) // to the next multiple, where the others are too
 		s.order = cmp.Or(s.look(s.order.ID), s.order)
