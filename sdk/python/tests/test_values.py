@@ -160,3 +160,17 @@ def test_edits_that_would_be_rounded_or_dropped_are_refused(site):
     ]:
         with pytest.raises(countersign.Unconvertible, match=r"arguments\.value"):
             edited(site, hint, value, edit)
+
+
+def test_an_edit_must_meet_the_constraints_of_its_annotation(site):
+    few = Annotated[int, Field(le=100)]
+    assert edited(site, few, 1, 100) == 100
+    assert echo(site, few, "free_echo")(101) == 101  # the caller's own value is its framework's to check
+    for hint, value, edit in [
+        (few, 2, 101),
+        (few | None, 3, 101),
+        (list[few], [4], [4, 101]),
+        (Annotated[str, Field(pattern="^ch_")], "ch_1", "re_1"),
+    ]:
+        with pytest.raises(countersign.Unconvertible, match="does not meet its annotation"):
+            edited(site, hint, value, edit)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import importlib
 import json
 import re
 import sys
@@ -37,7 +38,8 @@ class _UnknownType(Inexact):
 def resolve(annotation: Any, namespace: dict[str, Any]) -> Any:
     """Evaluates one annotation. One that names what only a type checker can see counts as missing."""
     try:
-        return get_type_hints(types.SimpleNamespace(__annotations__={"it": annotation}), namespace)["it"]
+        holder = types.SimpleNamespace(__annotations__={"it": annotation})
+        return get_type_hints(holder, namespace, include_extras=True)["it"]
     except (NameError, TypeError, AttributeError):
         return Any
 
@@ -61,7 +63,10 @@ def hints_of(kind: Any) -> dict[str, Any]:
 def decode(data: Any, hint: Any, path: str, like: Any = ABSENT) -> Any:
     if data is None and like is None:
         return None
-    hint = _bare(hint)
+    if get_origin(hint) is Annotated:
+        return _annotated(data, hint, path, like)
+    if (inner := _unwrap(hint)) is not hint:
+        return decode(data, inner, path, like)
     if hint is Any or hint is object or isinstance(hint, TypeVar):
         return _unannotated(data, path, like)
     kind, parts = get_origin(hint) or hint, get_args(hint)
@@ -86,14 +91,32 @@ def decode(data: Any, hint: Any, path: str, like: Any = ABSENT) -> Any:
     return _scalar(data, kind, path, like)
 
 
+def _annotated(data: Any, hint: Any, path: str, like: Any) -> Any:
+    """Has Pydantic check an edit or a fill, which no framework above the guard has seen."""
+    kind, *notes = get_args(hint)
+    value = decode(data, kind, path, like)
+    constrained = any(type(note).__module__.split(".")[0] in ("pydantic", "annotated_types") for note in notes)
+    if constrained and (like is ABSENT or not same(encode(like, path), data)):
+        try:
+            importlib.import_module("pydantic").TypeAdapter(hint).validate_python(value)
+        except Exception as error:
+            raise inexact(path, f"does not meet its annotation: {error}") from error
+    return value
+
+
 def _bare(hint: Any) -> Any:
-    """Strips Annotated, Required, NewType and type aliases."""
+    inner = _unwrap(hint)
+    return hint if inner is hint else _bare(inner)
+
+
+def _unwrap(hint: Any) -> Any:
+    """Strips one Annotated, Required, NewType or type alias."""
     origin = get_origin(hint)
     if origin is Annotated or getattr(origin, "_name", "") in ("Required", "NotRequired", "ReadOnly"):
-        return _bare(get_args(hint)[0])
+        return get_args(hint)[0]
     if type(hint).__name__ == "TypeAliasType":
-        return _bare(hint.__value__)
-    return _bare(hint.__supertype__) if hasattr(hint, "__supertype__") else hint
+        return hint.__value__
+    return getattr(hint, "__supertype__", hint)
 
 
 def _unknown(hint: Any, path: str) -> Inexact:
