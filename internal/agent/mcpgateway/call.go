@@ -3,6 +3,7 @@ package mcpgateway
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -46,7 +47,8 @@ func readCall(r *jsonrpc.Request) (call toolCall, err error) {
 }
 
 // canonicalArguments returns a call's arguments, or a fault that its model can mend.
-func (c toolCall) canonicalArguments() (events.JSON, error) {
+// The parameters are those that the tool was listed with.
+func (c toolCall) canonicalArguments(parameters []string) (events.JSON, error) {
 	var arguments object
 	if json.Unmarshal(c.Arguments, &arguments) != nil {
 		return "", errors.New("they must be a JSON object")
@@ -58,14 +60,21 @@ func (c toolCall) canonicalArguments() (events.JSON, error) {
 	// A server that ignores case could take the value that no rule looked at.
 	seen := map[string]string{}
 	for name := range arguments {
-		folded := strings.ToLower(strings.ToUpper(name))
+		folded := foldCase(name)
 		if other, twice := seen[folded]; twice {
 			return "", fmt.Errorf("%q and %q differ only in case; give one", min(name, other), max(name, other))
 		}
 		seen[folded] = name
 	}
+	for _, parameter := range parameters {
+		if name, given := seen[foldCase(parameter)]; given && !slices.Contains(parameters, name) {
+			return "", fmt.Errorf("%q must be spelled %q", name, parameter)
+		}
+	}
 	return events.Canonical(c.Arguments)
 }
+
+func foldCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
 // callKey is equal for calls to the same tool with the same arguments.
 func callKey(tool string, arguments events.JSON) string {

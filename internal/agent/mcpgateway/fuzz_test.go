@@ -29,7 +29,7 @@ func FuzzFrame(f *testing.F) {
 			return
 		}
 		require.True(t, resemblesToolCall(request.Method))
-		arguments, err := call.canonicalArguments()
+		arguments, err := call.canonicalArguments(nil)
 		if err != nil {
 			return
 		}

@@ -57,8 +57,8 @@ type Gateway struct {
 	unanswered sync.Map
 	// turns holds, by callKey, a channel that closes when the next call may propose.
 	turns sync.Map
-	// typed holds, by name, whether a tool was last listed with an output schema.
-	typed sync.Map
+	// listed holds each listedTool by its name.
+	listed sync.Map
 }
 
 // New makes a gateway, and opens nothing.

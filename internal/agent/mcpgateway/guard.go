@@ -24,7 +24,7 @@ func (s *session) guard(r *request) *jsonrpc.Response {
 	if err != nil {
 		return failure(r.ID, jsonrpc.CodeInvalidParams, fmt.Sprintf("Countersign refused this call, and it has not run: %v.", err))
 	}
-	arguments, err := call.canonicalArguments()
+	arguments, err := call.canonicalArguments(s.lastListed(call.Name).parameters)
 	if err != nil {
 		return toolResult(r.ID, fmt.Sprintf("Not run: in the arguments, %v.", err), true)
 	}

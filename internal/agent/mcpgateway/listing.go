@@ -2,6 +2,8 @@ package mcpgateway
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -12,6 +14,18 @@ import (
 )
 
 const outputSchema = "outputSchema"
+
+// listedTool is what a client was last told of a tool.
+type listedTool struct {
+	typed      bool // it has an output schema
+	parameters []string
+}
+
+func (g *Gateway) lastListed(name string) listedTool {
+	found, _ := g.listed.Load(name)
+	tool, _ := found.(listedTool)
+	return tool
+}
 
 // awaitListing relays the upstream's tools, less the output schema of any that
 // the service may send itself. The upstream does not answer for those, and a
@@ -29,7 +43,9 @@ func (s *session) awaitListing(r *request) *jsonrpc.Response {
 			delete(tool, outputSchema)
 			typed, changed = false, true
 		}
-		s.typed.Store(name, typed)
+		var parameters object
+		_ = json.Unmarshal(member(tool["inputSchema"], "properties"), &parameters) // there may be none
+		s.listed.Store(name, listedTool{typed: typed, parameters: slices.Sorted(maps.Keys(parameters))})
 	}
 	if !changed {
 		return response
@@ -55,7 +71,7 @@ func (s *session) destinations(ctx context.Context) func(tool string) bool {
 // sentResult tells of a call that the service has sent. If the tool got its
 // destination after it was listed with a schema, only an error fits.
 func (s *session) sentResult(r *request, told string) *jsonrpc.Response {
-	if typed, _ := s.typed.Load(text(r.Params, "name")); typed != true {
+	if !s.lastListed(text(r.Params, "name")).typed {
 		return toolResult(r.ID, told, false)
 	}
 	s.toClient(&jsonrpc.Request{Method: methodToolsChanged})

@@ -33,6 +33,28 @@ func TestAToolThatTheServiceSendsIsListedWithNoOutputSchema(t *testing.T) {
 	w.restart(func() { require.NotContains(t, list(down, up), "outputSchema", "any tool may have a destination") })
 }
 
+func TestAListedArgumentInAnotherCaseIsRefused(t *testing.T) {
+	w := newWorld(t)
+	down, up := w.bothWires()
+	down.send(request("tools/list", `{}`))
+	up.next()
+	up.send(answer(`{"tools":[{"name":"read","inputSchema":{"properties":{"path":{},"n":{},"N":{}}}}]}`))
+	down.next()
+	down.send(request("tools/call", `{"name":"read","arguments":{"N":1,"other":1,"path":"a"}}`))
+	up.next()
+	up.send(answer(`{}`))
+	down.next()
+	down.send(request("tools/call", `{"name":"read","arguments":{"PATH":"secret"}}`))
+	down.send(ping)
+	require.Equal(t, ping, up.next())
+	select {
+	case told := <-down.lines:
+		require.Regexp(t, "Not run.*PATH.*path", told)
+	case call := <-up.lines:
+		require.Fail(t, "the server was called", call)
+	}
+}
+
 func TestAnOutcomeFitsASchemaThatWasListedBeforeTheToolHadADestination(t *testing.T) {
 	w := newWorld(t)
 	down, up := w.bothWires()
