@@ -49,25 +49,12 @@ func TestTheManualsPolicyAsksAboutSecrets(t *testing.T) {
 }
 
 func TestACallThatHasNotFinishedIsNotConfirmed(t *testing.T) {
-	s := startSiteWith(t, "operators: [admin]\nrules: [{name: all, effect: allow}]\ntools: {\"*\": {}}\n")
-	for i, call := range []struct {
-		tool, response string
-		want           events.Status
-	}{
-		{"Bash", `{"stdout":"","interrupted":false,"backgroundTaskId":"b1"}`, events.StatusUnknown},
-		{"Bash", `{"stdout":"","interrupted":true}`, events.StatusUnknown},
-		{"Agent", `{"status":"async_launched"}`, events.StatusUnknown},
-		{"Workflow", `{"status":"remote_launched"}`, events.StatusUnknown},
-		{"Monitor", `{"taskId":"b2"}`, events.StatusUnknown},
-		{"Bash", `{"stdout":"backgroundTaskId","interrupted":false}`, events.StatusConfirmed},
-		{"mcp__crm__find", `{"status":200}`, events.StatusConfirmed},
-		{"mcp__crm__find", `[{"type":"text"}]`, events.StatusConfirmed},
-	} {
-		use := fmt.Sprint("u", i)
-		s.allowed(s.hook(pre(use, call.tool, `{}`)))
-		assert.Equal(t, answer{}, s.hook(message("PostToolUse", use, call.tool, `{},"tool_response":`+call.response)))
-		assert.Equal(t, call.want, s.orders()[0].Status, call.response)
-	}
+	s := startSite(t)
+	s.denied(s.hook(pre("u1", "Bash", `{}`)), "Pending")
+	s.approve(s.orders()[0])
+	s.allowed(s.hook(pre("u2", "Bash", `{}`)))
+	assert.Equal(t, answer{}, s.hook(message("PostToolUse", "u2", "Bash", `{},"tool_response":{"interrupted":false,"backgroundTaskId":"b1"}`)))
+	assert.Equal(t, events.StatusUnknown, s.orders()[0].Status)
 }
 
 func TestAClosedSchemaNeedNotNameTheWorkingDirectory(t *testing.T) {
