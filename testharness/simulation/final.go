@@ -31,6 +31,8 @@ func (w *world) finalChecks() {
 	}
 }
 
+const unverified = "the log does not verify"
+
 // backUp writes the log as the service does, and checks the file as a backup or
 // a restore does, which runs the verifier over it.
 func (w *world) backUp() {
@@ -41,7 +43,7 @@ func (w *world) backUp() {
 		return service.WriteLog(to, &events.Chain{Account: account, PublicKey: publicKey}, w.log[:head.Sequence].messages)
 	}))
 	if _, err := backup.Verify(context.Background(), bytes.NewReader(file.Bytes()), nil); err != nil {
-		violation("the log does not verify: %v", err)
+		violation("%s: %v", unverified, err)
 	}
 	if head.Sequence < w.model.sequence {
 		violation("lost: the backup ends at sequence %d, and the log's last commit is %d", head.Sequence, w.model.sequence)

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -23,6 +24,7 @@ var (
 	orders    = flag.Int("orders", 800, "simulate at least this many orders")
 	firstSeed = flag.Uint64("seed", 1, "the first run's seed; each further run takes the next")
 	traced    = flag.Bool("verbatim", false, "print all that happens; use it with -orders 1")
+	modelOnly = flag.Bool("model-only", false, "go on past a log that does not verify, until the model finds a violation")
 )
 
 // ordersToReachAll is far more than the rarest fault or hold has needed.
@@ -64,7 +66,7 @@ func (c *campaign) add(seed uint64, result Result, err error) {
 	for what, count := range result.Reached {
 		c.reached[what] += count
 	}
-	if err != nil {
+	if err != nil && (!*modelOnly || !strings.Contains(err.Error(), unverified)) {
 		c.failures = append(c.failures, fmt.Sprintf("%v\nReplay it with: make simulate SEED=%d ORDERS=1 TRACE=1", err, seed))
 	}
 }

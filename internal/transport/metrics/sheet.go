@@ -26,7 +26,7 @@ var (
 	spent       = gauge("spent_minor_units", "Money that is spent.", "currency")
 	budgetLimit = gauge("budget_limit_minor_units", "A budget's limit.", "currency", "budget")
 	budgetUsed  = gauge("budget_used_minor_units", "Spent and reserved in this period, by the agent, tool or work that has used most.", "currency", "budget")
-	alarms      = gauge("alarms", "Alarms among the latest hundred.", "kind")
+	alarms      = gauge("alarms", "Alarms among the hundred that are kept.", "kind")
 	lastAlarm   = gauge("last_alarm_timestamp_seconds", "The time of the latest alarm, or 0.", "kind")
 )
 
