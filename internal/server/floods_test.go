@@ -6,6 +6,7 @@ import (
 	"iter"
 	"log/slog"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -82,7 +83,7 @@ func TestAPauseGoesBeforeCostlyProposalsAndTheirVerdictsStand(t *testing.T) {
 	var first []events.Event
 	l.Watch(func(_ *decide.State, list []events.Event) {
 		if l.Head().Sequence == before+1 {
-			first = list
+			first = slices.DeleteFunc(slices.Clone(list), func(e events.Event) bool { return e.Type() != events.Proposed{}.Type() })
 		}
 	})
 	release()

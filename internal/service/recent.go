@@ -13,7 +13,6 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
-	"github.com/countersign-ledger/countersign/internal/text/quickjson"
 )
 
 const (
@@ -56,7 +55,7 @@ func shareCommit(s *decide.State, sequence uint64, at time.Time, list []events.E
 				return nil, err
 			}
 			e := &Event{Event: client.Event{ID: fmt.Sprintf("%d.%d", sequence, i), Time: at, Type: event.Type(), Data: events.JSON(data)}}
-			e.Encoded, err = quickjson.Append(nil, e.Event)
+			e.Encoded, err = json.Marshal(e.Event)
 			return e, err
 		})}
 	}
@@ -74,7 +73,7 @@ func sizeOf(event events.Event) int {
 	case events.PolicySet:
 		return usual + len(e.Source)
 	case events.Settled:
-		return usual + len(e.Outcome.Receipt)
+		return usual + len(e.Receipt)
 	}
 	return usual
 }

@@ -1,5 +1,5 @@
-// Package ledger is the commit loop. One goroutine an account takes every
-// waiting command, decides each against the state that the ones before it
+// Package ledger is the commit loop. One goroutine an account takes the
+// waiting commands, decides each against the state that the ones before it
 // leave, appends their events as one signed commit, and only then answers.
 // Any number of processes may run the loop on one log.
 package ledger

@@ -20,7 +20,7 @@ type Room struct {
 
 const (
 	// listsAtOnce bounds one credential's lists, pages, exports and policies, whose size is known only once they are made.
-	listsAtOnce  = 4
+	listsAtOnce  = 3
 	listPatience = 10 * time.Second
 )
 
