@@ -8,8 +8,8 @@ import (
 )
 
 // StartWithin is [Start] with bounds that a test can fill.
-func StartWithin(ctx context.Context, config Config, rooms httpapi.Rooms, connections int) (*Server, error) {
-	return startWithin(ctx, config, bounds{rooms: rooms, connections: connections})
+func StartWithin(ctx context.Context, config Config, quotas httpapi.Quotas, connections int) (*Server, error) {
+	return startWithin(ctx, config, bounds{quotas: quotas, connections: connections})
 }
 
 // DefaultLedger lets a test stall the loop.

@@ -177,7 +177,7 @@ func raiseAlarms(logger *slog.Logger, list []events.Event) {
 func (n *node) startUpkeep(account string, l *ledger.Ledger) *vault.Vault {
 	private := vault.New(n.conn, account, n.key, n.Replicas)
 	n.spawn(func(ctx context.Context) { private.Run(ctx, l, n.Log.With("account", account)) })
-	n.spawn(func(ctx context.Context) { executor.Tidy(ctx, l) })
+	n.spawn(func(ctx context.Context) { executor.Sweep(ctx, l) })
 	return private
 }
 

@@ -27,12 +27,12 @@ import (
 	"github.com/countersign-ledger/countersign/internal/transport/httpapi"
 )
 
-var smallRoom = httpapi.Room{Requests: 16, Waits: 16, Bytes: 4 << 20}
+var smallQuota = httpapi.Quota{Requests: 16, Waits: 16, Bytes: 4 << 20}
 
 // restartSmall also makes every token one that the server has not seen.
 func (s *site) restartSmall(connections int) {
 	require.NoError(s.t, s.server.Close())
-	started, err := server.StartWithin(s.t.Context(), s.config, httpapi.Rooms{Operators: smallRoom, Programs: smallRoom, Strangers: smallRoom}, connections)
+	started, err := server.StartWithin(s.t.Context(), s.config, httpapi.Quotas{Operators: smallQuota, Programs: smallQuota, Anonymous: smallQuota}, connections)
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { assert.NoError(s.t, started.Close()) })
 	s.server = started
@@ -142,7 +142,7 @@ func TestAtTenTimesItsRoomAServerRefusesTheExcessAndHearsOperators(t *testing.T)
 	s.crowdOf(tenfold, almostWhole).awaitRefused(t, tenfold-2)
 	s.crowdOf(tenfold, rawRequest("GET /v1/orders/"+first.ID+"?wait=5m", buyer, 0)).awaitRefused(t, tenfold-share)
 	s.crowdOf(tenfold, rawRequest("POST /v1/orders", buyer, 100)+"{").awaitRefused(t, tenfold-share)
-	s.crowdOf(tenfold, rawRequest("GET /readyz", "", 100)+"{").awaitRefused(t, tenfold-smallRoom.Requests)
+	s.crowdOf(tenfold, rawRequest("GET /readyz", "", 100)+"{").awaitRefused(t, tenfold-smallQuota.Requests)
 	status, said = s.once("third", "GET", "/v1/budget", "")
 	require.Equal(t, 200, status, "no one credential shuts out another: %s", said)
 	s.crowdOf(tenfold, rawRequest("POST /v1/orders", heavy, 100)+"{").awaitRefused(t, tenfold-(share-2))

@@ -29,24 +29,24 @@ const (
 
 // bounds is what a server takes on at once.
 type bounds struct {
-	rooms httpapi.Rooms
-	// connections is more than all the rooms hold, so that some are always quiet.
+	quotas httpapi.Quotas
+	// connections is more than all the quotas hold, so that some are always quiet.
 	connections int
 }
 
-var defaultBounds = bounds{rooms: httpapi.DefaultRooms, connections: 6144}
+var defaultBounds = bounds{quotas: httpapi.DefaultQuotas, connections: 6144}
 
 // Server is a running service.
 type Server struct {
-	node     *node
-	ledger   *ledger.Ledger // the default account's
-	service  *service.Service
-	metrics  *metrics.Metrics
-	regulars *service.Regulars
-	others   *roster
-	url      string
-	natsURL  string
-	failed   chan error
+	node        *node
+	ledger      *ledger.Ledger // the default account's
+	service     *service.Service
+	metrics     *metrics.Metrics
+	credentials *service.CredentialCache
+	others      *roster
+	url         string
+	natsURL     string
+	failed      chan error
 }
 
 // Start runs the API, the inbox, the projector and, unless told not to, an
@@ -86,7 +86,7 @@ func startWithin(ctx context.Context, config Config, most bounds) (_ *Server, er
 		PublicURL: strings.TrimRight(cmp.Or(n.PublicURL, s.url), "/"), Rate: n.Rate,
 		Prepare: n.prepare, Await: func(ctx context.Context, account string) error { return s.others.await(ctx, account) },
 	})
-	s.metrics, s.regulars = metrics.New(s.service), service.NewRegulars(s.service)
+	s.metrics, s.credentials = metrics.New(s.service), service.NewCredentialCache(s.service)
 	if err := n.requireSynced(ctx); err != nil {
 		return nil, err
 	}
@@ -163,7 +163,7 @@ func (s *Server) attach(ctx context.Context, n *node, account string, log *strea
 		n.startExecutor(account, l, private)
 	}
 	parts := service.Account{Name: account, PublicKey: publicHalf(n.key), Ledger: l, Views: views, Log: log, Vault: private}
-	if err := s.regulars.Follow(ctx, parts); err != nil {
+	if err := s.credentials.Follow(ctx, parts); err != nil {
 		return err
 	}
 	s.metrics.Add(parts)
@@ -184,7 +184,7 @@ func (s *Server) handler() http.Handler {
 
 func (s *Server) serve(listener net.Listener, most bounds) {
 	server := &http.Server{
-		Handler:           httpapi.Door(most.rooms, s.regulars, s.handler()),
+		Handler:           httpapi.Limiter(most.quotas, s.credentials, s.handler()),
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.node.Log.Handler(), slog.LevelWarn),
 	}

@@ -25,8 +25,8 @@ var bugs = []bug{
 		right: "return errUnknown", wrong: "return nil", violation: "lost|no authority: .* no admission of its own",
 	},
 	{
-		name: "a woken executor sends on an old admission", file: "internal/send/executor/courier.go",
-		right: "c.host.Monotonic().After(p.startBy) || ", wrong: "", violation: "no authority: .* could outlast its lease",
+		name: "a woken executor sends on an old admission", file: "internal/send/executor/sender.go",
+		right: "s.host.Monotonic().After(p.startBy) || ", wrong: "", violation: "no authority: .* could outlast its lease",
 	},
 	{
 		name: "a failed resend returns the order to APPROVED", file: "internal/core/decide/settle.go",

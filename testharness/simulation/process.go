@@ -88,8 +88,8 @@ func (p *process) load() {
 
 func (p *process) execute() {
 	ctx := context.Background()
-	p.executor = executor.NewStepped(ctx, executor.Config{Ledger: p.ledger.Ledger, Sender: p, Vault: p.vault, Logger: silent}, p.name, p.carry)
-	p.spawn(p, func() { p.everyTick(func() { p.executor.Tidy(ctx) }) })
+	p.executor = executor.NewStepped(ctx, executor.Config{Ledger: p.ledger.Ledger, Sender: p, Vault: p.vault, Logger: silent}, p.name, p.try)
+	p.spawn(p, func() { p.everyTick(func() { p.executor.Sweep(ctx) }) })
 	p.everyTick(func() {
 		if p.executor.Tick(); p.idle && p.ledger.Settle(ctx) {
 			p.kick()
@@ -106,9 +106,9 @@ func (p *process) everyTick(do func()) {
 	}
 }
 
-func (p *process) carry(errand func()) {
+func (p *process) try(attempt func()) {
 	p.spawn(p, func() {
-		errand()
+		attempt()
 		p.wakeExecutor()
 	})
 }

@@ -74,7 +74,7 @@ var groups = []group{
 	}},
 	{suite{"internal/server", "TestAnAdmissionAcknowledgedTooLate|TestALogDatedAhead"}, []mutant{
 		skip("admission clock_behind", "clockAgrees", "{HoldClockBehind, (*recheck).clockAgrees},"),
-		{"the send window", "internal/send/executor/courier.go", "c.host.Monotonic().After(p.startBy) || c.Ledger.Now().After(p.SendBy)", "false"},
+		{"the send window", "internal/send/executor/sender.go", "s.host.Monotonic().After(p.startBy) || s.Ledger.Now().After(p.SendBy)", "false"},
 	}},
 }
 

@@ -2,7 +2,7 @@ package mutate
 
 func init() {
 	const turn, judgement, meter = "internal/core/decide/turn.go", "internal/core/decide/rejudge.go", "internal/core/policy/meter.go"
-	const commit, door = "internal/store/ledger/commit.go", "internal/transport/httpapi/door.go"
+	const commit, limiter = "internal/store/ledger/commit.go", "internal/transport/httpapi/limiter.go"
 	groups = append(groups, group{suite{"internal/core/decide", "Judging|Remembered|YieldsInTheLoop|InMemory|ArchiveAhead"}, []mutant{
 		{"stopping: a deferred result is checked again", turn, "(t.showing || done.holds(s, patient))", "true"},
 		{"stopping: a stopped result is dropped", turn, "meter); !meter.Stopped() {", "meter); true {"},
@@ -19,8 +19,8 @@ func init() {
 		{"stopping: its reads go first", "internal/store/ledger/ledger.go", "sender.Priority == Stopping", "false"},
 	}}, group{suite{"internal/server", "Costly|BeforeItIsBuilt|TheyBecome|RetriesOnly|Streams|StillStop"}, []mutant{
 		{"stopping: a deferred command is void", commit, "if r.turn.Deferred() {", "if false {"},
-		{"stopping: a room of its own", door, "who.Decides && stops(r)", "false"},
-		{"stopping: a body's weight", door, "p.takeBytes(weight - len(body))", "nil"},
+		{"stopping: a quota of its own", limiter, "who.Decides && stops(r)", "false"},
+		{"stopping: a body's weight", limiter, "p.takeBytes(weight - len(body))", "nil"},
 		{"stopping: the records that a hold rests on", "internal/send/executor/scheduler.go", "r.records = decide.RecordsRead(s, order)", ""},
 		{"stopping: an agent's own events", "internal/service/events.go", " && decide.Sees(c.credential, shared.agent)", ""},
 	}})

@@ -46,7 +46,7 @@ func Run(ctx context.Context, config Config) {
 	finishing, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	var carrying sync.WaitGroup
-	s := newScheduler(ctx, config.Ledger, newCourier(ctx, finishing, config, name()).carry, carrying.Go)
+	s := newScheduler(ctx, config.Ledger, newSender(ctx, finishing, config, name()).try, carrying.Go)
 	s.run(ctx)
 	defer time.AfterFunc(shutdownGrace, abandon).Stop()
 	carrying.Wait()

@@ -43,8 +43,8 @@ func (t *task) wasLifted(awaited string) bool {
 	})
 }
 
-// errand is one try at an order.
-type errand struct {
+// attempt is one try at an order.
+type attempt struct {
 	order *projections.Order
 	// lookups includes the one that this try would make.
 	lookups int
@@ -76,22 +76,22 @@ type lane struct {
 // order too often only earns a refusal.
 type scheduler struct {
 	now   func() time.Time
-	carry func(errand) result
+	try   func(attempt) result
 	spawn func(func())
 	wake  chan struct{}
 
 	mu     sync.Mutex
 	tasks  map[string]*task
-	agenda *agenda
+	timers *timerQueue
 	lanes  []*lane
 	held   map[string]map[*task]struct{} // by hold or record
 	lifted map[string]struct{}           // holds and records whose tasks are tried again at the next tick
 }
 
-func newScheduler(ctx context.Context, l *ledger.Ledger, carry func(errand) result, spawn func(func())) *scheduler {
+func newScheduler(ctx context.Context, l *ledger.Ledger, try func(attempt) result, spawn func(func())) *scheduler {
 	s := &scheduler{
-		now: l.Now, carry: func(e errand) result { return withRecords(ctx, l, e.order.ID, carry(e)) }, spawn: spawn, wake: make(chan struct{}, 1),
-		tasks: map[string]*task{}, agenda: newAgenda(),
+		now: l.Now, try: func(a attempt) result { return withRecords(ctx, l, a.order.ID, try(a)) }, spawn: spawn, wake: make(chan struct{}, 1),
+		tasks: map[string]*task{}, timers: newTimerQueue(),
 		held: map[string]map[*task]struct{}{}, lifted: map[string]struct{}{},
 	}
 	l.Watch(s.noticeLifts)
@@ -169,19 +169,19 @@ func (s *scheduler) noticeLifts(state *decide.State, list []events.Event) {
 	}
 }
 
-// plan puts an idle task on the agenda, or forgets it.
+// plan puts an idle task in the timer queue, or forgets it.
 func (s *scheduler) plan(t *task) {
 	s.unhold(t)
 	due, sendable := decide.SendDue(t.order)
 	if !sendable {
-		s.agenda.drop(t.order.ID)
+		s.timers.drop(t.order.ID)
 		delete(s.tasks, t.order.ID)
 		return
 	}
 	if due.IsZero() {
 		due = t.order.ReservedAt // first approved, first sent
 	}
-	s.agenda.set(t.order.ID, due)
+	s.timers.set(t.order.ID, due)
 	s.nudge()
 }
 
@@ -223,7 +223,7 @@ func (s *scheduler) retryLifted() {
 func (s *scheduler) dispatch() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, id := range s.agenda.take(s.now(), len(s.tasks)) {
+	for _, id := range s.timers.take(s.now(), len(s.tasks)) {
 		t := s.tasks[id]
 		s.unhold(t)
 		l := s.lane(t.order.Target.Destination)
@@ -257,8 +257,8 @@ func (s *scheduler) start(l *lane, t *task) {
 	}
 	t.running, t.changed, t.lifted = true, false, nil
 	l.running[t] = struct{}{}
-	e := errand{order: t.order, lookups: t.lookups + 1, lookupIn: t.nextLookup.Sub(s.now())}
-	s.spawn(func() { s.finish(l, t, s.carry(e)) })
+	a := attempt{order: t.order, lookups: t.lookups + 1, lookupIn: t.nextLookup.Sub(s.now())}
+	s.spawn(func() { s.finish(l, t, s.try(a)) })
 }
 
 func (s *scheduler) finish(l *lane, t *task, r result) {
@@ -287,6 +287,6 @@ func (s *scheduler) finish(l *lane, t *task, r result) {
 		r.retryIn = max(time.Second, lapseCost*time.Duration(len(s.tasks)))
 	}
 	if r.retryIn > 0 {
-		s.agenda.set(t.order.ID, s.now().Add(r.retryIn))
+		s.timers.set(t.order.ID, s.now().Add(r.retryIn))
 	}
 }

@@ -2,18 +2,18 @@ package executor
 
 import "context"
 
-// Stepped is [Run] and [Tidy] with no goroutine or ticker of their own, so that
+// Stepped is [Run] and [Sweep] with no goroutine or ticker of their own, so that
 // a run can be repeated exactly.
 type Stepped struct {
 	scheduler *scheduler
-	tidier    *tidier
+	sweeper   *sweeper
 }
 
 // NewStepped returns once it has seen the open orders. Each try at an order is
 // handed to spawn, which must run it later.
 func NewStepped(ctx context.Context, config Config, name string, spawn func(func())) *Stepped {
-	s := newScheduler(ctx, config.Ledger, newCourier(ctx, ctx, config, name).carry, spawn)
-	return &Stepped{scheduler: s, tidier: newTidier(ctx, config.Ledger)}
+	s := newScheduler(ctx, config.Ledger, newSender(ctx, ctx, config, name).try, spawn)
+	return &Stepped{scheduler: s, sweeper: newSweeper(ctx, config.Ledger)}
 }
 
 // Tick starts what has come due, and what a lifted hold may have freed.
@@ -31,8 +31,8 @@ func (s *Stepped) Wake() {
 	}
 }
 
-// Tidy is one tick of the tidier.
-func (s *Stepped) Tidy(ctx context.Context) {
-	for s.tidier.tidyDue(ctx) {
+// Sweep is one tick of the sweeper.
+func (s *Stepped) Sweep(ctx context.Context) {
+	for s.sweeper.sweepDue(ctx) {
 	}
 }

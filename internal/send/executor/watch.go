@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// tick is how often agendas are read against the clock. New work does not
+	// tick is how often timer queues are read against the clock. New work does not
 	// wait for it.
 	tick = 100 * time.Millisecond
 	// retryPause is the wait after the ledger could not take a command.

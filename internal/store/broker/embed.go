@@ -29,7 +29,7 @@ const (
 type Embedded struct {
 	server *server.Server
 	log    *slog.Logger
-	gate   *gate
+	auth   *authenticator
 	// mending runs [Embedded.mend].
 	mending sync.WaitGroup
 }
@@ -38,7 +38,7 @@ type Embedded struct {
 // hold the directory's [Lock] until after Close.
 func Embed(dir string, log *slog.Logger) (*Embedded, error) { return EmbedListening(dir, "", log) }
 
-// EmbedListening is [Embed] with a port for guests at address, unless that is
+// EmbedListening is [Embed] with a port for agents at address, unless that is
 // empty. Those who connect are kept waiting until [Embedded.Admit].
 func EmbedListening(dir, address string, log *slog.Logger) (*Embedded, error) {
 	if dir == "" { // the server would choose a temporary one
@@ -48,11 +48,11 @@ func EmbedListening(dir, address string, log *slog.Logger) (*Embedded, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := newGate(log)
+	a := newAuthenticator(log)
 	s, err := server.NewServer(&server.Options{
 		Host:                       host,
 		Port:                       port,
-		CustomClientAuthentication: g,
+		CustomClientAuthentication: a,
 		ServerName:                 "countersign",
 		DontListen:                 address == "",
 		NoSigs:                     true,
@@ -65,8 +65,8 @@ func EmbedListening(dir, address string, log *slog.Logger) (*Embedded, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up the embedded broker: %w", err)
 	}
-	g.server = s
-	e := &Embedded{server: s, log: log, gate: g}
+	a.server = s
+	e := &Embedded{server: s, log: log, auth: a}
 	if err := e.start(); err != nil {
 		e.Close()
 		return nil, fmt.Errorf("start the embedded broker in %s: %w", dir, err)
@@ -86,7 +86,7 @@ func splitAddress(address string) (host string, port int, err error) {
 	return host, cmp.Or(int(number), server.RANDOM_PORT), nil // to the server, 0 means 4222
 }
 
-// Addr is where guests connect, or nil.
+// Addr is where agents connect, or nil.
 func (e *Embedded) Addr() net.Addr { return e.server.Addr() }
 
 func (e *Embedded) start() error {
@@ -106,7 +106,7 @@ func (e *Embedded) start() error {
 
 // Connect opens a connection that uses no socket. The caller closes it.
 func (e *Embedded) Connect() (*nats.Conn, error) {
-	nc, err := nats.Connect("", append(options(e.log), nats.InProcessServer(e.server), nats.Token(e.gate.secret))...)
+	nc, err := nats.Connect("", append(options(e.log), nats.InProcessServer(e.server), nats.Token(e.auth.secret))...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the embedded broker: %w", err)
 	}
@@ -115,7 +115,7 @@ func (e *Embedded) Connect() (*nats.Conn, error) {
 
 // Close stops the server, and returns when it has let go of its files.
 func (e *Embedded) Close() {
-	e.gate.close()
+	e.auth.close()
 	e.mending.Wait()
 	e.server.Shutdown()
 	e.server.WaitForShutdown()

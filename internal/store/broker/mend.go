@@ -25,7 +25,7 @@ func (e *Embedded) mend(full *atomic.Bool, config server.JetStreamConfig) {
 	for {
 		select {
 		case <-time.After(mendEvery):
-		case <-e.gate.ctx.Done():
+		case <-e.auth.ctx.Done():
 			return
 		}
 		if !full.Load() || FreeSpace(config.StoreDir) < RoomToWrite {
@@ -43,9 +43,9 @@ func (e *Embedded) mend(full *atomic.Bool, config server.JetStreamConfig) {
 // reopen cuts this process's connections meanwhile, since a stream that is not
 // loaded yet would be reported as deleted.
 func (e *Embedded) reopen(full *atomic.Bool, config server.JetStreamConfig) error {
-	e.gate.shut.Lock()
-	defer e.gate.shut.Unlock()
-	e.gate.expel(e.server.GlobalAccount())
+	e.auth.shut.Lock()
+	defer e.auth.shut.Unlock()
+	e.auth.disconnect(e.server.GlobalAccount())
 	if err := e.server.ShutdownJetStream(); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (x *exchange) answer(out any) error {
 		x.stream(*out)
 	default:
 		body, err := wire.Marshal(out)
-		if err := cmp.Or(err, x.roomToAnswer(len(body))); err != nil {
+		if err := cmp.Or(err, x.reserveToAnswer(len(body))); err != nil {
 			return err
 		}
 		x.doneListing()

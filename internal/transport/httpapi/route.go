@@ -82,7 +82,7 @@ func does[In, Out any](call func(*exchange, In) (Out, error)) action {
 		if err != nil {
 			return err
 		}
-		if err := x.roomToDecode(body); err != nil {
+		if err := x.reserveToDecode(body); err != nil {
 			return err
 		}
 		in, err := decode(body)

@@ -14,26 +14,26 @@ import (
 	"github.com/countersign-ledger/countersign/internal/transport/wire"
 )
 
-// guestPrefix, and then the sender's ID, begins the subject of a request that
+// agentPrefix, and then the sender's ID, begins the subject of a request that
 // came through the embedded broker. No agent can publish there by itself.
-const guestPrefix = name + ".from"
+const agentPrefix = name + ".from"
 
-func (a *API) door() broker.Door {
-	return broker.Door{Public: name, Private: guestPrefix, Patience: service.LongestWait + time.Minute, Identify: a.identifyGuest}
+func (a *API) access() broker.AgentAccess {
+	return broker.AgentAccess{Public: name, Private: agentPrefix, Patience: service.LongestWait + time.Minute, Identify: a.identifyConnection}
 }
 
-func (a *API) identifyGuest(ctx context.Context, token string) (broker.Guest, error) {
+func (a *API) identifyConnection(ctx context.Context, token string) (broker.AgentIdentity, error) {
 	caller, err := a.identifyAgent(ctx, token)
 	if code := refusal.CodeOf(err); code == refusal.Unauthenticated || code == refusal.Forbidden {
-		return broker.Guest{}, broker.ErrRefused
+		return broker.AgentIdentity{}, broker.ErrRefused
 	}
 	if err != nil {
-		return broker.Guest{}, err
+		return broker.AgentIdentity{}, err
 	}
-	if _, known := a.guests.LoadOrStore(caller.ID(), caller); !known {
-		context.AfterFunc(caller.Life(), func() { a.guests.Delete(caller.ID()) })
+	if _, known := a.agents.LoadOrStore(caller.ID(), caller); !known {
+		context.AfterFunc(caller.Life(), func() { a.agents.Delete(caller.ID()) })
 	}
-	return broker.Guest{Name: caller.ID(), Life: caller.Life()}, nil
+	return broker.AgentIdentity{Name: caller.ID(), Life: caller.Life()}, nil
 }
 
 func (a *API) identifyAgent(ctx context.Context, token string) (*service.Caller, error) {
@@ -44,13 +44,13 @@ func (a *API) identifyAgent(ctx context.Context, token string) (*service.Caller,
 	return caller, caller.CheckAgent()
 }
 
-// credentialOf is a guest's ID on the embedded broker, and otherwise a token or "".
+// credentialOf is an agent's ID on the embedded broker, and otherwise a token or "".
 func (a *API) credentialOf(r micro.Request) string {
 	if a.Embedded == nil {
 		token, _ := wire.Bearer(r.Headers().Get("Authorization"))
 		return token
 	}
-	id, _, _ := strings.Cut(strings.TrimPrefix(r.Subject(), guestPrefix+"."), ".")
+	id, _, _ := strings.Cut(strings.TrimPrefix(r.Subject(), agentPrefix+"."), ".")
 	return id
 }
 
@@ -69,7 +69,7 @@ func (a *API) holderOf(credential string) (*service.Caller, error) {
 	case a.Embedded == nil:
 		return a.identifyAgent(a.ctx, credential)
 	}
-	if caller, found := a.guests.Load(credential); found {
+	if caller, found := a.agents.Load(credential); found {
 		return caller.(*service.Caller), nil
 	}
 	return nil, decide.ErrUnauthenticated

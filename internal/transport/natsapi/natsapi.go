@@ -41,7 +41,7 @@ type API struct {
 	Config
 	micro  micro.Service
 	load   load
-	guests sync.Map // Caller.ID → *service.Caller
+	agents sync.Map // Caller.ID → *service.Caller
 	ctx    context.Context
 	cutOff context.CancelFunc
 }
@@ -65,7 +65,7 @@ func Start(config Config) (_ *API, err error) {
 		return nil, err
 	}
 	if a.Embedded != nil {
-		err = a.Embedded.Admit(a.door())
+		err = a.Embedded.Admit(a.access())
 	}
 	return a, err
 }
@@ -73,7 +73,7 @@ func Start(config Config) (_ *API, err error) {
 func (a *API) add(e endpoint) error {
 	prefix := name
 	if a.Embedded != nil {
-		prefix = guestPrefix + ".*"
+		prefix = agentPrefix + ".*"
 	}
 	return a.micro.AddEndpoint(e.name, micro.HandlerFunc(func(r micro.Request) { a.accept(e, r) }),
 		micro.WithEndpointSubject(prefix+"."+e.subject),

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// agenda holds one due time for each of some orders.
-type agenda struct {
+// timerQueue holds one due time for each of some orders.
+type timerQueue struct {
 	entries entries
 	byOrder map[string]*entry
 }
@@ -17,32 +17,32 @@ type entry struct {
 	index int
 }
 
-func newAgenda() *agenda { return &agenda{byOrder: map[string]*entry{}} }
+func newTimerQueue() *timerQueue { return &timerQueue{byOrder: map[string]*entry{}} }
 
-func (a *agenda) set(order string, due time.Time) {
-	if e, found := a.byOrder[order]; found {
+func (q *timerQueue) set(order string, due time.Time) {
+	if e, found := q.byOrder[order]; found {
 		e.due = due
-		heap.Fix(&a.entries, e.index)
+		heap.Fix(&q.entries, e.index)
 		return
 	}
 	e := &entry{order: order, due: due}
-	a.byOrder[order] = e
-	heap.Push(&a.entries, e)
+	q.byOrder[order] = e
+	heap.Push(&q.entries, e)
 }
 
-func (a *agenda) drop(order string) {
-	if e, found := a.byOrder[order]; found {
-		heap.Remove(&a.entries, e.index)
-		delete(a.byOrder, order)
+func (q *timerQueue) drop(order string) {
+	if e, found := q.byOrder[order]; found {
+		heap.Remove(&q.entries, e.index)
+		delete(q.byOrder, order)
 	}
 }
 
 // take removes and returns up to most orders that are due, earliest first.
-func (a *agenda) take(now time.Time, most int) []string {
+func (q *timerQueue) take(now time.Time, most int) []string {
 	var due []string
-	for len(due) < most && len(a.entries) > 0 && !a.entries[0].due.After(now) {
-		due = append(due, a.entries[0].order)
-		a.drop(a.entries[0].order)
+	for len(due) < most && len(q.entries) > 0 && !q.entries[0].due.After(now) {
+		due = append(due, q.entries[0].order)
+		q.drop(q.entries[0].order)
 	}
 	return due
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
-// Room is what one kind of caller may have under way at once. One credential
+// Quota is what one kind of caller may have under way at once. One credential
 // may take half of each, so that it cannot shut out the rest.
-type Room struct {
+type Quota struct {
 	Requests int
 	// Waits are the requests that stay open on purpose. They are counted apart.
 	Waits int
@@ -30,40 +30,40 @@ var (
 	errBytes    = refusal.New(refusal.TooMany, "Too many bytes of bodies and answers are under way. Nothing was changed. Try again in a moment.")
 )
 
-// lane hands out a [Room].
-type lane struct {
-	room Room
+// pool hands out a [Quota].
+type pool struct {
+	quota Quota
 
 	mu      sync.Mutex
-	used    Room
+	used    Quota
 	holders map[string]*holder
 }
 
 // holder is one credential, while it has anything under way.
 type holder struct {
 	id      string
-	used    Room
+	used    Quota
 	listing chan struct{}
 }
 
-// pass is one request's part of a lane.
-type pass struct {
-	lane   *lane
+// share is one request's part of a pool.
+type share struct {
+	pool   *pool
 	holder *holder
-	taken  Room
+	taken  Quota
 }
 
-func newLane(room Room) *lane { return &lane{room: room, holders: map[string]*holder{}} }
+func newPool(quota Quota) *pool { return &pool{quota: quota, holders: map[string]*holder{}} }
 
-// enter returns a pass, to be given back with leave.
-func (l *lane) enter(id string, wanted Room) (*pass, *refusal.Error) {
+// enter returns a share, to be given back with leave.
+func (l *pool) enter(id string, wanted Quota) (*share, *refusal.Error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	h := l.holders[id]
 	if h == nil {
 		h = &holder{id: id, listing: make(chan struct{}, listsAtOnce)}
 	}
-	p := &pass{lane: l, holder: h}
+	p := &share{pool: l, holder: h}
 	if err := p.takeLocked(wanted); err != nil {
 		return nil, err
 	}
@@ -71,49 +71,49 @@ func (l *lane) enter(id string, wanted Room) (*pass, *refusal.Error) {
 	return p, nil
 }
 
-// takeBytes succeeds while any room is left, so that nothing is too large ever to pass.
-func (p *pass) takeBytes(count int) error {
-	p.lane.mu.Lock()
-	defer p.lane.mu.Unlock()
-	if refused := p.takeLocked(Room{Bytes: count}); refused != nil {
+// takeBytes succeeds while any of the quota is left, so that nothing is too large ever to pass.
+func (p *share) takeBytes(count int) error {
+	p.pool.mu.Lock()
+	defer p.pool.mu.Unlock()
+	if refused := p.takeLocked(Quota{Bytes: count}); refused != nil {
 		return refused
 	}
 	return nil
 }
 
-func (p *pass) takeLocked(wanted Room) *refusal.Error {
-	room, all, own := p.lane.room, p.lane.used, p.holder.used
-	full := func(room, all, own int) bool { return all >= room || p.holder.id != "" && own >= room/2 }
+func (p *share) takeLocked(wanted Quota) *refusal.Error {
+	quota, all, own := p.pool.quota, p.pool.used, p.holder.used
+	full := func(quota, all, own int) bool { return all >= quota || p.holder.id != "" && own >= quota/2 }
 	switch {
-	case wanted.Requests > 0 && full(room.Requests, all.Requests, own.Requests):
+	case wanted.Requests > 0 && full(quota.Requests, all.Requests, own.Requests):
 		return errRequests
-	case wanted.Waits > 0 && full(room.Waits, all.Waits, own.Waits):
+	case wanted.Waits > 0 && full(quota.Waits, all.Waits, own.Waits):
 		return errWaits
-	case wanted.Bytes > smallBytes && full(room.Bytes, all.Bytes-p.taken.Bytes, own.Bytes-p.taken.Bytes):
+	case wanted.Bytes > smallBytes && full(quota.Bytes, all.Bytes-p.taken.Bytes, own.Bytes-p.taken.Bytes):
 		return errBytes
 	}
 	p.count(wanted, 1)
 	return nil
 }
 
-func (p *pass) count(change Room, sign int) {
-	for _, used := range [...]*Room{&p.lane.used, &p.holder.used, &p.taken} {
+func (p *share) count(change Quota, sign int) {
+	for _, used := range [...]*Quota{&p.pool.used, &p.holder.used, &p.taken} {
 		used.Requests += sign * change.Requests
 		used.Waits += sign * change.Waits
 		used.Bytes += sign * change.Bytes
 	}
 }
 
-func (p *pass) leave() {
-	p.lane.mu.Lock()
-	defer p.lane.mu.Unlock()
-	if p.count(p.taken, -1); p.holder.used == (Room{}) {
-		delete(p.lane.holders, p.holder.id)
+func (p *share) leave() {
+	p.pool.mu.Lock()
+	defer p.pool.mu.Unlock()
+	if p.count(p.taken, -1); p.holder.used == (Quota{}) {
+		delete(p.pool.holders, p.holder.id)
 	}
 }
 
 // awaitListing waits for the credential's turn to make a list.
-func (p *pass) awaitListing(ctx context.Context) (done func(), err error) {
+func (p *share) awaitListing(ctx context.Context) (done func(), err error) {
 	select {
 	case p.holder.listing <- struct{}{}:
 		return sync.OnceFunc(func() { <-p.holder.listing }), nil

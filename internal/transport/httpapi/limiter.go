@@ -15,25 +15,25 @@ import (
 	"github.com/countersign-ledger/countersign/internal/transport/wire"
 )
 
-// Rooms keeps three kinds of caller apart, so that none can crowd out another.
-type Rooms struct {
+// Quotas keeps three kinds of caller apart, so that none can crowd out another.
+type Quotas struct {
 	// Operators have the role operator or admin, by token or by session.
-	Operators Room
+	Operators Quota
 	// Programs have any other live credential.
-	Programs Room
-	// Strangers have none: health checks, signing in, and bad tokens.
-	Strangers Room
+	Programs Quota
+	// Anonymous have none: health checks, signing in, and bad tokens.
+	Anonymous Quota
 }
 
-// DefaultRooms leave a quarter of an account's queue free of all but operators.
-var DefaultRooms = Rooms{
-	Operators: Room{Requests: 512, Waits: 512, Bytes: 32 << 20},
-	Programs:  Room{Requests: 768, Waits: 2048, Bytes: 64 << 20},
-	Strangers: Room{Requests: 256, Waits: 64, Bytes: 8 << 20},
+// DefaultQuotas leave a quarter of an account's queue free of all but operators.
+var DefaultQuotas = Quotas{
+	Operators: Quota{Requests: 512, Waits: 512, Bytes: 32 << 20},
+	Programs:  Quota{Requests: 768, Waits: 2048, Bytes: 64 << 20},
+	Anonymous: Quota{Requests: 256, Waits: 64, Bytes: 8 << 20},
 }
 
 const (
-	// smallBytes need no room of their own, since requests are counted too. So
+	// smallBytes need no quota of their own, since requests are counted too. So
 	// no large body or answer stands in the way of a revocation.
 	smallBytes = 16 << 10
 	// largestBody is the inbox's largest form. Anything longer is refused unread.
@@ -44,84 +44,84 @@ const (
 	pageTimeout = 2 * time.Minute
 )
 
-type passKey struct{}
+type shareKey struct{}
 
-// door lets in what there is room for, and refuses the rest at once.
-type door struct {
-	regulars                       *service.Regulars
-	operators, programs, strangers *lane
-	// stops is as large as the operators' room, and only for what withdraws authority.
-	stops *lane
+// limiter lets in what there is room for, and refuses the rest at once.
+type limiter struct {
+	credentials                    *service.CredentialCache
+	operators, programs, anonymous *pool
+	// stops is as large as the operators' quota, and only for what withdraws authority.
+	stops *pool
 	next  http.Handler
 }
 
-// Door bounds what a handler of the API and the inbox has under way.
-func Door(rooms Rooms, regulars *service.Regulars, next http.Handler) http.Handler {
-	return &door{regulars, newLane(rooms.Operators), newLane(rooms.Programs), newLane(rooms.Strangers), newLane(rooms.Operators), next}
+// Limiter bounds what a handler of the API and the inbox has under way.
+func Limiter(quotas Quotas, credentials *service.CredentialCache, next http.Handler) http.Handler {
+	return &limiter{credentials, newPool(quotas.Operators), newPool(quotas.Programs), newPool(quotas.Anonymous), newPool(quotas.Operators), next}
 }
 
-func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (l *limiter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/healthz" && r.ContentLength == 0 {
-		d.next.ServeHTTP(w, r)
+		l.next.ServeHTTP(w, r)
 		return
 	}
 	forAPI := Owns(r.URL.Path)
-	who := d.recognize(r, forAPI)
-	sender, lane := ledger.Sender{ID: cmp.Or(who.ID, "stranger")}, d.laneOf(who)
+	who := l.recognize(r, forAPI)
+	sender, pool := ledger.Sender{ID: cmp.Or(who.ID, "anonymous")}, l.poolOf(who)
 	if who.Decides && stops(r) {
-		sender.Priority, lane = ledger.Stopping, d.stops
+		sender.Priority, pool = ledger.Stopping, l.stops
 	}
-	p, refused := lane.enter(who.ID, needs(r))
+	p, refused := pool.enter(who.ID, needs(r))
 	if refused != nil {
-		turnAway(w, r, refused, forAPI)
+		refuseAtOnce(w, r, refused, forAPI)
 		return
 	}
 	defer p.leave()
 	if !forAPI && who.ID != "" && r.Method == http.MethodGet && p.taken.Waits == 0 {
 		done, err := p.awaitListing(r.Context())
 		if err != nil {
-			turnAway(w, r, errRequests, forAPI)
+			refuseAtOnce(w, r, errRequests, forAPI)
 			return
 		}
 		defer done()
 	}
-	if lane == d.operators && p.taken.Waits == 0 {
+	if pool == l.operators && p.taken.Waits == 0 {
 		sender.Priority = ledger.Reserved
 	}
-	r = r.WithContext(ledger.WithSender(context.WithValue(r.Context(), passKey{}, p), sender))
+	r = r.WithContext(ledger.WithSender(context.WithValue(r.Context(), shareKey{}, p), sender))
 	if r.ContentLength < 0 {
-		r.Body = &meteredBody{ReadCloser: r.Body, pass: p}
+		r.Body = &meteredBody{ReadCloser: r.Body, share: p}
 	}
 	switch {
 	case !forAPI && who.ID == "":
-		setDeadlines(w, r, strangerTimeout, pageTimeout)
+		setDeadlines(w, r, anonymousTimeout, pageTimeout)
 	case !forAPI:
 		setDeadlines(w, r, pageTimeout, pageTimeout)
 	}
-	d.next.ServeHTTP(w, r)
+	l.next.ServeHTTP(w, r)
 }
 
-func (d *door) recognize(r *http.Request, forAPI bool) service.Regular {
+func (l *limiter) recognize(r *http.Request, forAPI bool) service.CachedCredential {
 	if forAPI {
-		token, _ := wire.Bearer(r.Header.Get("Authorization")) // without one, it is a stranger
-		return d.regulars.ByToken(token)
+		token, _ := wire.Bearer(r.Header.Get("Authorization")) // without one, it is anonymous
+		return l.credentials.ByToken(token)
 	}
 	for _, cookie := range r.Cookies() { // a browser sends those of the host's other ports too
-		if who := d.regulars.BySession(r.Context(), cookie.Value); who.ID != "" {
+		if who := l.credentials.BySession(r.Context(), cookie.Value); who.ID != "" {
 			return who
 		}
 	}
-	return service.Regular{}
+	return service.CachedCredential{}
 }
 
-func (d *door) laneOf(who service.Regular) *lane {
+func (l *limiter) poolOf(who service.CachedCredential) *pool {
 	switch {
 	case who.Decides:
-		return d.operators
+		return l.operators
 	case who.ID != "":
-		return d.programs
+		return l.programs
 	}
-	return d.strangers
+	return l.anonymous
 }
 
 // stops reports whether a request to the API or the inbox withdraws authority.
@@ -133,17 +133,17 @@ func stops(r *http.Request) bool {
 	return r.Method == http.MethodPost && (verb == "pause" || verb == "revoke" || verb == "cancel")
 }
 
-func needs(r *http.Request) Room {
+func needs(r *http.Request) Quota {
 	size := int(min(max(r.ContentLength, 0), largestBody))
 	asked := r.URL.Path
 	waits := asked == "/v1/events" || path.Base(asked) == "changes" || strings.HasPrefix(asked, "/v1/orders/") && r.URL.RawQuery != ""
 	if waits && r.Method == http.MethodGet {
-		return Room{Waits: 1, Bytes: size}
+		return Quota{Waits: 1, Bytes: size}
 	}
-	return Room{Requests: 1, Bytes: size}
+	return Quota{Requests: 1, Bytes: size}
 }
 
-func turnAway(w http.ResponseWriter, r *http.Request, refused *refusal.Error, forAPI bool) {
+func refuseAtOnce(w http.ResponseWriter, r *http.Request, refused *refusal.Error, forAPI bool) {
 	setDeadlines(w, r, refusedBodyTimeout, writeTimeout)
 	setCommonHeaders(w)
 	if forAPI {
@@ -166,36 +166,36 @@ func setDeadlines(w http.ResponseWriter, r *http.Request, read, write time.Durat
 // meteredBody is a body of unknown length. Once it is not small, it counts as the largest.
 type meteredBody struct {
 	io.ReadCloser
-	pass *pass
-	read int
+	share *share
+	read  int
 }
 
 func (b *meteredBody) Read(into []byte) (int, error) {
 	n, err := b.ReadCloser.Read(into)
 	wasSmall := b.read <= smallBytes
 	if b.read += n; wasSmall && b.read > smallBytes {
-		if refused := b.pass.takeBytes(wire.MaxBodyBytes); refused != nil {
+		if refused := b.share.takeBytes(wire.MaxBodyBytes); refused != nil {
 			return n, refused
 		}
 	}
 	return n, err
 }
 
-// roomToDecode counts a body by what it becomes.
-func (x *exchange) roomToDecode(body []byte) error {
+// reserveToDecode counts a body by what it becomes.
+func (x *exchange) reserveToDecode(body []byte) error {
 	weight := wire.Weight(body)
 	if weight > wire.MaxWeight {
 		return wire.ErrTooHeavy
 	}
-	if p := passOf(x.ctx); p != nil && weight > smallBytes {
+	if p := shareOf(x.ctx); p != nil && weight > smallBytes {
 		return p.takeBytes(weight - len(body))
 	}
 	return nil
 }
 
-// roomToAnswer refuses only a read, since a change must be told of.
-func (x *exchange) roomToAnswer(size int) error {
-	if p := passOf(x.ctx); p != nil && size > smallBytes {
+// reserveToAnswer refuses only a read, since a change must be told of.
+func (x *exchange) reserveToAnswer(size int) error {
+	if p := shareOf(x.ctx); p != nil && size > smallBytes {
 		if err := p.takeBytes(size); x.r.Method == http.MethodGet {
 			return err
 		}
@@ -206,7 +206,7 @@ func (x *exchange) roomToAnswer(size int) error {
 // inTurn makes a call wait for its credential's turn, which it holds until the answer is made.
 func inTurn[In, Out any](call func(*exchange, In) (Out, error)) func(*exchange, In) (Out, error) {
 	return func(x *exchange, in In) (out Out, err error) {
-		if p := passOf(x.ctx); p != nil {
+		if p := shareOf(x.ctx); p != nil {
 			if x.listed, err = p.awaitListing(x.ctx); err != nil {
 				return out, err
 			}
@@ -221,11 +221,11 @@ func (x *exchange) doneListing() {
 	}
 }
 
-func passOf(ctx context.Context) *pass {
-	p, _ := ctx.Value(passKey{}).(*pass)
+func shareOf(ctx context.Context) *share {
+	p, _ := ctx.Value(shareKey{}).(*share)
 	return p
 }
 
-// strangerTimeout is ample for a sign-in form, and keeps stalled ones from
-// holding the room that an operator needs in order to sign in.
-const strangerTimeout = 3 * time.Second
+// anonymousTimeout is ample for a sign-in form, and keeps stalled ones from
+// holding the quota that an operator needs in order to sign in.
+const anonymousTimeout = 3 * time.Second
