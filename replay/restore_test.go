@@ -47,7 +47,7 @@ func TestWhatARestoreForbidsIsCaught(t *testing.T) {
 			p := w.approved(w.tubs(6), "lucy")
 			w.commit(events.Restored{}, events.Resumed{By: "lucy"})
 			wrong(w, p)
-			assertLastIsWrong(t, w, reason)
+			_ = assertLastIsWrong(t, w, reason)
 		})
 	}
 }
