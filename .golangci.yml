@@ -114,9 +114,10 @@ linters:
             - github.com/countersign-ledger/countersign/internal/send/
             - github.com/countersign-ledger/countersign/internal/store/
             - github.com/countersign-ledger/countersign/internal/core/
+            - github.com/countersign-ledger/countersign/internal/text/
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: send imports only store and core
+              desc: send imports only store, core and text
         service:
           list-mode: lax
           files: ["${config-path}/internal/service/**", "!$test"]

@@ -10,10 +10,10 @@ import (
 	"iter"
 	"strconv"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/encoding"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/text/charset"
 )
 
 // A line has one layout, so that a commit's signed bytes can be cut from it
@@ -48,7 +48,7 @@ func AppendLine(dst []byte, m events.Message, stray bool) []byte {
 // error, which names the line: a [*Fault], unless reading itself failed.
 func Lines(r io.Reader) iter.Seq2[events.Message, error] {
 	return func(yield func(events.Message, error) bool) {
-		scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+		scanner := bufio.NewScanner(charset.NewReader(r, encoding.Nop))
 		scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
 		line, afterBlank := 1, false
 		for scanner.Scan() {

@@ -66,7 +66,7 @@ func (r *reconciling) addFlags(command *cobra.Command) {
 	flags.StringSliceVar(&r.options.NotBought, "not-bought", nil, "more `STATUSES` that mean none did")
 	flags.StringVar(&r.options.Table.Decimal, "decimal", "", "the decimal `MARK`: point or comma (default: found)")
 	flags.StringVar(&r.options.Table.Delimiter, "delimiter", "", "the `MARK` between cells: comma, semicolon, tab or pipe (default: found)")
-	flags.StringVar(&r.options.Table.Encoding, "encoding", "", "the statement's encoding, by a `NAME` such as windows-1250 (default: found)")
+	flags.StringVar(&r.options.Table.Encoding, "encoding", "", "the statement's encoding, by a `NAME` such as windows-1252 (default: UTF-8)")
 	for _, name := range []string{"id-column", "reference-column", "amount-column", "status-column", "currency-column", "payments", "bought", "not-bought", "decimal", "delimiter", "encoding"} {
 		command.MarkFlagsMutuallyExclusive("lookup", name)
 	}

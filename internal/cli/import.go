@@ -58,7 +58,7 @@ func tableFlags(command *cobra.Command, options *table.Options) {
 	flags := command.Flags()
 	flags.StringVar(&options.Decimal, "decimal", "", "the decimal `MARK`: point or comma (default: found for each column)")
 	flags.StringVar(&options.Delimiter, "delimiter", "", "the `MARK` between cells: comma, semicolon, tab or pipe (default: found)")
-	flags.StringVar(&options.Encoding, "encoding", "", "the file's encoding, by a `NAME` such as windows-1250 (default: found)")
+	flags.StringVar(&options.Encoding, "encoding", "", "the file's encoding, by a `NAME` such as windows-1252 (default: UTF-8)")
 }
 
 func (s *session) importRecords(path string, options importOptions) error {

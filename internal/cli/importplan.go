@@ -20,7 +20,6 @@ const mostPreviewed = 20 // of the new records, and of the changed: a screenful
 // importPlan is what importing a file does.
 type importPlan struct {
 	Kind      string          `json:"kind"`
-	Encoding  string          `json:"guessed_encoding,omitempty"`
 	Columns   []importColumn  `json:"columns"`
 	New       []newRecord     `json:"new"`
 	Changed   []changedRecord `json:"changed"`
@@ -65,7 +64,7 @@ func (s *session) planImport(path string, options importOptions) (*importPlan, e
 	if err := file.typeColumns(options, stored); err != nil {
 		return nil, fileFault(path, err)
 	}
-	plan := &importPlan{Kind: options.kind, Encoding: file.GuessedEncoding, Columns: file.columns, Nameless: file.nameless, whole: options.dryRun}
+	plan := &importPlan{Kind: options.kind, Columns: file.columns, Nameless: file.nameless, whole: options.dryRun}
 	return plan, fileFault(path, plan.compare(file, stored, options.merge))
 }
 
@@ -140,7 +139,7 @@ func fieldChanges(from, to recordFields) (changes []fieldChange) {
 }
 
 func (p *importPlan) details() text {
-	return p.encodingNote() + p.columnList() + "\n" + p.recordList() + p.namelessNote() +
+	return p.columnList() + "\n" + p.recordList() + p.namelessNote() +
 		line("%d new, %d changed, %d unchanged.", len(p.New), len(p.Changed), p.Unchanged)
 }
 
@@ -149,13 +148,6 @@ func (p *importPlan) namelessNote() text {
 		return ""
 	}
 	return line("Rows with no name, passed over: %d.", p.Nameless)
-}
-
-func (p *importPlan) encodingNote() text {
-	if p.Encoding == "" {
-		return ""
-	}
-	return line("The file is not UTF-8, and was read as %s. If letters look wrong, give --encoding.", p.Encoding)
 }
 
 func (p *importPlan) columnList() text {

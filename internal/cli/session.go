@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +10,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/charset"
 )
 
 const (
@@ -123,7 +124,11 @@ func (s *session) readJSON(name, argument string, code refusal.Code) (value even
 		if raw, err = s.readFile(path); err != nil {
 			return "", err
 		}
-		raw = bytes.TrimPrefix(raw, []byte("\uFEFF")) // as some editors save a file
+		decoded, err := charset.Decode(raw, encoding.Nop)
+		if err != nil {
+			return "", refusal.New(code, "%s: %v.", name, err)
+		}
+		raw = []byte(decoded)
 	}
 	if value, err = events.Canonical(raw); err != nil {
 		return "", refusal.New(code, "%s: %v.", name, err)

@@ -9,8 +9,9 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/encoding"
+
+	"github.com/countersign-ledger/countersign/internal/text/charset"
 )
 
 // envFile is a file of NAME=value lines. The last line for a name counts.
@@ -38,13 +39,14 @@ func (s *Store) readFile() (envFile, error) {
 		return envFile{}, nil
 	}
 	data, err := os.ReadFile(filepath.Join(s.dir, s.account+".env"))
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s cannot be read; make it a text file that the sender's user may read", s.fileName())
 	}
-	return parseFile(string(data)), nil
+	text, err := charset.Decode(data, encoding.Nop)
+	if err != nil {
+		return nil, fmt.Errorf("%s, %w", s.fileName(), err)
+	}
+	return parseFile(text), nil
 }
 
 func parseFile(text string) envFile {

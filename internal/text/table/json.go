@@ -178,3 +178,5 @@ func (o *objects) explain(err error) error {
 	}
 	return fmt.Errorf("line %d: this is not valid JSON (%w); correct it", line, syntax.Err)
 }
+
+func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }

@@ -1,5 +1,5 @@
 // Package table reads tables as people and spreadsheets save them: CSV, TSV,
-// JSON and JSON Lines, in UTF-8, UTF-16 or Windows-1252. It guesses no value.
+// JSON and JSON Lines, in Unicode or a named encoding. It guesses no value.
 // What could mean two things is refused with its row and column as a
 // spreadsheet shows them, and with the option that settles it.
 //
@@ -75,9 +75,6 @@ type Table struct {
 	// Keyed is set for a JSON object from name to object. The names are the
 	// first column, which takes the first required header, or else has none.
 	Keyed bool
-	// GuessedEncoding is set if the file is not Unicode and no option named its
-	// encoding. Whoever previews the table should show it.
-	GuessedEncoding string
 
 	unit    string // what a Row's Number counts
 	places  []int  // each column's place in a spreadsheet; nil for JSON
@@ -90,11 +87,11 @@ func Read(file io.Reader, options Options) (*Table, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	text, guessed, err := readText(file, options.Encoding)
+	text, err := readText(file, options.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{GuessedEncoding: guessed, decimal: decimals[options.Decimal]}
+	t := &Table{decimal: decimals[options.Decimal]}
 	if isJSON(text) && options.Delimiter == "" {
 		err = t.openJSON(text, options.Required)
 	} else {

@@ -47,9 +47,9 @@ func TestAListReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"clean":         clean,
 		"BOM":           "\ufeff" + clean,
 		"UTF-16":        wide(unicode.LittleEndian, unicode.UseBOM),
-		"bare UTF-16":   wide(unicode.BigEndian, unicode.IgnoreBOM),
+		"UTF-16 BE":     wide(unicode.BigEndian, unicode.UseBOM),
 		"old Mac":       strings.ReplaceAll(clean, "\n", "\r"),
-		"German Excel":  "[Draft] Prices, May;;;\r\n;;;\r\n;SKU;Unit Price;\r\n;007;2,50 \x80;\r\n;;;\r\n;caf\xe9;1.234 \x80;\r\n",
+		"German Excel":  "[Draft] Prices, May;;;\r\n;;;\r\n;SKU;Unit Price;\r\n;007;2,50 €;\r\n;;;\r\n;café;1.234 €;\r\n",
 		"tabs":          "\"Best\" prices\nSKU\nSKU\tUNIT-PRICE\n007\t$2.50\ncafé\t$1,234",
 		"sep":           "sep=;\nsku;unitPrice\n=\"007\";2,5\n\"=\"\"café\"\"\";1\u00a0234\n",
 		"spaces":        "sku , unit_price\n007, 2.5 ,\ncafé, \"1,234.00\" ,\n",
@@ -121,15 +121,15 @@ func TestOptionsSettleWhatTheFileLeavesOpen(t *testing.T) {
 	assert.ErrorContains(t, err, "against --decimal comma")
 }
 
-func TestWindows1250IsNotTakenFor1252(t *testing.T) {
-	for _, word := range []string{"Mas\xb3o", "\xa3\xf3d\x9f", "M\xb9ka", "Ry\xbf", "St\xf3\xb3"} {
+func TestNoEncodingIsGuessed(t *testing.T) {
+	for _, word := range []string{"Mas\xb3o", "\xa3\xf3d\x9f", "M\xb9ka", "Ry\xbf", "caf\xe9", "a\x00b\x00"} {
 		_, err := prices("sku;unit_price\n"+word+";2", table.Options{})
-		assert.ErrorContains(t, err, "--encoding windows-1250", word)
+		assert.ErrorContains(t, err, "line 2: this line is not text in the file's encoding; save the file as UTF-8, or name its encoding", word)
 	}
 	list, err := prices("sku;unit_price\nMas\xb3o;2", table.Options{Encoding: "windows-1250"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Masło=2"}, list)
-	list, err = prices("sku;unit_price\n\xbfQu\xe9 cm\xb3?;\xa32", table.Options{})
+	list, err = prices("sku;unit_price\n\xbfQu\xe9 cm\xb3?;\xa32", table.Options{Encoding: "windows-1252"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"¿Qué cm³?=2"}, list)
 }
