@@ -45,7 +45,7 @@ func (l *Log) Append(ctx context.Context, id string, m events.Message) error {
 		return l.failed("append to", errors.New("a message's sequence starts at 1"))
 	}
 	a := appending{log: l, id: id, message: m, began: time.Now()}
-	pause := backoff{next: time.Millisecond, longest: 100 * time.Millisecond}
+	pause := pauses(time.Millisecond, 100*time.Millisecond)
 	for {
 		settled, err := a.try(ctx)
 		switch {
@@ -53,7 +53,7 @@ func (l *Log) Append(ctx context.Context, id string, m events.Message) error {
 			return nil
 		case settled:
 			return l.failed("append to", err)
-		case l.conn.IsClosed() || !pause.wait(ctx):
+		case l.conn.IsClosed() || !sleep(ctx, pause.NextBackOff()):
 			return l.failed("append to", a.abandon(ctx, err))
 		}
 	}

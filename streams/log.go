@@ -5,10 +5,10 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"regexp"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -162,18 +162,17 @@ func newMessage(sequence uint64, header nats.Header, data []byte) events.Message
 	return events.Message{Sequence: sequence, Data: data, Signature: signature}
 }
 
-// backoff spaces out tries, at random so that rivals fall out of step.
-type backoff struct{ next, longest time.Duration }
+// pauses spaces out tries, at random so that rivals fall out of step.
+func pauses(first, longest time.Duration) backoff.ExponentialBackOff {
+	return backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 1. / 3}
+}
 
-// wait reports false if ctx ends first.
-func (b *backoff) wait(ctx context.Context) bool {
-	timer := time.NewTimer(b.next/2 + rand.N(b.next/2)) //nolint:gosec // jitter is no secret
-	defer timer.Stop()
-	b.next = min(2*b.next, b.longest)
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false
-	case <-timer.C:
+	case <-time.After(d):
 		return true
 	}
 }

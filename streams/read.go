@@ -69,8 +69,8 @@ func (r *reader) deliver(m events.Message) {
 // follow runs consumers until one has delivered something and ended. Between
 // them it asks the leader, so a broker that allows no consumer is still followed.
 func (r *reader) follow(ctx context.Context) error {
-	pause := backoff{next: 20 * time.Millisecond, longest: 500 * time.Millisecond}
-	for !r.done() && !r.consume(ctx) && pause.wait(ctx) {
+	pause := pauses(20*time.Millisecond, 500*time.Millisecond)
+	for !r.done() && !r.consume(ctx) && sleep(ctx, pause.NextBackOff()) {
 		if r.log.conn.IsClosed() {
 			return r.log.failed("follow", nats.ErrConnectionClosed)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/store/atomicfile"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/streams"
 )
@@ -81,7 +82,7 @@ func (n *node) openDefault(ctx context.Context, l *ledger.Ledger, first *policy.
 func (n *node) openWithAdmin(ctx context.Context, l *ledger.Ledger, first *policy.Policy) error {
 	path := filepath.Join(n.Data, "admin.token")
 	secret, admin := service.NewToken(defaultAccount, n.Admin, events.Admin)
-	if err := writeFile(path, []byte(secret+"\n")); err != nil {
+	if err := atomicfile.Write(path, []byte(secret+"\n")); err != nil {
 		return err
 	}
 	_, err := l.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) {

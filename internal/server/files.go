@@ -14,31 +14,12 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/store/atomicfile"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
 // headEvery is how often the head is synced.
 const headEvery = time.Second
-
-// writeFile replaces a file durably and at once, readable by its owner alone.
-func writeFile(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = errors.Join(dir.Sync(), dir.Close()) // not every system can sync a directory
-	}
-	return nil
-}
 
 // headFile keeps how far an account's log has reached, outside the broker's
 // store. Nothing else could tell a log that lost its tail, or all of itself,
@@ -83,7 +64,7 @@ func record(head ledger.Head) []byte {
 }
 
 // write replaces the head durably.
-func (f headFile) write(head ledger.Head) error { return writeFile(string(f), record(head)) }
+func (f headFile) write(head ledger.Head) error { return atomicfile.Write(string(f), record(head)) }
 
 // headKeeper writes the head after each commit, before its callers are answered
 // and its admissions sent. That survives the process. Syncing, which survives

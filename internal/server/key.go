@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/countersign-ledger/countersign/internal/store/atomicfile"
 )
 
 const keyBlockType = "PRIVATE KEY"
@@ -27,7 +29,7 @@ func NewKey(path string) (publicKey string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return base64.StdEncoding.EncodeToString(public), writeFile(path, pem.EncodeToMemory(&pem.Block{Type: keyBlockType, Bytes: der}))
+	return base64.StdEncoding.EncodeToString(public), atomicfile.Write(path, pem.EncodeToMemory(&pem.Block{Type: keyBlockType, Bytes: der}))
 }
 
 func readKey(path string) (ed25519.PrivateKey, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/store/atomicfile"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
@@ -54,7 +55,7 @@ func (f *revokedFile) add(ids []string) error {
 	if len(f.ids) == before {
 		return nil
 	}
-	return writeFile(f.path, []byte(strings.Join(f.ids, "\n")+"\n"))
+	return atomicfile.Write(f.path, []byte(strings.Join(f.ids, "\n")+"\n"))
 }
 
 // keepRevoked revokes again what a restore brought back, and from then on lists

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
@@ -80,22 +82,16 @@ func (r *roster) await(ctx context.Context, account string) error {
 }
 
 func (r *roster) keep(account string, m *member) {
-	for wait := firstRetry; ; wait = min(2*wait, longestRetry) {
+	pauses := &backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: longestRetry, Multiplier: 2}
+	_, _ = backoff.Retry(r.ctx, func() (any, error) { // it gives up only when the roster closes
 		part := r.node.part()
+		defer part.close()
 		err := r.start(r.ctx, part, account)
-		r.report(account, m, err)
-		if err == nil {
+		if r.report(account, m, err); err == nil {
 			<-r.ctx.Done()
 		}
-		part.close()
-		select {
-		case <-time.After(wait):
-		case <-r.ctx.Done():
-		}
-		if r.ctx.Err() != nil {
-			return
-		}
-	}
+		return nil, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
 }
 
 // report keeps what came of a try, and logs it if it is news.

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"os"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/send/reach"
 	"github.com/countersign-ledger/countersign/internal/send/secrets"
+	"github.com/countersign-ledger/countersign/internal/text/retryafter"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -131,7 +131,7 @@ func guard(ctx context.Context, conn net.Conn) bool {
 }
 
 func readAnswer(response *http.Response, use *secrets.Use) decide.Answer {
-	answer := decide.Answer{Status: response.StatusCode, Header: response.Header, RetryAfter: retryAfter(response.Header), Redact: use.Redact}
+	answer := decide.Answer{Status: response.StatusCode, Header: response.Header, RetryAfter: retryafter.Of(response.Header), Redact: use.Redact}
 	if response.StatusCode == http.StatusSwitchingProtocols {
 		return answer // its body is the bare connection, which no deadline bounds
 	}
@@ -160,15 +160,4 @@ func describe(err error, connected bool) string {
 		return "The receiver's certificate could not be verified."
 	}
 	return "No connection could be made to the receiver."
-}
-
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(value); err == nil {
-		return time.Until(at)
-	}
-	return 0
 }

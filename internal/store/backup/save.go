@@ -7,7 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"github.com/countersign-ledger/countersign/internal/store/atomicfile"
 )
 
 // Save puts what fetch writes at path, for its owner's eyes only, once it is
@@ -17,33 +18,19 @@ func Save(ctx context.Context, path string, fetch func(context.Context, io.Write
 	if err := checkReplaceable(path); err != nil {
 		return Manifest{}, err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return Manifest{}, fmt.Errorf("write %s: %w", path, err)
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if err := fetch(ctx, file); err != nil {
-		return Manifest{}, err
-	}
-	b, err := Verify(ctx, file, nil)
-	if err != nil {
-		return Manifest{}, fmt.Errorf("what the server sent does not verify, so %s was not written: %w", path, err)
-	}
-	return b.Manifest, install(file, path)
-}
-
-func install(file *os.File, path string) error {
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = errors.Join(dir.Sync(), dir.Close()) // not every system can sync a directory
-	}
-	return nil
+	var saved Manifest
+	err := atomicfile.Fill(path, func(file *os.File) error {
+		if err := fetch(ctx, file); err != nil {
+			return err
+		}
+		b, err := Verify(ctx, file, nil)
+		if err != nil {
+			return fmt.Errorf("what the server sent does not verify, so %s was not written: %w", path, err)
+		}
+		saved = b.Manifest
+		return nil
+	})
+	return saved, err
 }
 
 func checkReplaceable(path string) error {

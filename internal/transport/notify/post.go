@@ -8,12 +8,12 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/internal/send/reach"
 	"github.com/countersign-ledger/countersign/internal/send/secrets"
+	"github.com/countersign-ledger/countersign/internal/text/retryafter"
 	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
@@ -61,7 +61,7 @@ func (n *Notifier) post(ctx context.Context, use *secrets.Use, address string, h
 		reason += ": " + strings.Join(words, " ")
 	}
 	f := safely(use, errors.New(reason))
-	f.refused, f.retryAfter = refuses(response.StatusCode), retryAfter(response.Header.Get("Retry-After"))
+	f.refused, f.retryAfter = refuses(response.StatusCode), retryafter.Of(response.Header)
 	return f
 }
 
@@ -77,16 +77,6 @@ func withoutAddress(text string, address *url.URL) string {
 		}
 	}
 	return text
-}
-
-func retryAfter(value string) time.Duration {
-	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(value); err == nil {
-		return time.Until(at)
-	}
-	return 0
 }
 
 // safely takes the address, and every secret, out of an error.

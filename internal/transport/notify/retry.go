@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
-	firstPause, longestPause = 200 * time.Millisecond, 30 * time.Second
+	firstPause, longestPause = 150 * time.Millisecond, 22 * time.Second
 	// longestRetryAfter bounds what a receiver can ask for.
 	longestRetryAfter = time.Hour
 )
@@ -40,12 +41,13 @@ func persist(ctx context.Context, log *slog.Logger, try func() error) error {
 
 func retry(ctx context.Context, log *slog.Logger, try func() error, hopeless func(*failure) bool) error {
 	logged := ""
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, MaxInterval: longestPause, Multiplier: 2, RandomizationFactor: 1. / 3}
+	for {
 		err := try()
 		if err == nil || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		wait := pause/2 + rand.N(pause/2)
+		wait := pauses.NextBackOff()
 		if f, ok := errors.AsType[*failure](err); ok {
 			if hopeless(f) {
 				return err

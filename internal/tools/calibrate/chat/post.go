@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/countersign-ledger/countersign/internal/text/retryafter"
 )
 
 const (
@@ -99,10 +100,8 @@ func (e endpoint) failure(response *http.Response, body []byte) error {
 	if !passing || said.Error.Code == "insufficient_quota" || response.Header.Get("X-Should-Retry") == "false" {
 		return backoff.Permanent(err)
 	}
-	if seconds, unread := strconv.Atoi(response.Header.Get("Retry-After")); unread == nil {
-		return fmt.Errorf("%w (%w)", err, backoff.RetryAfter(seconds))
-	} else if at, unread := http.ParseTime(response.Header.Get("Retry-After")); unread == nil {
-		return fmt.Errorf("%w (%w)", err, backoff.RetryAfter(int(time.Until(at).Seconds())+1))
+	if response.Header.Get("Retry-After") != "" {
+		return fmt.Errorf("%w (%w)", err, &backoff.RetryAfterError{Duration: retryafter.Of(response.Header)})
 	}
 	return err
 }
