@@ -2,32 +2,22 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"io"
-	"sync/atomic"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/text/table"
+	"github.com/countersign-ledger/countersign/internal/tools/importer"
 )
 
-const (
-	importWriters  = 32               // enough to share commits, and far below the server's queue
-	importPatience = 30 * time.Second // how long a server may stay out of reach
-	recordsPerPage = 500
-)
+const mostPreviewed = 20 // of the new records, of the changed, or of the orders: a screenful
 
 type importOptions struct {
-	table.Options
-	kind                             string
-	names, text, number              []string
-	skipNameless, merge, yes, dryRun bool
+	importer.RecordOptions
+	yes, dryRun bool
 }
 
 func recordsImportCommand() *cobra.Command {
@@ -41,12 +31,12 @@ unless you give --yes. Records that the file lacks stay. Repeating the command i
 		Args:    takes("FILE"), PreRunE: needs("kind"),
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.kind, "kind", "", "the records' `KIND`")
-	flags.StringArrayVar(&options.names, "name", nil, "the `COLUMN` that names each record; give it twice to join two with a slash")
-	flags.BoolVar(&options.skipNameless, "skip-nameless", false, "pass over rows that have no name, and count them")
-	flags.StringArrayVar(&options.number, "number", nil, "read this `COLUMN` as numbers; give it once for each")
-	flags.StringArrayVar(&options.text, "text", nil, "keep this `COLUMN` as text; give it once for each")
-	flags.BoolVar(&options.merge, "merge", false, "keep the fields for which the file has no value")
+	flags.StringVar(&options.Kind, "kind", "", "the records' `KIND`")
+	flags.StringArrayVar(&options.Names, "name", nil, "the `COLUMN` that names each record; give it twice to join two with a slash")
+	flags.BoolVar(&options.SkipNameless, "skip-nameless", false, "pass over rows that have no name, and count them")
+	flags.StringArrayVar(&options.Number, "number", nil, "read this `COLUMN` as numbers; give it once for each")
+	flags.StringArrayVar(&options.Text, "text", nil, "keep this `COLUMN` as text; give it once for each")
+	flags.BoolVar(&options.Merge, "merge", false, "keep the fields for which the file has no value")
 	flags.BoolVar(&options.yes, "yes", false, "do not ask")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "show what would change, and write nothing")
 	tableFlags(command, &options.Options)
@@ -65,19 +55,30 @@ func (s *session) importRecords(path string, options importOptions) error {
 	if err := options.Check(); err != nil {
 		return usageError{err}
 	}
-	plan, err := s.planImport(path, options)
+	source, err := s.open(path)
 	if err != nil {
 		return err
 	}
-	if options.dryRun || len(plan.writes) == 0 {
-		return s.print(plan, plan.details()+line("Nothing was written."))
-	}
-	if err := s.agreeToImport(options.yes, plan, plan.details(), line("Write these to %s?", plan.Kind), "The records stay as they are."); err != nil {
+	defer source.Close()
+	plan, err := importer.PlanRecords(s.ctx, s.api, source, options.RecordOptions)
+	switch {
+	case errors.Is(err, importer.ErrNoName):
+		return usageError{err}
+	case errors.As(err, new(importer.FileError)):
+		return refusal.New(codeInvalidFile, "%s: %s. Nothing was changed.", path, strings.TrimSuffix(err.Error(), "."))
+	case err != nil:
 		return err
 	}
-	if plan.Written, err = s.putRecords(plan.Kind, plan.writes); err != nil {
+	preview, writes := recordPreview(plan, options.dryRun), len(plan.New)+len(plan.Changed)
+	if options.dryRun || writes == 0 {
+		return s.print(plan, preview+line("Nothing was written."))
+	}
+	if err := s.agreeToImport(options.yes, plan, preview, line("Write these to %s?", plan.Kind), "The records stay as they are."); err != nil {
+		return err
+	}
+	if err := plan.Apply(s.ctx, s.api); err != nil {
 		code, detail := explain(err)
-		return refusal.New(code, "%s At least %d of %d records were written. Repeat the command to write the rest.", detail, plan.Written, len(plan.writes))
+		return refusal.New(code, "%s At least %d of %d records were written. Repeat the command to write the rest.", detail, plan.Written, writes)
 	}
 	return s.print(plan, line("Wrote %d to %s.", plan.Written, plan.Kind))
 }
@@ -97,71 +98,41 @@ func (s *session) agreeToImport(yes bool, plan any, preview, question text, afte
 	return err
 }
 
-func (s *session) storedRecords(kind string) (map[string]client.Record, error) {
-	stored := map[string]client.Record{}
-	var page client.RecordPage
-	for more := true; more; more = page.Next != "" {
-		cursor := page.Next
-		err := patiently(s.ctx, func() (err error) {
-			page, err = s.api.Records(s.ctx, kind, cursor, recordsPerPage)
-			return err
-		}, func(err error) bool { return errors.Is(err, client.ErrTooMany) })
-		if err != nil {
-			return nil, err
-		}
-		for _, record := range page.Records {
-			stored[record.Name] = record
-		}
+func recordPreview(p *importer.RecordPlan, whole bool) text {
+	shown := columnList(p) + "\n" + changeList(p, whole)
+	if p.Nameless > 0 {
+		shown += line("Rows with no name, passed over: %d.", p.Nameless)
 	}
-	return stored, nil
+	return shown + line("%d new, %d changed, %d unchanged.", len(p.New), len(p.Changed), p.Unchanged)
 }
 
-func (s *session) putRecords(kind string, records []client.Record) (int, error) {
-	var written atomic.Int64
-	writers, ctx := errgroup.WithContext(s.ctx)
-	writers.SetLimit(importWriters)
-	for _, record := range records {
-		if ctx.Err() != nil {
-			break
+func columnList(p *importer.RecordPlan) text {
+	rows := [][]string{{"COLUMN", "FIELD", "TYPE"}}
+	for _, column := range p.Columns {
+		if column.Note != "" {
+			column.Type += ", " + column.Note
 		}
-		writers.Go(func() error {
-			err := patiently(ctx, func() error { return s.putPreviewed(ctx, kind, record) }, mayPass)
-			if err == nil {
-				written.Add(1)
-			}
-			return err
-		})
+		rows = append(rows, []string{cmp.Or(column.Header, "(key)"), cmp.Or(column.Field, "-"), column.Type})
 	}
-	err := writers.Wait()
-	return int(written.Load()), err
+	return aligned(rows)
 }
 
-// putPreviewed replaces only the value that the preview showed. A try whose
-// reply was lost has changed that value too, and is known by what it left.
-func (s *session) putPreviewed(ctx context.Context, kind string, record client.Record) error {
-	_, err := s.api.PutRecord(ctx, kind, record)
-	if !errors.Is(err, client.ErrPreconditionFailed) {
-		return err
+func changeList(p *importer.RecordPlan, whole bool) text {
+	added, changed := p.New, p.Changed
+	if !whole {
+		added, changed = added[:min(len(added), mostPreviewed)], changed[:min(len(changed), mostPreviewed)]
 	}
-	now, err := s.api.Record(ctx, kind, record.Name)
-	if err != nil || now.Value == record.Value {
-		return err
+	var rows [][]string
+	for _, record := range added {
+		rows = append(rows, []string{"new", record.Name, string(record.Value)})
 	}
-	return &client.Problem{Code: string(refusal.Changed), Detail: fmt.Sprintf("Someone changed %s after the preview.", record.Name)}
-}
-
-// patiently repeats a request while its failure passes. A rate limit is waited
-// out for as long as it takes, since the server is there and at work.
-func patiently(ctx context.Context, try func() error, passes func(error) bool) error {
-	deadline := time.Now().Add(importPatience)
-	for delay := 100 * time.Millisecond; ; delay = min(2*delay, time.Second) {
-		err := try()
-		if errors.Is(err, client.ErrTooMany) {
-			deadline = time.Now().Add(importPatience)
+	for _, record := range changed {
+		for _, change := range record.Fields {
+			rows = append(rows, []string{"changed", record.Name, change.Field + ": " + string(cmp.Or(change.From, "(none)")+" → "+cmp.Or(change.To, "(removed)"))})
 		}
-		if err == nil || !passes(err) || ctx.Err() != nil || time.Now().After(deadline) {
-			return err
-		}
-		rest(ctx, delay)
 	}
+	if more := len(p.New) + len(p.Changed) - len(added) - len(changed); more > 0 {
+		return aligned(rows) + line("… and %d more, which --dry-run lists.", more)
+	}
+	return aligned(rows)
 }

@@ -2,18 +2,20 @@ package cli
 
 import (
 	"cmp"
+	"errors"
+	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
-	"github.com/countersign-ledger/countersign/internal/text/table"
+	"github.com/countersign-ledger/countersign/internal/tools/importer"
 )
 
 type orderImportOptions struct {
-	table.Options
-	text, number, literal, ignore []string
-	yes, dryRun                   bool
+	importer.OrderOptions
+	yes, dryRun bool
 }
 
 func importCommand() *cobra.Command {
@@ -32,10 +34,10 @@ asked, unless you give --yes. Repeating the command is safe.`,
 		Args:    takes("FILE"),
 	}
 	flags := command.Flags()
-	flags.StringArrayVar(&options.text, "text", nil, "keep this arguments.NAME `COLUMN` as text; give it once for each")
-	flags.StringArrayVar(&options.number, "number", nil, "read this arguments.NAME `COLUMN` as numbers; give it once for each")
-	flags.StringArrayVar(&options.literal, "literal", nil, "read true, false, null, lists and objects in this arguments.NAME `COLUMN` as JSON")
-	flags.StringArrayVar(&options.ignore, "ignore", nil, "leave out this `COLUMN`; give it once for each")
+	flags.StringArrayVar(&options.Text, "text", nil, "keep this arguments.NAME `COLUMN` as text; give it once for each")
+	flags.StringArrayVar(&options.Number, "number", nil, "read this arguments.NAME `COLUMN` as numbers; give it once for each")
+	flags.StringArrayVar(&options.Literal, "literal", nil, "read true, false, null, lists and objects in this arguments.NAME `COLUMN` as JSON")
+	flags.StringArrayVar(&options.Ignore, "ignore", nil, "leave out this `COLUMN`; give it once for each")
 	flags.BoolVar(&options.yes, "yes", false, "do not ask")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "check and preview every row, and write nothing")
 	tableFlags(command, &options.Options)
@@ -46,26 +48,66 @@ func (s *session) importOrders(path string, options orderImportOptions) error {
 	if err := options.Check(); err != nil {
 		return usageError{err}
 	}
-	plan, err := s.planOrders(path, options)
+	source, err := s.open(path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if options.Source = filepath.Base(path); path == "-" {
+		options.Source = "standard input"
+	}
+	plan, err := importer.PlanOrders(s.ctx, s.api, source, options.OrderOptions)
 	switch {
+	case errors.As(err, new(importer.FileError)):
+		return refusal.New(codeInvalidFile, "%s: %v. Nothing was imported.", options.Source, err)
 	case err != nil:
 		return err
 	case len(plan.Problems) > 0:
 		first := plan.Problems[0]
-		return cmp.Or(s.print(plan, plan.details()), error(refusal.New(codeInvalidFile, "Nothing was imported. Correct the rows listed, starting with row %d, and repeat the command.", first.Row)))
-	case options.dryRun || len(plan.writes) == 0:
-		return s.print(plan, plan.details()+line("Nothing was written."))
+		return cmp.Or(s.print(plan, orderPreview(plan, options.dryRun)), error(refusal.New(codeInvalidFile, "Nothing was imported. Correct the rows listed, starting with row %d, and repeat the command.", first.Row)))
+	case options.dryRun || len(plan.Writes) == 0:
+		return s.print(plan, orderPreview(plan, options.dryRun)+line("Nothing was written."))
 	}
-	if err := s.agreeToImport(options.yes, plan, plan.details(), line("Import these?"), "Nothing was imported."); err != nil {
+	if err := s.agreeToImport(options.yes, plan, orderPreview(plan, options.dryRun), line("Import these?"), "Nothing was imported."); err != nil {
 		return err
 	}
-	if err := s.applyOrders(plan); err != nil {
+	if err := plan.Apply(s.ctx, s.api); err != nil {
 		code, detail := explain(err)
-		return refusal.New(code, "%s At least %d of %d orders were imported. Repeat the command to import the rest.", detail, plan.Imported, len(plan.writes))
+		return refusal.New(code, "%s At least %d of %d orders were imported. Repeat the command to import the rest.", detail, plan.Imported, len(plan.Writes))
 	}
 	return s.print(plan, line("Imported %d. See them with `countersign orders --status approved,unknown`.", plan.Imported))
 }
 
-func (s *session) applyOrders(plan *orderPlan) error {
-	return s.inPieces(client.ImportRequest{Source: plan.source, Rows: plan.writes}, s.api.Import, func(client.ImportRow, client.ImportResult) { plan.Imported++ })
+func orderPreview(p *importer.OrderPlan, whole bool) (shown text) {
+	if listed := p.Writes; len(listed) > 0 {
+		if !whole {
+			listed = listed[:min(len(listed), mostPreviewed)]
+		}
+		rows := [][]string{{"ROW", "ORDER", "STATUS", "AMOUNT", "AGENT", "WORK", "TOOL"}}
+		for _, o := range listed {
+			rows = append(rows, []string{strconv.Itoa(o.Row.Row), shortID(o.ID), string(o.Status), o.Amount, o.Row.Agent, o.Row.Work, o.Row.Tool})
+		}
+		shown = aligned(rows)
+		if more := len(p.Writes) - len(listed); more > 0 {
+			shown += line("and %d more, which --dry-run lists", more)
+		}
+		shown += "\n"
+	}
+	var problems strings.Builder
+	for _, problem := range p.Problems {
+		problems.WriteString(string(line("Row %d: %s", problem.Row, problem.Problem)))
+	}
+	shown += text(problems.String())
+	if len(p.WithoutToken) > 0 {
+		shown += line("These agents have no token yet, so check their spelling: %s", strings.Join(p.WithoutToken, ", "))
+	}
+	shown += line("%d approved, %d already sent, %d imported before, %d with a problem", p.Approved, p.Sent, p.Unchanged, len(p.Problems))
+	if p.TakesOver > 0 {
+		shown += line("%d of the sent rows take over an order that is here and unsent, which will then never be sent.", p.TakesOver)
+	}
+	shown += line("The new orders reserve %s.", money(p.Reserves, p.Currency))
+	if p.Available != "" {
+		shown += line("Only %s is left under the ceiling. They reserve it all the same, and nothing that costs money is sent until there is room.", p.Available)
+	}
+	return shown
 }

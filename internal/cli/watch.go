@@ -3,10 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/eventtext"
+	"github.com/countersign-ledger/countersign/internal/tools/importer"
 )
 
 func watchCommand() *cobra.Command {
@@ -77,7 +76,7 @@ func (w *watcher) follow(ctx context.Context) error {
 }
 
 func (w *watcher) interrupted(ctx context.Context, err error) error {
-	if ctx.Err() != nil || !mayPass(err) {
+	if ctx.Err() != nil || !importer.MayPass(err) {
 		return err
 	}
 	if !w.broken {
@@ -114,12 +113,6 @@ func eventInk(event events.Event) ink {
 		return red
 	}
 	return ""
-}
-
-// mayPass reports whether the same request might succeed later.
-func mayPass(err error) bool {
-	problem, refused := errors.AsType[*client.Problem](err)
-	return !refused || problem.Status == http.StatusTooManyRequests || problem.Status >= http.StatusInternalServerError
 }
 
 // rest waits for about a time, so that callers part, or until the context ends.

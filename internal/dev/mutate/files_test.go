@@ -1,10 +1,10 @@
 package mutate
 
 func init() {
-	const arguments, inbox = "internal/cli/importorders_arguments.go", "internal/transport/inbox/"
+	const arguments, inbox = "internal/tools/importer/orders_arguments.go", "internal/transport/inbox/"
 	groups = append(groups, group{suite{"internal/cli", "TestScripts/(import_types|statements)"}, []mutant{
 		{"files: an argument's type is asked for", arguments, "case !asText:", "case !asText || asOther:"},
-		{"files: a misspelt agent", "internal/cli/importorders_plan.go", "misspelt := !agents[row.Agent]", "misspelt := false && !agents[row.Agent]"},
+		{"files: a misspelt agent", "internal/tools/importer/orders.go", "misspelt := !agents[row.Agent]", "misspelt := false && !agents[row.Agent]"},
 		{"files: an import needs a yes", "internal/cli/import.go", "options.yes, plan,", "options.yes || !onTerminal(), plan,"},
 		{"files: a row's currency", "internal/tools/audit/statement.go", "!table.CanMean(named, string(currency))", "false"},
 		{"files: a currency under any header", "internal/tools/audit/statement_columns.go", "case !currencyKnown &&", "case false && !currencyKnown &&"},

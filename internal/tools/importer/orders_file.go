@@ -1,4 +1,4 @@
-package cli
+package importer
 
 import (
 	"cmp"
@@ -32,12 +32,12 @@ type orderFile struct {
 	currency string
 }
 
-func readOrderFile(source io.Reader, options orderImportOptions, rules *policy.Policy, currency string) (f orderFile, err error) {
+func readOrderFile(source io.Reader, options OrderOptions, rules *policy.Policy, currency string) (f orderFile, err error) {
 	options.Required = orderColumns[:3]
 	if f.Table, err = table.Read(source, options.Options); err != nil {
 		return f, err
 	}
-	told, err := toldTypes(f.Table, options.text, options.number, options.literal)
+	told, err := toldTypes(f.Table, options.Text, options.Number, options.Literal)
 	if err != nil {
 		return f, err
 	}
@@ -48,7 +48,7 @@ func readOrderFile(source io.Reader, options orderImportOptions, rules *policy.P
 		}
 	}
 	for i := range f.Columns {
-		if err := f.placeColumn(i, options.ignore, told[i], rules); err != nil {
+		if err := f.placeColumn(i, options.Ignore, told[i], rules); err != nil {
 			return f, err
 		}
 	}

@@ -1,4 +1,4 @@
-package cli
+package importer
 
 import (
 	"errors"
@@ -119,7 +119,7 @@ func (c *argumentColumn) argument(row table.Row) (name string, value events.JSON
 	if kind == typeJSON {
 		cell.Kind = table.Literal
 	}
-	if value, err = (importColumn{Type: kind, numbers: c.numbers}).value(cell); err != nil {
+	if value, err = (Column{Type: kind, numbers: c.numbers}).value(cell); err != nil {
 		return "", "", fmt.Errorf("in %s, %w, with --text %[1]q", c.header, err)
 	}
 	return name, value, nil

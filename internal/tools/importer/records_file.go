@@ -1,4 +1,4 @@
-package cli
+package importer
 
 import (
 	"errors"
@@ -34,10 +34,10 @@ type recordFile struct {
 	*table.Table
 	names    []int
 	nameless int // rows that were passed over
-	columns  []importColumn
+	columns  []Column
 }
 
-type importColumn struct {
+type Column struct {
 	Header string `json:"header"`
 	Field  string `json:"field,omitempty"`
 	Type   string `json:"type"`
@@ -54,10 +54,10 @@ const (
 	typeJSON    = "json" // values of several types, or nested ones, kept as they are
 )
 
-func readRecordFile(source io.Reader, options importOptions) (f recordFile, err error) {
-	names := slices.DeleteFunc(options.names, func(name string) bool { return name == "" })
+func readRecordFile(source io.Reader, options RecordOptions) (f recordFile, err error) {
+	names := slices.DeleteFunc(options.Names, func(name string) bool { return name == "" })
 	if len(names) > 0 {
-		options.Required = slices.Concat(names, options.text, options.number)
+		options.Required = slices.Concat(names, options.Text, options.Number)
 	}
 	if f.Table, err = table.Read(source, options.Options); err != nil {
 		return f, err
@@ -66,11 +66,11 @@ func readRecordFile(source io.Reader, options importOptions) (f recordFile, err 
 		f.names = append(f.names, f.Column(name))
 	}
 	if f.names == nil && !f.Keyed {
-		return f, usagef("--name is missing: say which of the columns %s names each record", strings.Join(f.Columns, ", "))
+		return f, fmt.Errorf("%w: say which of the columns %s names each record", ErrNoName, strings.Join(f.Columns, ", "))
 	} else if f.names == nil {
 		f.names = []int{0}
 	}
-	if options.skipNameless {
+	if options.SkipNameless {
 		f.skipNameless()
 	}
 	if err = f.CheckNames(f.names...); errors.Is(err, table.ErrNameless) {
@@ -106,7 +106,7 @@ func (f *recordFile) record(row table.Row) (name string, values recordFields, er
 	return name, values, nil
 }
 
-func (c importColumn) value(cell table.Cell) (events.JSON, error) {
+func (c Column) value(cell table.Cell) (events.JSON, error) {
 	switch {
 	case c.Type == typeBoolean:
 		return booleans[strings.ToLower(cell.Text)], nil

@@ -1,4 +1,4 @@
-package cli
+package importer
 
 import (
 	"cmp"
@@ -43,14 +43,14 @@ func toldTypes(file *table.Table, text, number, literal []string) (map[int]strin
 	return told, nil
 }
 
-func (f *recordFile) typeColumns(options importOptions, stored map[string]client.Record) error {
-	told, err := toldTypes(f.Table, options.text, options.number, nil)
+func (f *recordFile) typeColumns(options RecordOptions, stored map[string]client.Record) error {
+	told, err := toldTypes(f.Table, options.Text, options.Number, nil)
 	if err != nil {
 		return err
 	}
 	for i, header := range f.Columns {
-		f.columns = append(f.columns, importColumn{Header: header, Field: table.FieldName(header), Type: told[i]})
-		if twin := slices.IndexFunc(f.columns, func(c importColumn) bool { return c.Field == f.columns[i].Field }); twin < i {
+		f.columns = append(f.columns, Column{Header: header, Field: table.FieldName(header), Type: told[i]})
+		if twin := slices.IndexFunc(f.columns, func(c Column) bool { return c.Field == f.columns[i].Field }); twin < i {
 			return fmt.Errorf("the columns %q and %q would be the same field; rename one", f.Columns[twin], header)
 		}
 	}
@@ -62,7 +62,7 @@ func (f *recordFile) typeColumns(options importOptions, stored map[string]client
 	for i := range f.columns {
 		column := &f.columns[i]
 		if slices.Contains(f.names, i) {
-			*column = importColumn{Header: column.Header, Type: typeName}
+			*column = Column{Header: column.Header, Type: typeName}
 		}
 		if column.Type == "" {
 			err = f.inferType(i, surveys[i], kinds[column.Field])

@@ -1,4 +1,4 @@
-package cli
+package importer
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 )
 
-const maxPieceBytes = maxInputBytes - 64<<10 // leaves room for the rest of a request
+const maxPieceBytes = 1<<20 - 64<<10 // the most that the server takes, less the rest of a request
 
 func sizeOf(row client.ImportRow) int {
 	encoded, _ := json.Marshal(row) // sending it reports any fault
@@ -18,7 +18,7 @@ func sizeOf(row client.ImportRow) int {
 }
 
 // inPieces sends rows in requests that the server can take, and hands on each row's result.
-func (s *session) inPieces(whole client.ImportRequest, send func(context.Context, client.ImportRequest) (client.ImportReport, error), each func(client.ImportRow, client.ImportResult)) error {
+func inPieces(ctx context.Context, whole client.ImportRequest, send func(context.Context, client.ImportRequest) (client.ImportReport, error), each func(client.ImportRow, client.ImportResult)) error {
 	for rest := whole.Rows; len(rest) > 0; {
 		piece := client.ImportRequest{Source: whole.Source, Rows: firstPiece(rest), Pending: map[string]int{}}
 		for _, row := range piece.Rows {
@@ -27,10 +27,10 @@ func (s *session) inPieces(whole client.ImportRequest, send func(context.Context
 			}
 		}
 		var report client.ImportReport
-		if err := patiently(s.ctx, func() (err error) {
-			report, err = send(s.ctx, piece)
+		if err := patiently(ctx, func() (err error) {
+			report, err = send(ctx, piece)
 			return err
-		}, mayPass); err != nil {
+		}, MayPass); err != nil {
 			return err
 		}
 		if len(report.Rows) == 0 || len(report.Rows) > len(piece.Rows) {
