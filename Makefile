@@ -100,7 +100,7 @@ $(LINT_DIR)/bin/golangci-lint:
 bench:
 	$(GO) test -run '^$$' -bench . ./internal/server
 
-# Prints the table of docs/monitoring.md. FLAGS takes -only TEXT, -for DURATION and -program FILE.
+# Prints the table of docs/operations/monitoring.md. FLAGS takes -only TEXT, -for DURATION and -program FILE.
 bench-floods: build
 	$(GO) run ./internal/dev/flood $(FLAGS)
 

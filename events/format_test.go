@@ -61,7 +61,7 @@ func actualShapes(t *testing.T) shapes {
 }
 
 func TestTheManualListsEveryEventAndField(t *testing.T) {
-	manual, err := os.ReadFile("../docs/format.md")
+	manual, err := os.ReadFile("../docs/reference/format.md")
 	require.NoError(t, err)
 	listed := shapes{}
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (`.*?`) \\| ").FindAllStringSubmatch(string(manual), -1) {

@@ -13,7 +13,7 @@ import (
 )
 
 func manualBlock(t *testing.T, language string) []byte {
-	manual, err := os.ReadFile("../docs/format.md")
+	manual, err := os.ReadFile("../docs/reference/format.md")
 	require.NoError(t, err)
 	block := regexp.MustCompile("(?s)```" + language + "\r?\n(.*?)```").FindSubmatch(manual)
 	require.NotNil(t, block)

@@ -44,7 +44,7 @@ func TestCalibrateRunResumes(t *testing.T) {
 }
 
 func TestCalibrationManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/calibration.md")
+	manual, err := os.ReadFile("../../docs/guides/calibration.md")
 	require.NoError(t, err)
 	url, _ := modelServer(t, 0)
 	dir, all := t.TempDir(), ""

@@ -48,7 +48,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("DOCS", filepath.Join(root, "docs", "commands.md"))
+			env.Setenv("DOCS", filepath.Join(root, "docs", "reference", "commands.md"))
 			env.Setenv("EXAMPLES", filepath.Join(root, "examples"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("COUNTERSIGN_URL", "no server yet") // so that no script reaches the default address

@@ -76,7 +76,7 @@ func TestMetricsCountOrdersMoneyAndAlarmsInNoAgentsWords(t *testing.T) {
 	assert.NotRegexp(t, "zebra|buyer", text)
 
 	names := regexp.MustCompile(`countersign_[a-z_]+`)
-	for _, file := range []string{"../../examples/prometheus/alerts.yml", "../../docs/monitoring.md"} {
+	for _, file := range []string{"../../examples/prometheus/alerts.yml", "../../docs/operations/monitoring.md"} {
 		written, err := os.ReadFile(file)
 		require.NoError(t, err)
 		require.NotEmpty(t, names.Find(written))

@@ -1,4 +1,4 @@
-"""Checks an export's signatures, chain, digests, ids, totals, receipts and leases, from docs/format.md alone.
+"""Checks an export's signatures, chain, digests, ids, totals, receipts and leases, from docs/reference/format.md alone.
 
 Usage: python format_verifier.py FILE PUBLIC_KEY
 """

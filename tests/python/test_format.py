@@ -1,4 +1,4 @@
-"""An independent verifier and an independent RFC 8785 library agree with the real binary and with docs/format.md."""
+"""An independent verifier and an independent RFC 8785 library agree with the real binary and with docs/reference/format.md."""
 
 import base64
 import json
@@ -15,7 +15,7 @@ import rfc8785
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from format_verifier import Fault, bears_out, effect_of, name_of, verify
 
-MANUAL = (Path(__file__).parents[2] / "docs/format.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/format.md").read_text(encoding="utf-8")
 EXAMPLE = re.search("```jsonl\n(.*?)```", MANUAL, re.DOTALL)[1].encode()
 VALUES = dict(line.split(maxsplit=1) for line in re.search("```text\n(.*?)```", MANUAL, re.DOTALL)[1].splitlines())
 CHARACTERS = 'aZ1 "\\/<&\0\n\x1f\x7f\x80é€\u2028\ufb33\uffff\U0001f366'

@@ -1,4 +1,4 @@
-"""The official MCP client drives the reference filesystem server through the real binary, as docs/mcp.md sets it up."""
+"""The official MCP client drives the reference filesystem server through the real binary, as docs/guides/mcp.md sets it up."""
 
 import asyncio
 import contextlib
@@ -17,7 +17,7 @@ from mcp.client.streamable_http import create_mcp_http_client, streamable_http_c
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
-MANUAL = (ROOT / "docs/mcp.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/guides/mcp.md").read_text(encoding="utf-8")
 
 pytestmark = pytest.mark.anyio
 

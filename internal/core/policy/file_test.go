@@ -202,7 +202,7 @@ func TestExamplesMeetTheSchema(t *testing.T) {
 func manualExamples(t *testing.T) []string {
 	t.Helper()
 	var files []string
-	for _, example := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../../docs/policy.md"), -1) {
+	for _, example := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../../docs/reference/policy.md"), -1) {
 		files = append(files, example[1])
 	}
 	require.NotEmpty(t, files)

@@ -27,7 +27,7 @@ func RequireSynced(ctx context.Context, nc *nats.Conn, vouched bool, log *slog.L
 	switch err := checkSynced(ctx, nc, log); {
 	case err == nil:
 	case !vouched:
-		return fmt.Errorf("%w, so a power cut could lose acknowledged writes; set jetstream { sync_interval: always } on every NATS server, and show that as docs/deploy.md says or vouch for it with --broker-syncs", err)
+		return fmt.Errorf("%w, so a power cut could lose acknowledged writes; set jetstream { sync_interval: always } on every NATS server, and show that as docs/operations/deploy.md says or vouch for it with --broker-syncs", err)
 	case errors.Is(err, errNotSynced):
 		log.WarnContext(ctx, "ACKNOWLEDGED WRITES MAY BE LOST IN A POWER CUT, whatever --broker-syncs says: set jetstream { sync_interval: always } on every NATS server", "reason", err.Error())
 	}

@@ -14,7 +14,7 @@ import (
 
 func TestManual(t *testing.T) {
 	s := openShop(t)
-	manual, err := os.ReadFile("../../../docs/api.md")
+	manual, err := os.ReadFile("../../../docs/reference/api.md")
 	require.NoError(t, err)
 	for path := range s.contract.Paths {
 		assert.Contains(t, string(manual), path+"`")

@@ -62,7 +62,7 @@ func embedded(t testing.TB) *site { return start(t, server.Config{NATSListen: "1
 func documented(t testing.TB) *site { return outside(t, documentedConfig(t)) }
 
 func documentedConfig(t testing.TB) string {
-	manual, err := os.ReadFile("../../../docs/nats.md")
+	manual, err := os.ReadFile("../../../docs/guides/nats.md")
 	require.NoError(t, err)
 	config := regexp.MustCompile("(?s)```conf\n(.*?)```").FindStringSubmatch(string(manual))[1]
 	return regexp.MustCompile(`\$[A-Z]+_PASSWORD`).ReplaceAllString(config, password)

@@ -19,7 +19,7 @@ import (
 
 func TestTheManualsUsersCanRestoreALogAndWriteToIt(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../../../docs/backup.md")
+	manual, err := os.ReadFile("../../../docs/operations/backup.md")
 	require.NoError(t, err)
 	restorer := strings.Replace(regexp.MustCompile("(?s)```conf\n(.*?)```").FindStringSubmatch(string(manual))[1], "$RESTORER_PASSWORD", password, 1)
 	s := outside(t, strings.Replace(documentedConfig(t), "{user: executor,", restorer+"{user: executor,", 1))

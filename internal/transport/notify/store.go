@@ -40,7 +40,7 @@ func openStore(ctx context.Context, conn *nats.Conn, bucket string, replicas int
 		kv, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucket, Replicas: replicas, LimitMarkerTTL: markerLife})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open the bucket %s, which needs the permissions in docs/nats.md: %w", bucket, err)
+		return nil, fmt.Errorf("open the bucket %s, which needs the permissions in docs/guides/nats.md: %w", bucket, err)
 	}
 	return &store{kv: kv}, nil
 }

@@ -174,7 +174,7 @@ func TestSlackGetsALinkAndOnlyPlainTextOfTheAgents(t *testing.T) {
 }
 
 func TestTheDocumentedPermissionsAreEnough(t *testing.T) {
-	_, rest, _ := strings.Cut(string(must(os.ReadFile("../../../docs/nats.md"))), "```conf\n")
+	_, rest, _ := strings.Cut(string(must(os.ReadFile("../../../docs/guides/nats.md"))), "```conf\n")
 	documented, _, _ := strings.Cut(rest, "```")
 	file, key := filepath.Join(t.TempDir(), "nats.conf"), filepath.Join(t.TempDir(), "key")
 	require.NoError(t, os.WriteFile(file, []byte(documented), 0o600))

@@ -1,4 +1,4 @@
-"""Runs the code of docs/python.md."""
+"""Runs the code of docs/guides/python.md."""
 
 import re
 import subprocess
@@ -8,7 +8,7 @@ from countersign_fixtures import PATIENCE, ROOT, Site
 
 import countersign
 
-MANUAL = (ROOT / "docs/python.md").read_text()
+MANUAL = (ROOT / "docs/guides/python.md").read_text()
 
 
 def blocks(language):
