@@ -35,6 +35,8 @@ type Report struct {
 	Admissions, ImportedSends int
 	Currency                  events.Currency
 	Totals                    projections.Totals
+	// Accounts names the others that the log lists.
+	Accounts []string
 }
 
 // Verify checks a log from its first message: signatures, the chain, and that
@@ -107,6 +109,8 @@ func (v *verifier) count(commit events.Commit) {
 	r.Events += len(commit.Events)
 	for _, event := range commit.Events {
 		switch e := event.(type) {
+		case events.AccountCreated:
+			r.Accounts = append(r.Accounts, e.Name)
 		case events.Proposed:
 			r.Orders++
 		case events.Admitted:

@@ -1,20 +1,18 @@
 package cli
 
 import (
-	"crypto/ed25519"
 	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/server"
 	"github.com/countersign-ledger/countersign/replay"
 )
 
@@ -50,7 +48,7 @@ exits 1. With no FILE, or -, it reads standard input.`,
 // cannot turn a check off.
 func verifyOptions(cmd *cobra.Command, key, head string) (options replay.Options, err error) {
 	if cmd.Flags().Changed("public-key") {
-		if options.PublicKey = decodeVerifyingKey(strings.TrimSpace(key)); options.PublicKey == nil {
+		if options.PublicKey = server.ParsePublicKey(key); options.PublicKey == nil {
 			return options, usagef("--public-key is not an Ed25519 public key; give its 32 bytes in base64 or hex")
 		}
 	}
@@ -60,15 +58,6 @@ func verifyOptions(cmd *cobra.Command, key, head string) (options replay.Options
 		}
 	}
 	return options, nil
-}
-
-func decodeVerifyingKey(text string) ed25519.PublicKey {
-	for _, decode := range []func(string) ([]byte, error){base64.StdEncoding.DecodeString, hex.DecodeString} {
-		if key, err := decode(text); err == nil && len(key) == ed25519.PublicKeySize {
-			return key
-		}
-	}
-	return nil
 }
 
 func verifyExport(cmd *cobra.Command, path string, options replay.Options) (replay.Report, error) {

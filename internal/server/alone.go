@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 	"github.com/countersign-ledger/countersign/streams"
 )
 
@@ -49,7 +50,7 @@ func runExecutor(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	n.startExecutor(defaultAccount, l, n.startUpkeep(defaultAccount, l))
+	n.startExecutor(defaultAccount, l, n.startUpkeep(defaultAccount, l, keyring.New(defaultAccount, key)))
 	if err := n.newRoster(startSending).followLedger(ctx, l); err != nil && ctx.Err() == nil {
 		return err
 	}
@@ -61,7 +62,7 @@ func runExecutor(ctx context.Context, config Config) error {
 func startSending(ctx context.Context, n *node, account string) error {
 	_, l, err := n.startListed(ctx, account)
 	if err == nil {
-		n.startExecutor(account, l, n.startUpkeep(account, l))
+		n.startExecutor(account, l, n.startUpkeep(account, l, keyring.New(account, n.key)))
 	}
 	return err
 }
@@ -118,11 +119,11 @@ func (n *node) projectOthers(listing *streams.Log, key ed25519.PublicKey) {
 }
 
 func projectorKey(config Config, publicKey string) (ed25519.PublicKey, error) {
-	if publicKey != "" {
-		return parsePublicKey(publicKey)
+	if key := ParsePublicKey(publicKey); key != nil {
+		return key, nil
 	}
-	if config.KeyFile == "" {
-		return nil, errors.New("--public-key is missing; give the one that `countersign key new` printed")
+	if publicKey != "" || config.KeyFile == "" {
+		return nil, errors.New("--public-key is missing, or is not a public key; give the 44 characters that `countersign key new` printed")
 	}
 	key, err := readKey(config.KeyFile)
 	if err != nil {

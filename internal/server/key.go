@@ -4,8 +4,8 @@ import (
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -46,12 +46,14 @@ func readKey(path string) (ed25519.PrivateKey, error) {
 	return nil, fmt.Errorf("%s is not an Ed25519 key in PEM; give the file that `countersign key new` made", path)
 }
 
-func parsePublicKey(text string) (ed25519.PublicKey, error) {
-	key, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
-	if err != nil || len(key) != ed25519.PublicKeySize {
-		return nil, errors.New("that is not a public key; give the 44 characters that `countersign key new` printed")
+// ParsePublicKey reads base64 or hex, and returns nil for anything but a key.
+func ParsePublicKey(text string) ed25519.PublicKey {
+	for _, decode := range []func(string) ([]byte, error){base64.StdEncoding.DecodeString, hex.DecodeString} {
+		if key, err := decode(strings.TrimSpace(text)); err == nil && len(key) == ed25519.PublicKeySize {
+			return key
+		}
 	}
-	return key, nil
+	return nil
 }
 
 func publicHalf(key ed25519.PrivateKey) ed25519.PublicKey { return key.Public().(ed25519.PublicKey) }

@@ -18,6 +18,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/send/executor"
 	"github.com/countersign-ledger/countersign/internal/send/secrets"
 	"github.com/countersign-ledger/countersign/internal/store/broker"
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/store/projector"
 	"github.com/countersign-ledger/countersign/internal/store/vault"
@@ -174,8 +175,8 @@ func raiseAlarms(logger *slog.Logger, list []events.Event) {
 
 // startUpkeep runs what closes overdue orders, and what erases the private
 // values of closed ones. Start it before the executor, so that it stops after.
-func (n *node) startUpkeep(account string, l *ledger.Ledger) *vault.Vault {
-	private := vault.New(n.conn, account, n.key, n.Replicas)
+func (n *node) startUpkeep(account string, l *ledger.Ledger, keys *keyring.Keyring) *vault.Vault {
+	private := vault.New(n.conn, account, keys, n.Replicas)
 	n.spawn(func(ctx context.Context) { private.Run(ctx, l, n.Log.With("account", account)) })
 	n.spawn(func(ctx context.Context) { executor.Sweep(ctx, l) })
 	return private

@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/transport/httpapi"
 	"github.com/countersign-ledger/countersign/internal/transport/inbox"
@@ -158,11 +159,12 @@ func (s *Server) attach(ctx context.Context, n *node, account string, log *strea
 	if err != nil {
 		return err
 	}
-	private := n.startUpkeep(account, l)
+	keys := keyring.New(account, n.key)
+	private := n.startUpkeep(account, l, keys)
 	if !n.NoExecutor {
 		n.startExecutor(account, l, private)
 	}
-	parts := service.Account{Name: account, PublicKey: publicHalf(n.key), Ledger: l, Views: views, Log: log, Vault: private}
+	parts := service.Account{Name: account, Keyring: keys, Ledger: l, Views: views, Log: log, Vault: private}
 	if err := s.credentials.Follow(ctx, parts); err != nil {
 		return err
 	}

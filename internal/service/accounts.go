@@ -92,7 +92,7 @@ func (c *Caller) open(ctx context.Context, f founding) (opened bool, err error) 
 	}
 	defer l.Close()
 	_, err = l.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) {
-		return decide.Open(s, c.tenant.PublicKey, f.policy, f.admin)
+		return decide.Open(s, c.tenant.Ledger.Chain().PublicKey, f.policy, f.admin)
 	}})
 	if refusal.CodeOf(err) == refusal.NotEligible {
 		return false, decide.CheckUnused(f.name, l.Head().Sequence)

@@ -1,10 +1,10 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"io"
 
-	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/backup"
@@ -20,18 +20,13 @@ func (c *Caller) Backup(ctx context.Context) (Export, error) {
 	}
 	manifest.Private = uint64(len(private))
 	return Export{Sequence: manifest.Lines(), Write: func(w io.Writer) error {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(c.service.serving, cancel)()
-		defer context.AfterFunc(c.life, cancel)()
 		err := manifest.Write(w, func(w io.Writer, head backup.Head) error {
-			chain := events.Chain{Account: head.Account, PublicKey: manifest.PublicKey}
-			return WriteLog(w, &chain, c.service.attached(head.Account).Log.Read(ctx, 0, head.Sequence))
+			return c.writeLog(ctx, w, c.service.attached(head.Account), head.Sequence)
 		})
 		if err != nil {
 			return err
 		}
-		return c.service.writePrivate(ctx, w, private)
+		return c.writePrivate(ctx, w, private)
 	}}, err
 }
 
@@ -56,9 +51,10 @@ func (s *Service) openPrivate(ctx context.Context, manifest backup.Manifest) (al
 	return all, nil
 }
 
-func (s *Service) writePrivate(ctx context.Context, w io.Writer, private []backup.Private) (err error) {
+func (c *Caller) writePrivate(ctx context.Context, w io.Writer, private []backup.Private) (err error) {
 	for _, value := range private {
-		if value.Sealed, err = s.attached(value.Account).Vault.Sealed(ctx, value.Handle); err != nil {
+		value.Sealed, err = c.service.attached(value.Account).Vault.Sealed(ctx, value.Handle)
+		if err = cmp.Or(err, c.life.Err(), c.service.serving.Err()); err != nil {
 			return err
 		}
 		if err := value.Write(w); err != nil {
@@ -71,7 +67,7 @@ func (s *Service) writePrivate(ctx context.Context, w io.Writer, private []backu
 // manifest lists the accounts after it takes the default's head, and so has
 // every one that the default's log names up to there.
 func (c *Caller) manifest(ctx context.Context) (backup.Manifest, error) {
-	m := backup.Manifest{MadeAt: c.tenant.Ledger.Now(), PublicKey: c.tenant.PublicKey}
+	m := backup.Manifest{MadeAt: c.tenant.Ledger.Now(), PublicKey: c.tenant.Ledger.Chain().PublicKey}
 	if _, err := c.tenant.Ledger.Read(ctx, func(s *decide.State) error { return decide.AuthorizeBackup(s, c.actor()) }); err != nil {
 		return m, err
 	}

@@ -3,8 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
@@ -12,22 +10,11 @@ import (
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
-// claimToken derives a token from its seed with the account's secret key, so
-// that a repeated proposal gets it again although nothing stores it.
-func (t *tenant) claimToken(seed string) string { return t.seal("claim", seed) }
-
-func (t *tenant) newClaim() events.ClaimToken {
-	random := make([]byte, sealBytes)
-	rand.Read(random)
-	seed := base64.RawURLEncoding.EncodeToString(random)
-	return events.ClaimToken{Seed: seed, Hash: events.Hash([]byte(t.claimToken(seed)))}
-}
-
 // Claim asks to run an approved call, this once.
 func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimRequest) (client.Order, error) {
 	claim, invalid := decide.ReadClaim(decide.Claim{
 		Order: id, Token: request.ClaimToken, Attempt: request.Attempt, Generation: request.Generation,
-		Work: request.Work, CallerWork: request.CallerWork, Tool: request.Tool, Arguments: request.Arguments, Hash: c.tenant.Vault.Hash,
+		Work: request.Work, CallerWork: request.CallerWork, Tool: request.Tool, Arguments: request.Arguments, Hash: c.tenant.Keyring.Hash,
 	})
 	if err := cmp.Or(decide.ToAct.Check(c.credential.Role), invalid); err != nil {
 		return client.Order{}, err

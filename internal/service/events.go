@@ -148,7 +148,7 @@ func (c *Caller) readCommit(ctx context.Context, message events.Message, unread 
 	if unread != nil {
 		return nil, refusal.New(refusal.Unavailable, "The log cannot be reached. Ask again with the id of the last event that you saw.")
 	}
-	commit, err := events.ReadCommit(c.tenant.Name, c.tenant.PublicKey, message)
+	commit, err := c.tenant.commitOf(message)
 	if errors.Is(err, events.ErrStray) {
 		return &sharedCommit{sequence: message.Sequence}, nil
 	}

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
-	"github.com/countersign-ledger/countersign/internal/store/vault"
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 )
 
 func FuzzEventID(f *testing.F) {
@@ -30,10 +29,10 @@ func FuzzEventID(f *testing.F) {
 func FuzzTicket(f *testing.F) {
 	const name, body = decide.DefaultAccount, decide.DefaultAccount + ".0123456789abcdef.NONCE.1900000000"
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	account, s := &tenant{Account: Account{Name: name, Vault: vault.New(&nats.Conn{}, name, key, 1)}}, New(Options{})
+	account, s := &tenant{Account: Account{Name: name, Keyring: keyring.New(name, key)}}, New(Options{})
 	s.accounts.Store(name, account)
-	issued := body + "." + account.seal(forSession, body)
-	for _, seed := range []string{issued, body + "." + account.seal(forLink, body), body + ".", issued + ".", name + "...."} {
+	issued := body + "." + account.Keyring.Seal(forSession, body)
+	for _, seed := range []string{issued, body + "." + account.Keyring.Seal(forLink, body), body + ".", issued + ".", name + "...."} {
 		f.Add(seed[len(name)+1:])
 	}
 	f.Fuzz(func(t *testing.T, rest string) {

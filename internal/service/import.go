@@ -59,9 +59,9 @@ func (c *Caller) readImport(request client.ImportRequest) (decide.Import, error)
 			Amount: r.Amount, Status: r.Status, Body: r.Body, ApprovedBy: r.ApprovedBy, Note: r.Note,
 		}
 	}
-	piece, err := decide.ReadImport(c.tenant.rules.Load(), c.tenant.Vault.Hash, request.Source, rows)
+	piece, err := decide.ReadImport(c.tenant.rules.Load(), c.tenant.Keyring.Hash, request.Source, rows)
 	for i := range piece.Rows {
-		piece.Rows[i].Intent.Claim = c.tenant.newClaim()
+		piece.Rows[i].Intent.Claim = c.tenant.Keyring.NewClaim()
 	}
 	piece.Pending = request.Pending
 	return piece, err

@@ -49,7 +49,7 @@ func (c *Caller) appendSteps(ctx context.Context, steps []Step, sequence uint64,
 		if err != nil {
 			return steps, err
 		}
-		commit, err := events.ReadCommit(c.tenant.Name, c.tenant.PublicKey, message)
+		commit, err := c.tenant.commitOf(message)
 		if err != nil {
 			return steps, err
 		}

@@ -27,8 +27,7 @@ func (c *Caller) Head(ctx context.Context) (client.Head, error) {
 	if _, err := c.authorize(ctx, decide.ToReadAll); err != nil {
 		return client.Head{}, err
 	}
-	head := c.tenant.Ledger.Head()
-	return HeadOf(events.Chain{Account: c.tenant.Name, PublicKey: c.tenant.PublicKey, Sequence: head.Sequence, Hash: head.Hash}), nil
+	return HeadOf(c.tenant.Ledger.Chain()), nil
 }
 
 // HeadOf presents a place in a log.
@@ -40,14 +39,21 @@ func HeadOf(chain events.Chain) client.Head {
 // or the credential is revoked, before the end.
 func (c *Caller) Export(ctx context.Context) (Export, error) {
 	head, err := c.Head(ctx)
-	return Export{Sequence: head.Sequence, Write: func(w io.Writer) error {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(c.service.serving, cancel)()
-		defer context.AfterFunc(c.life, cancel)()
-		chain := events.Chain{Account: c.tenant.Name, PublicKey: c.tenant.PublicKey}
-		return WriteLog(w, &chain, c.tenant.Log.Read(ctx, 0, head.Sequence))
-	}}, err
+	return Export{Sequence: head.Sequence, Write: func(w io.Writer) error { return c.writeLog(ctx, w, c.tenant, head.Sequence) }}, err
+}
+
+func (c *Caller) writeLog(ctx context.Context, w io.Writer, of *tenant, through uint64) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.service.serving, cancel)()
+	defer context.AfterFunc(c.life, cancel)()
+	chain := events.Chain{Account: of.Name, PublicKey: of.Ledger.Chain().PublicKey}
+	return WriteLog(w, &chain, of.Log.Read(ctx, 0, through))
+}
+
+// commitOf checks one message of the account's log by itself.
+func (t *tenant) commitOf(message events.Message) (events.Commit, error) {
+	return events.ReadCommit(t.Name, t.Ledger.Chain().PublicKey, message)
 }
 
 // WriteLog writes messages in the export format, and moves chain along them.

@@ -51,7 +51,7 @@ func (f *Feed) News(ctx context.Context, after uint64) iter.Seq2[News, error] {
 }
 
 func (f *Feed) fill(ctx context.Context, news *News, message events.Message) error {
-	commit, err := events.ReadCommit(f.tenant.Name, f.tenant.PublicKey, message)
+	commit, err := f.tenant.commitOf(message)
 	if errors.Is(err, events.ErrStray) {
 		alarm := client.Alarm{Kind: "stray", Count: 1, At: f.Ledger().Now(), Detail: fmt.Sprintf("Something else published message %d of the log, with no effect.", message.Sequence)}
 		news.Items = []NewsItem{{At: alarm.At, Alarm: &alarm}}

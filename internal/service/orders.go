@@ -27,9 +27,9 @@ func (c *Caller) Propose(ctx context.Context, request client.Intent) (order clie
 }
 
 func (c *Caller) readIntent(agent, tool string, arguments events.JSON, rest decide.Intent) (decide.Intent, error) {
-	rest.Claim = c.tenant.newClaim()
+	rest.Claim, rest.Draw = c.tenant.Keyring.NewClaim(), decide.KeyedDraw(c.tenant.Keyring.Seal, agent, tool)
 	rules := c.tenant.rules.Load()
-	intent, err := decide.ReadIntent(rules, c.tenant.Vault.Hash, agent, tool, []byte(arguments), rest)
+	intent, err := decide.ReadIntent(rules, c.tenant.Keyring.Hash, agent, tool, []byte(arguments), rest)
 	if err == nil {
 		intent.Foresee(rules, &c.tenant.glimpse)
 	}

@@ -43,8 +43,8 @@ func (c *Caller) submit(ctx context.Context, intent decide.Intent, rule func(*de
 		return order, false, err
 	}
 	order, err = c.presentWhole(ctx, sequence, seen)
-	if seed := seen.order.Claim.Seed; seed != "" && err == nil && c.credential.Role == events.Agent {
-		order.ClaimToken = c.tenant.claimToken(seed)
+	if claim := seen.order.Claim; claim.Seed != "" && err == nil && c.credential.Role == events.Agent {
+		order.ClaimToken = c.tenant.Keyring.ClaimToken(claim)
 	}
 	return order, created, err
 }

@@ -6,7 +6,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"crypto/ed25519"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/store/projector"
 	"github.com/countersign-ledger/countersign/internal/store/vault"
@@ -38,12 +38,12 @@ type Options struct {
 
 // Account is the running parts of one account.
 type Account struct {
-	Name      string
-	PublicKey ed25519.PublicKey
-	Ledger    *ledger.Ledger
-	Views     *projector.Views
-	Log       *streams.Log
-	Vault     *vault.Vault
+	Name    string
+	Keyring *keyring.Keyring
+	Ledger  *ledger.Ledger
+	Views   *projector.Views
+	Log     *streams.Log
+	Vault   *vault.Vault
 }
 
 // Service serves any number of accounts. It is safe for concurrent use.

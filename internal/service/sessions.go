@@ -61,11 +61,11 @@ func (s *Service) SignIn(ctx context.Context, token string) (*Session, error) {
 
 // Redeem spends the code of a link from [Caller.Login], and starts a session.
 func (s *Service) Redeem(ctx context.Context, code string) (*Session, error) {
-	caller, ticket, err := s.honour(ctx, forLink, code)
+	caller, ticket, err := s.checkTicket(ctx, forLink, code)
 	if err != nil {
 		return nil, err
 	}
-	if err := caller.spend(ctx, ticket); err != nil {
+	if err := caller.useTicket(ctx, ticket); err != nil {
 		return nil, err
 	}
 	cookie, _ := caller.issueTicket(forSession, sessionLife)
@@ -74,21 +74,21 @@ func (s *Service) Redeem(ctx context.Context, code string) (*Session, error) {
 
 // Session finds the session of a cookie. It ends with its credential.
 func (s *Service) Session(ctx context.Context, cookie string) (*Session, error) {
-	caller, ticket, err := s.honour(ctx, forSession, cookie)
+	caller, ticket, err := s.checkTicket(ctx, forSession, cookie)
 	if err != nil {
 		return nil, err
 	}
 	return &Session{
 		Caller: caller, Cookie: cookie, ExpiresAt: ticket.ExpiresAt, ticket: ticket,
-		FormToken: caller.tenant.seal("form", cookie), PathSecret: caller.tenant.seal("path", cookie)[:pathDigits],
+		FormToken: caller.tenant.Keyring.Seal("form", cookie), PathSecret: caller.tenant.Keyring.Seal("path", cookie)[:pathDigits],
 	}, nil
 }
 
 // SignOut ends the session everywhere, copies of its cookie included.
-func (s *Session) SignOut(ctx context.Context) error { return s.spend(ctx, s.ticket) }
+func (s *Session) SignOut(ctx context.Context) error { return s.useTicket(ctx, s.ticket) }
 
-func (c *Caller) spend(ctx context.Context, ticket decide.Ticket) error {
-	_, err := c.tenant.Ledger.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) { return decide.Spend(s, ticket) }})
+func (c *Caller) useTicket(ctx context.Context, ticket decide.Ticket) error {
+	_, err := c.tenant.Ledger.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) { return decide.UseTicket(s, ticket) }})
 	return err
 }
 
@@ -96,17 +96,17 @@ func (c *Caller) issueTicket(purpose string, life time.Duration) (string, decide
 	now := c.tenant.Ledger.Now()
 	ticket := decide.Ticket{Actor: c.actor(), Nonce: fmt.Sprintf("%s-%d", rand.Text(), now.UnixMilli()), ExpiresAt: now.Add(life).Truncate(time.Second), IssuedAt: now}
 	body := fmt.Sprintf("%s.%s.%s.%d", c.tenant.Name, ticket.Actor, ticket.Nonce, ticket.ExpiresAt.Unix())
-	return body + "." + c.tenant.seal(purpose, body), ticket
+	return body + "." + c.tenant.Keyring.Seal(purpose, body), ticket
 }
 
-func (s *Service) honour(ctx context.Context, purpose, text string) (*Caller, decide.Ticket, error) {
+func (s *Service) checkTicket(ctx context.Context, purpose, text string) (*Caller, decide.Ticket, error) {
 	t, ticket, err := s.readTicket(ctx, purpose, text)
 	if err != nil {
 		return nil, ticket, err
 	}
 	caller := &Caller{service: s, tenant: t}
 	err = t.lookUp(ctx, func(state *decide.State) (err error) {
-		caller.credential, err = decide.Honour(state, ticket)
+		caller.credential, err = decide.CheckTicket(state, ticket)
 		return err
 	})
 	return caller, ticket, err
@@ -122,7 +122,7 @@ func (s *Service) readTicket(ctx context.Context, purpose, text string) (*tenant
 		return nil, decide.Ticket{}, err
 	}
 	expiry, err := strconv.ParseInt(parts[3], 10, 64)
-	if err != nil || !hmac.Equal([]byte(parts[4]), []byte(t.seal(purpose, strings.Join(parts[:4], ".")))) {
+	if err != nil || !hmac.Equal([]byte(parts[4]), []byte(t.Keyring.Seal(purpose, strings.Join(parts[:4], ".")))) {
 		return nil, decide.Ticket{}, decide.ErrTicketVoid
 	}
 	return t, decide.Ticket{Actor: decide.Actor(parts[1]), Nonce: parts[2], ExpiresAt: time.Unix(expiry, 0).UTC(), IssuedAt: issuedAt(parts[2])}, nil

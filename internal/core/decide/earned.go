@@ -20,11 +20,10 @@ const _ = uint(state.MaxJudgements - policy.MaxWindow)
 // tool that an earned rule would approve, is in the share that a person checks.
 type Draw func(number int, share float64) bool
 
-// keyedDraw depends on nothing that the agent chooses. What it hashes is not
-// JSON, so no private argument can be made to give the same hash away.
-func keyedDraw(hash func(events.JSON) string, agent, tool string) Draw {
+// KeyedDraw depends on a secret of the account's, and on nothing that the agent chooses.
+func KeyedDraw(seal func(purpose, text string) string, agent, tool string) Draw {
 	return func(number int, share float64) bool {
-		sum := sha256.Sum256([]byte(hash(events.JSON(fmt.Sprintf("spot-check %q %q %d", agent, tool, number)))))
+		sum := sha256.Sum256([]byte(seal("spot-check", fmt.Sprintf("%q %q %d", agent, tool, number))))
 		return float64(binary.BigEndian.Uint32(sum[:])) < share*(1<<32)
 	}
 }

@@ -63,7 +63,8 @@ func (c *career) secretHash(value events.JSON) string {
 // order returns the order as the rules left it, before any person answered.
 func (c *career) order(arguments, note string, wrong bool) *projections.Order {
 	c.state.Now = c.state.Now.Add(time.Minute)
-	intent, err := decide.ReadIntent(c.state.Rules, c.secretHash, "buyer", "buy", []byte(arguments), decide.Intent{Work: "w", Note: note})
+	intent, err := decide.ReadIntent(c.state.Rules, c.secretHash, "buyer", "buy", []byte(arguments),
+		decide.Intent{Work: "w", Note: note, Draw: decide.KeyedDraw(sealWith(c.secretHash), "buyer", "buy")})
 	require.NoError(c.t, err)
 	id, list, err := decide.Propose(c.state, actor("buyer"), intent)
 	c.commit(list, err)

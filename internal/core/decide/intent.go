@@ -70,7 +70,6 @@ func ReadIntent(rules *policy.Policy, hash func(events.JSON) string, agent, tool
 		return intent, err
 	}
 	rules.CheckShape(intent.Intent)
-	intent.Draw = keyedDraw(hash, agent, tool)
 	return intent, nil
 }
 

@@ -21,17 +21,17 @@ type Ticket struct {
 // ErrTicketVoid answers a ticket that is forged, expired or spent, without saying which.
 var ErrTicketVoid = refusal.New(refusal.Unauthenticated, "This sign-in has expired or was already used. Sign in again, with a token or with `countersign login`.")
 
-// Honour returns the credential of a ticket that is still good. No agent's or
+// CheckTicket returns the credential of a ticket that is still good. No agent's or
 // feed's ever is, and none outlives a restore, which forgets who signed out.
-func Honour(s *State, t Ticket) (projections.Credential, error) {
+func CheckTicket(s *State, t Ticket) (projections.Credential, error) {
 	if s.TicketSpent(t.Nonce) || t.IssuedAt.Before(s.Restores.Last) || !s.Now.Before(t.ExpiresAt) || !s.Credential(string(t.Actor)).Live() {
 		return projections.Credential{}, ErrTicketVoid
 	}
 	return Authorize(s, t.Actor, ToSignIn)
 }
 
-// Spend ends a ticket. It is in the log, so that it holds on every server.
-func Spend(s *State, t Ticket) ([]events.Event, error) {
-	credential, err := Honour(s, t)
+// UseTicket ends a ticket. It is in the log, so that it holds on every server.
+func UseTicket(s *State, t Ticket) ([]events.Event, error) {
+	credential, err := CheckTicket(s, t)
 	return one(events.TicketSpent{Nonce: t.Nonce, Credential: credential.ID}), err
 }

@@ -35,12 +35,17 @@ func propose(w *world, s step) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	intent.Draw = decide.KeyedDraw(sealWith(keyedHash), intent.Agent, intent.Tool)
 	intent.Foresee(w.state.Rules, &w.glimpse)
 	id, list, err := decide.Propose(w.state, by, intent)
 	return w.name(s, id, list, err)
 }
 
 func keyedHash(value events.JSON) string { return "hash:" + events.Hash([]byte(value))[:8] }
+
+func sealWith(hash func(events.JSON) string) func(purpose, text string) string {
+	return func(purpose, text string) string { return hash(events.JSON(purpose + " " + text)) }
+}
 
 func revise(w *world, s step) (string, error) {
 	old, by, digest := w.order(s.word(1)), s.by("lucy"), s.text("digest", w.order(s.word(1)).Digest)

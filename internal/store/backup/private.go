@@ -83,7 +83,7 @@ func (b *Backup) readPrivate(r *bufio.Reader) (Private, error) {
 func (b *Backup) restorePrivate(ctx context.Context, stages []stage, to Target) error {
 	vaults := map[string]*vault.Vault{}
 	for _, s := range stages {
-		vaults[s.account] = vault.New(to.Conn, s.account, to.Key, to.Replicas)
+		vaults[s.account] = vault.New(to.Conn, s.account, nil, to.Replicas)
 	}
 	for value, err := range b.private() {
 		if err == nil && vaults[value.Account] != nil && len(value.Sealed) > 0 {

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/replay"
 )
 
@@ -90,6 +88,11 @@ func (b *Backup) verify(ctx context.Context, p *part, known replay.Head) error {
 	if found := (Head{report.Account, report.Head.Sequence, report.Head.Hash}); found != p.Head {
 		return fmt.Errorf("its place holds the log of %s up to %s, and the first line promises %s; use another backup", found.Account, found, p.Head)
 	}
+	for _, listed := range report.Accounts {
+		if b.parts[listed] == nil { // the manifest is not signed, and could leave one out
+			return fmt.Errorf("it lists the account %s, which the backup lacks; use another backup", listed)
+		}
+	}
 	p.sum, p.lastCommit, p.format = sum.Sum(nil), report.Time, report.Format
 	return nil
 }
@@ -101,28 +104,11 @@ func (b *Backup) messages(ctx context.Context, p *part, sum io.Writer) iter.Seq2
 			if err == nil {
 				err = ctx.Err()
 			}
-			if err == nil && p.Account == decide.DefaultAccount {
-				err = b.checkListed(m)
-			}
 			if !yield(m, err) || err != nil {
 				return
 			}
 		}
 	}
-}
-
-// checkListed holds the manifest, which is not signed, to the accounts that a commit lists.
-func (b *Backup) checkListed(m events.Message) error {
-	if !bytes.Contains(m.Data, []byte(events.AccountCreated{}.Type())) {
-		return nil
-	}
-	commit, _ := events.ReadCommit(decide.DefaultAccount, b.PublicKey, m) // a stray lists nothing
-	for _, event := range commit.Events {
-		if e, ok := event.(events.AccountCreated); ok && b.parts[e.Name] == nil {
-			return fmt.Errorf("it lists the account %s, which the backup lacks; use another backup", e.Name)
-		}
-	}
-	return nil
 }
 
 // Only narrows what is restored to one account.

@@ -195,6 +195,9 @@ func (l *Ledger) Head() Head {
 	return Head{Sequence: chain.Sequence, Hash: chain.Hash}
 }
 
+// Chain is [Ledger.Head] with the log's keys.
+func (l *Ledger) Chain() events.Chain { return *l.writer.published.Load() }
+
 // Now is the time that a commit would have: never earlier than the last one's.
 func (l *Ledger) Now() time.Time { return l.writer.now() }
 

@@ -40,7 +40,7 @@ func (v *Vault) Run(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
 	defer sweeping.Wait()
 	sweeping.Go(func() { v.keepSweeping(ctx, l, log) })
 	for ctx.Err() == nil {
-		v.eraseAllWaiting(ctx, log)
+		v.eraseAllWaiting(ctx, l.Host(), log)
 		select {
 		case <-v.doomed.added:
 		case <-ctx.Done():
@@ -65,10 +65,10 @@ func (v *Vault) notice(s *decide.State, list []events.Event) {
 	}
 }
 
-func (v *Vault) eraseAllWaiting(ctx context.Context, log *slog.Logger) {
+func (v *Vault) eraseAllWaiting(ctx context.Context, host ledger.Host, log *slog.Logger) {
 	for said := false; ; said = true {
 		err := v.eraseWaiting(ctx)
-		if err == nil || !pause(ctx, retryPause) {
+		if err == nil || !host.Sleep(ctx, retryPause) {
 			return
 		}
 		if !said {
@@ -89,7 +89,7 @@ func (v *Vault) eraseWaiting(ctx context.Context) (failure error) {
 }
 
 func (v *Vault) keepSweeping(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
-	for running := true; running; running = pause(ctx, sweepEvery) {
+	for running := true; running; running = l.Host().Sleep(ctx, sweepEvery) {
 		if err := v.sweep(ctx, l, orphanAge); err != nil && ctx.Err() == nil {
 			log.Warn("could not look for private values that no open order needs", "error", err)
 		}
@@ -129,16 +129,6 @@ func openHandles(s *decide.State) (handles []string) {
 		}
 	}
 	return handles
-}
-
-// pause reports whether it waited the whole time.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // handles is a set that signals when it grows.

@@ -25,6 +25,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/broker"
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/store/vault"
 	"github.com/countersign-ledger/countersign/projections"
@@ -33,6 +34,7 @@ import (
 
 var (
 	key   = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	ring  = keyring.New("shop", key)
 	quiet = slog.New(slog.DiscardHandler)
 )
 
@@ -53,6 +55,7 @@ func embed(t *testing.T) (nc *nats.Conn, dir string) {
 // account is the vault and the ledger of the account shop.
 type account struct {
 	*vault.Vault
+	*keyring.Keyring
 	t      *testing.T
 	js     jetstream.JetStream
 	ledger *ledger.Ledger
@@ -66,7 +69,7 @@ func openAccount(t *testing.T, nc *nats.Conn) *account {
 	t.Cleanup(l.Close)
 	js, err := jetstream.New(nc)
 	require.NoError(t, err)
-	return &account{Vault: vault.New(nc, "shop", key, 1), t: t, js: js, ledger: l}
+	return &account{Vault: vault.New(nc, "shop", ring, 1), Keyring: ring, t: t, js: js, ledger: l}
 }
 
 // run returns once Run has erased something, and so is watching the ledger.

@@ -27,7 +27,8 @@ type store struct {
 
 func newStore(nc *nats.Conn, account string, replicas int) *store {
 	prefix := "countersign.vault." + account + "."
-	return &store{js: must(jetstream.New(nc)), prefix: prefix, config: jetstream.StreamConfig{
+	js, _ := jetstream.New(nc) // only an option can make it fail
+	return &store{js: js, prefix: prefix, config: jetstream.StreamConfig{
 		Name:        "COUNTERSIGN_VAULT_" + account,
 		Description: "The private values of open orders in the Countersign account " + account,
 		Subjects:    []string{prefix + "*"},

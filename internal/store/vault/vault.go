@@ -1,32 +1,22 @@
 // Package vault keeps the values of private arguments, which must stay out of
 // the log because nothing can be erased from there. The log holds keyed hashes
 // and a handle. The values wait, encrypted, in a stream of the account's own
-// until their order closes. Both keys derive from the signing key and the
-// account's name, so neither a hash nor a stored value means anything elsewhere.
+// until their order closes.
 package vault
 
 import (
 	"context"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/ed25519"
-	"crypto/hkdf"
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
-	"io"
 	"strconv"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -40,45 +30,15 @@ var ErrMissing = errors.New("the private values are no longer kept")
 
 // Vault is one account's private values. It is safe for concurrent use.
 type Vault struct {
-	store   *store
-	hashKey []byte
-	macs    sync.Pool // of hashes keyed with it
-	cipher  cipher.AEAD
-	doomed  *handles
+	store  *store
+	keys   *keyring.Keyring
+	doomed *handles
 }
 
-// New does no I/O: the stream is made by the first [Vault.Put].
-func New(nc *nats.Conn, account string, key ed25519.PrivateKey, replicas int) *Vault {
-	derive := func(purpose string) []byte {
-		return must(hkdf.Key(sha256.New, key.Seed(), nil, "countersign vault "+purpose+" "+account, sha256.Size))
-	}
-	return &Vault{
-		store:   newStore(nc, account, replicas),
-		hashKey: derive("hash"),
-		cipher:  must(cipher.NewGCMWithRandomNonce(must(aes.NewCipher(derive("encryption"))))),
-		doomed:  newHandles(),
-	}
-}
-
-// must is for constructors that fail only on a wrong size or option, which are fixed here.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-// Hash is what stands for a value in the log. It is keyed, so that a reader of
-// the log cannot test a guess.
-func (v *Vault) Hash(value events.JSON) string {
-	mac, pooled := v.macs.Get().(hash.Hash)
-	if !pooled {
-		mac = hmac.New(sha256.New, v.hashKey)
-	}
-	defer v.macs.Put(mac)
-	mac.Reset()
-	_, _ = io.WriteString(mac, string(value)) // a hash takes any write
-	return string(hex.AppendEncode(append(make([]byte, 0, 80), "hmac-sha256:"...), mac.Sum(nil)))
+// New does no I/O: the stream is made by the first [Vault.Put]. With no keys,
+// the vault only moves values that are sealed.
+func New(nc *nats.Conn, account string, keys *keyring.Keyring, replicas int) *Vault {
+	return &Vault{store: newStore(nc, account, replicas), keys: keys, doomed: newHandles()}
 }
 
 // Put stores values durably under a new handle, for one order to name.
@@ -91,7 +51,7 @@ func (v *Vault) Put(ctx context.Context, values map[string]events.JSON) (handle 
 		return "", refusal.New(refusal.TooLarge, "The private arguments take %d bytes, and the limit is %d. Send less, or a reference to the content.", len(plain), MaxBytes)
 	}
 	handle = rand.Text()
-	if err := v.store.put(ctx, handle, v.cipher.Seal(nil, nil, plain, []byte(handle))); err != nil {
+	if err := v.store.put(ctx, handle, v.keys.Encrypt(plain, handle)); err != nil {
 		v.Erase(handle) // it may have been stored all the same
 		return "", refusal.New(refusal.Unavailable, "The private arguments could not be stored (%v). Nothing was changed. Try again in a moment.", err)
 	}
@@ -115,7 +75,7 @@ func (v *Vault) Values(ctx context.Context, order *projections.Order) (map[strin
 	values := make(map[string]events.JSON, len(order.Private.Names))
 	for _, name := range order.Private.Names {
 		value, found := stored[name]
-		if !found || string(hashes[name]) != strconv.Quote(v.Hash(value)) {
+		if !found || string(hashes[name]) != strconv.Quote(v.keys.Hash(value)) {
 			return nil, ErrMissing
 		}
 		values[name] = value
@@ -132,7 +92,7 @@ func (v *Vault) open(ctx context.Context, handle string) (map[string]events.JSON
 		return nil, ErrMissing
 	}
 	var values map[string]events.JSON
-	plain, err := v.cipher.Open(nil, nil, message.Data, []byte(handle))
+	plain, err := v.keys.Decrypt(message.Data, handle)
 	if err != nil || json.Unmarshal(plain, &values) != nil {
 		return nil, ErrMissing
 	}
