@@ -31,7 +31,7 @@ type audit struct {
 	format int
 	// previous is the event before, in the same commit.
 	previous events.Event
-	sequel   sequel
+	required requiredEvents
 }
 
 func newAudit(account string) *audit {
@@ -65,7 +65,7 @@ func faultOf(event events.Event, err error) *Fault {
 }
 
 func (a *audit) event(event events.Event) error {
-	owed, err := a.sequel.take(event)
+	owed, err := a.required.take(event)
 	if err != nil {
 		return err
 	}
@@ -95,10 +95,10 @@ func (a *audit) orderEvent(event events.OrderEvent, owed bool) error {
 	a.track(before, event)
 	a.noteSend(before, event)
 	if !owed {
-		a.sequel = sequel{order: after.ID, types: sequelOf(event, before, after)}
+		a.required = requiredEvents{order: after.ID, types: requiredAfter(event, before, after)}
 	}
 	if replaced {
-		a.sequel.types = slices.Concat(a.sequel.types, []string{"superseded"})
+		a.required.types = slices.Concat(a.required.types, []string{"superseded"})
 	}
 	return nil
 }

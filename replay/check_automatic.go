@@ -35,10 +35,10 @@ func (a *audit) checkAutomaticApproval(order *projections.Order, e events.Approv
 // sameIntent finds the agent's order for the same thing that is uncertain, or
 // that a person overruled lately.
 func (a *audit) sameIntent(order *projections.Order) *projections.Order {
-	if uncertain := a.Uncertain(state.AskedIn(order.Proposed)); len(uncertain) > 0 {
+	if uncertain := a.Uncertain(state.IntentKeyOf(order.Proposed)); len(uncertain) > 0 {
 		return uncertain[0]
 	}
-	return a.closedWithin(a.LastOverruled(state.AskedIn(order.Proposed)), a.rules.QuestionTTL)
+	return a.closedWithin(a.LastOverruled(state.IntentKeyOf(order.Proposed)), a.rules.QuestionTTL)
 }
 
 func (a *audit) sameKey(order *projections.Order, window time.Duration) *projections.Order {

@@ -86,8 +86,8 @@ func share(order *projections.Order) projections.Totals {
 
 func (a *audit) checkCommitEnd() *Fault {
 	switch {
-	case len(a.sequel.types) > 0:
-		return &Fault{Order: a.sequel.order, Reason: fmt.Sprintf("the commit ends without the order's %s event", a.sequel.types[0])}
+	case len(a.required.types) > 0:
+		return &Fault{Order: a.required.order, Reason: fmt.Sprintf("the commit ends without the order's %s event", a.required.types[0])}
 	case a.sums != a.Totals:
 		return &Fault{Reason: fmt.Sprintf("the events leave %s reserved and %s spent, but the orders add up to %s and %s",
 			a.money(a.Totals.Reserved), a.money(a.Totals.Spent), a.money(a.sums.Reserved), a.money(a.sums.Spent))}

@@ -52,14 +52,14 @@ func mayHappen(order *projections.Order, event events.OrderEvent) bool {
 	return false
 }
 
-// sequel is the events that an order is owed, which must come next.
-type sequel struct {
+// requiredEvents is the events that an order is owed, which must come next.
+type requiredEvents struct {
 	order string
 	types []string
 }
 
 // take reports whether an event was owed, and refuses it if another is.
-func (s *sequel) take(event events.Event) (owed bool, err error) {
+func (s *requiredEvents) take(event events.Event) (owed bool, err error) {
 	if len(s.types) == 0 {
 		return false, nil
 	}
@@ -80,10 +80,10 @@ var (
 	afterLateAcceptance = []string{"settled", "spent"}
 )
 
-func sequelOf(event events.OrderEvent, before, after *projections.Order) []string {
+func requiredAfter(event events.OrderEvent, before, after *projections.Order) []string {
 	switch e := event.(type) {
 	case events.Proposed:
-		return sequelOfImport(e.Imported)
+		return requiredAfterImport(e.Imported)
 	case events.SentEarlier:
 		if before.Status == events.StatusDraft {
 			return afterSentImport
@@ -107,7 +107,7 @@ func sequelOf(event events.OrderEvent, before, after *projections.Order) []strin
 	return afterClosing
 }
 
-func sequelOfImport(imported events.Import) []string {
+func requiredAfterImport(imported events.Import) []string {
 	switch {
 	case imported.Sent:
 		return afterSentImport

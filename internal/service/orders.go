@@ -31,7 +31,7 @@ func (c *Caller) readIntent(agent, tool string, arguments events.JSON, rest deci
 	rules := c.tenant.rules.Load()
 	intent, err := decide.ReadIntent(rules, c.tenant.Keyring.Hash, agent, tool, []byte(arguments), rest)
 	if err == nil {
-		intent.Foresee(rules, &c.tenant.glimpse)
+		intent.PrepareAhead(rules, &c.tenant.recordCache)
 	}
 	return intent, err
 }

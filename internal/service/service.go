@@ -58,9 +58,9 @@ type Service struct {
 // tenant is an account, and what the service keeps to spare its loop work.
 type tenant struct {
 	Account
-	rules   atomic.Pointer[policy.Policy]
-	glimpse decide.Glimpse
-	callers sync.Map // token hash → *Caller
+	rules       atomic.Pointer[policy.Policy]
+	recordCache decide.RecordCache
+	callers     sync.Map // token hash → *Caller
 	// lookups bounds the room that tokens not yet verified take in the queue.
 	lookups chan struct{}
 	waiters waiters

@@ -14,11 +14,11 @@ import (
 // staff is what the account's people know and hold.
 type staff struct {
 	// terms and rules are the latest that anyone tried to install.
-	terms    terms
-	rules    *policy.Policy
-	compiled map[string]*policy.Policy
-	actors   map[string]decide.Actor
-	glimpse  decide.Glimpse
+	terms       terms
+	rules       *policy.Policy
+	compiled    map[string]*policy.Policy
+	actors      map[string]decide.Actor
+	recordCache decide.RecordCache
 	// favourite is the server that gets most calls for now.
 	favourite int
 }

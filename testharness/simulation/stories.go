@@ -121,7 +121,7 @@ func (s *story) intent() decide.Intent {
 	intent := decide.Intent{Work: s.work, Call: s.wish.call, Generation: s.generation, Attach: s.tool.attaches}
 	intent = must(decide.ReadIntent(s.staff.rules, keyedHash, s.agent, s.tool.name, []byte(s.arguments()), intent))
 	s.complete(&intent)
-	intent.Foresee(s.staff.rules, &s.staff.glimpse)
+	intent.PrepareAhead(s.staff.rules, &s.staff.recordCache)
 	return intent
 }
 

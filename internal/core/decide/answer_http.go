@@ -17,15 +17,15 @@ var rejectingStatuses = []int{400, 401, 402, 403, 404, 412, 422}
 // would only fetch the same doubtful answer again.
 func judgeResponse(exchange Exchange, answer Answer) (outcome events.Outcome, reason string, final bool) {
 	outcome, reason = readResponse(exchange, answer)
-	if sign := unforeseenFailure(exchange, answer, outcome); sign != "" {
+	if sign := unstatedFailure(exchange, answer, outcome); sign != "" {
 		advice := fmt.Sprintf(" To have such answers settled, give the destination %s a confirmed_when and a rejected_when in the policy.", exchange.Order.Target.Destination)
 		return events.Outcome{}, answer.because(fmt.Sprintf("but the field %q of its body suggests a failure", sign)) + advice, true
 	}
 	return outcome, reason, false
 }
 
-// unforeseenFailure looks into an answer that would confirm by its status alone.
-func unforeseenFailure(exchange Exchange, answer Answer, outcome events.Outcome) (sign string) {
+// unstatedFailure looks into an answer that would confirm by its status alone.
+func unstatedFailure(exchange Exchange, answer Answer, outcome events.Outcome) (sign string) {
 	if outcome.Status != events.StatusConfirmed || exchange.Rules.StatesSuccess(exchange.Order.Target.Destination) {
 		return ""
 	}

@@ -67,9 +67,9 @@ func (r *recheck) earnedNow() policy.Verdict {
 	return verdict
 }
 
-// weigh holds a draft against its agent's record, and notes that in the draft.
+// applyEarned holds a draft against its agent's record, and notes that in the draft.
 // If an earned rule would approve it, it may still give a reason to ask.
-func weigh(s *State, draft *events.Proposed, verdict policy.Verdict, intent Intent, replaced []*projections.Order) policy.Verdict {
+func applyEarned(s *State, draft *events.Proposed, verdict policy.Verdict, intent Intent, replaced []*projections.Order) policy.Verdict {
 	if len(verdict.Earnable) == 0 || draft.Editor != "" {
 		return verdict
 	}

@@ -35,8 +35,8 @@ func (e *ImportEntry) takesOver(s *State) (*projections.Order, error) {
 // asksTheSame keeps a mistyped id from taking over another purchase. A closed
 // order has only a hash of its arguments, and loses nothing by a mistake.
 func (e *ImportEntry) asksTheSame(order *projections.Order) bool {
-	asked, forms := state.AskedIn(order.Proposed), e.Intent.forms(new(e.Intent.draft("")))
-	return slices.ContainsFunc(forms[:], func(form state.Asked) bool {
+	asked, forms := state.IntentKeyOf(order.Proposed), e.Intent.forms(new(e.Intent.draft("")))
+	return slices.ContainsFunc(forms[:], func(form state.IntentKey) bool {
 		return form.Agent == asked.Agent && form.Tool == asked.Tool && (form.Intent == asked.Intent || !order.Status.Open())
 	})
 }

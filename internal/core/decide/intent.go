@@ -36,9 +36,9 @@ type Intent struct {
 	// plain and hash are the arguments as sent, and their keyed hash.
 	plain events.JSON
 	hash  string
-	// foreseen and glimpse are set by Foresee.
-	foreseen *preparation
-	glimpse  *Glimpse
+	// preparedAhead and recordCache are set by PrepareAhead.
+	preparedAhead *preparation
+	recordCache   *RecordCache
 }
 
 // ReadIntent does all for an intent that needs no state, only some policy: it
@@ -114,11 +114,11 @@ func (i Intent) draft(credential string) events.Proposed {
 
 // forms gives a draft as the log would hold it with no private argument, and
 // with some. A repeat must be known even if the policy changed which are.
-func (i Intent) forms(draft *events.Proposed) [2]state.Asked {
-	asked := state.Asked{Agent: draft.Agent, Work: draft.Work, Call: draft.Call, Tool: draft.Tool, Intent: string(i.plain)}
+func (i Intent) forms(draft *events.Proposed) [2]state.IntentKey {
+	asked := state.IntentKey{Agent: draft.Agent, Work: draft.Work, Call: draft.Call, Tool: draft.Tool, Intent: string(i.plain)}
 	hashed := asked
 	hashed.Intent = i.hash
-	return [2]state.Asked{asked, hashed}
+	return [2]state.IntentKey{asked, hashed}
 }
 
 // readObject returns the canonical form of a JSON object from outside.

@@ -50,7 +50,7 @@ func Propose(s *State, actor Actor, intent Intent) (string, []events.Event, erro
 }
 
 // newestOf looks an intent up in both of its forms.
-func newestOf(forms [2]state.Asked, find func(state.Asked) *projections.Order) *projections.Order {
+func newestOf(forms [2]state.IntentKey, find func(state.IntentKey) *projections.Order) *projections.Order {
 	plain, hashed := find(forms[0]), find(forms[1])
 	if plain == nil || hashed != nil && (hashed.CreatedAt.After(plain.CreatedAt) || hashed.Supersedes == plain.ID) {
 		return hashed
@@ -102,8 +102,8 @@ func makeOrder(s *State, draft events.Proposed, intent Intent, proposal *prepara
 		list = append(list, supersede(old, draft)...)
 	}
 	s.remember(&draft, proposal.judgement)
-	verdict := weigh(s, &draft, proposal.verdict, intent, replaced)
-	return draft.Order, append(list, rule(s, draft, verdict, replaced)...), nil
+	verdict := applyEarned(s, &draft, proposal.verdict, intent, replaced)
+	return draft.Order, append(list, decideNewOrder(s, draft, verdict, replaced)...), nil
 }
 
 // roomInMemory bounds an agent's open orders by their size, since all are held
@@ -168,9 +168,9 @@ func supersede(old *projections.Order, draft events.Proposed) []events.Event {
 	return append(revoke(old, draft.Editor, reason), events.Superseded{Order: old.ID, Replacement: draft.Order})
 }
 
-// rule makes the order and takes the policy's one chance to decide it, unless
+// decideNewOrder makes the order and takes the policy's one chance to decide it, unless
 // the draft already has a reason to ask.
-func rule(s *State, draft events.Proposed, verdict policy.Verdict, replaced []*projections.Order) []events.Event {
+func decideNewOrder(s *State, draft events.Proposed, verdict policy.Verdict, replaced []*projections.Order) []events.Event {
 	draft.Ruling = verdict.Ruling
 	draft.Ruling.Policy = s.Policy.Version
 	if verdict.Effect == policy.Deny {

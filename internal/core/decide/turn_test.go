@@ -183,15 +183,15 @@ func TestOrdersInMemoryAreBoundedBySize(t *testing.T) {
 	assert.NoError(t, err)
 }
 
-// countingShelf counts the values that are scanned.
-type countingShelf struct {
-	*shelf
+// countingArchive counts the values that are scanned.
+type countingArchive struct {
+	*memoryArchive
 	read *int
 }
 
-func (s countingShelf) From(place uint64) iter.Seq2[uint64, []byte] {
+func (s countingArchive) From(place uint64) iter.Seq2[uint64, []byte] {
 	return func(yield func(uint64, []byte) bool) {
-		for next, value := range s.shelf.From(place) {
+		for next, value := range s.memoryArchive.From(place) {
 			if *s.read++; !yield(next, value) {
 				return
 			}
@@ -201,7 +201,7 @@ func (s countingShelf) From(place uint64) iter.Seq2[uint64, []byte] {
 
 func TestANewBudgetCountsTheArchiveAhead(t *testing.T) {
 	read := 0
-	account, err := state.Restore("shop", nil, countingShelf{&shelf{byKey: map[[16]byte][]byte{}, byName: map[[16]byte]int{}}, &read})
+	account, err := state.Restore("shop", nil, countingArchive{&memoryArchive{byKey: map[[16]byte][]byte{}, byName: map[[16]byte]int{}}, &read})
 	require.NoError(t, err)
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	commit := func(list ...events.Event) {

@@ -36,7 +36,7 @@ func propose(w *world, s step) (string, error) {
 		return "", err
 	}
 	intent.Draw = decide.KeyedDraw(sealWith(keyedHash), intent.Agent, intent.Tool)
-	intent.Foresee(w.state.Rules, &w.glimpse)
+	intent.PrepareAhead(w.state.Rules, &w.recordCache)
 	id, list, err := decide.Propose(w.state, by, intent)
 	return w.name(s, id, list, err)
 }

@@ -17,7 +17,7 @@ var sendingVerbs = map[string]verb{
 	"lookup": lookup, // NAME ANSWER
 	"settle": settle, // NAME STATUS: an outcome that was already read
 	"buy":    buy,    // NAME
-	"tidy":   tidy,   // NAME
+	"sweep":  sweep,  // NAME
 }
 
 func send(w *world, s step) (string, error) {
@@ -76,8 +76,8 @@ func settle(w *world, s step) (string, error) {
 	return w.commitTo(s.word(0))(decide.Settle(w.state, order.ID, outcome))
 }
 
-func tidy(w *world, s step) (string, error) {
-	return w.commitTo(s.word(0))(decide.Tidy(w.state, w.order(s.word(0))), nil)
+func sweep(w *world, s step) (string, error) {
+	return w.commitTo(s.word(0))(decide.Sweep(w.state, w.order(s.word(0))), nil)
 }
 
 // buy takes an approved order to CONFIRMED.

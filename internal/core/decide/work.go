@@ -13,7 +13,7 @@ import (
 const (
 	defaultLeaseTTL = time.Minute
 	maxLeaseTTL     = 24 * time.Hour
-	// maxRevokedAtOnce keeps a cancellation within one commit. Tidying revokes the rest.
+	// maxRevokedAtOnce keeps a cancellation within one commit. Sweeping revokes the rest.
 	maxRevokedAtOnce = 500
 )
 

@@ -35,12 +35,12 @@ type world struct {
 	key   ed25519.PrivateKey
 
 	// replayed knows only what it has read from sealed commits.
-	replayed  *state.Account
-	projected projections.Account
-	glimpse   decide.Glimpse
-	chain     events.Chain
-	shelved   shelved
-	export    []byte
+	replayed    *state.Account
+	projected   projections.Account
+	recordCache decide.RecordCache
+	chain       events.Chain
+	archived    archived
+	export      []byte
 
 	ids, names map[string]string // of orders, from a script's name and back
 	// admissions is the far side: every send that was allowed to begin.
@@ -62,7 +62,7 @@ func newWorld(t *testing.T) *world {
 	w.mustCommit(decide.Open(w.state, w.key.Public().(ed25519.PublicKey), first, tokenOf("root", "root", events.Admin)))
 	w.mustCommit(decide.IssueToken(w.state, actor("root"), tokenOf("buyer", "buyer", events.Agent)))
 	w.mustCommit(decide.IssueToken(w.state, actor("root"), tokenOf("lucy", "lucy", events.Operator)))
-	w.stockShelves()
+	w.setFirstRecords()
 	t.Cleanup(w.verify)
 	return w
 }
@@ -74,7 +74,7 @@ func (w *world) verify() {
 	require.Equal(w.t, w.replayed.Totals, report.Totals)
 }
 
-func (w *world) stockShelves() {
+func (w *world) setFirstRecords() {
 	var products map[string]events.JSON
 	w.must(json.Unmarshal(shop.Products, &products))
 	for sku, product := range products {
@@ -126,7 +126,7 @@ func (w *world) replay(list []events.Event) {
 	w.must(err)
 	w.must(w.replayed.Fold(commit))
 	w.must(w.projected.Fold(commit))
-	w.shelved.fold(w, commit)
+	w.archived.fold(w, commit)
 	w.export = replay.AppendLine(w.export, message, false)
 	for _, event := range commit.Events {
 		if admitted, ok := event.(events.Admitted); ok {
@@ -148,7 +148,7 @@ func (w *world) audit() {
 	}
 	require.Equal(w.t, sums, w.state.Totals, "the totals are not the sums over orders after %s", w.line)
 	require.True(w.t, reflect.DeepEqual(w.state.Account, w.replayed), "the log replays to another state after %s", w.line)
-	require.Equal(w.t, answers(w.replayed, w.shelved.proposals, w.state.Now), answers(w.shelved.Account, w.shelved.proposals, w.state.Now), "a snapshot and its archive answer otherwise after %s", w.line)
+	require.Equal(w.t, answers(w.replayed, w.archived.proposals, w.state.Now), answers(w.archived.Account, w.archived.proposals, w.state.Now), "a snapshot and its archive answer otherwise after %s", w.line)
 	w.compareProjections()
 	w.auditHolds()
 }

@@ -25,14 +25,14 @@ type Account struct {
 	// HadCost says that some order has had a cost, which fixes the currency.
 	HadCost bool
 
-	orders   orderBook
+	orders   orderSet
 	tallies  []Tally
 	access   access
 	records  *recordTree
 	work     map[workName]projections.Work
 	accounts map[string]time.Time
 	alarms   []Alarm
-	trust    trustBook
+	trust    trustSet
 	journal  journal
 }
 
@@ -40,9 +40,9 @@ type Account struct {
 func NewAccount(name string) *Account {
 	return &Account{
 		Name:     name,
-		orders:   newOrderBook(),
+		orders:   newOrderSet(),
 		access:   newAccess(),
-		trust:    newTrustBook(nil),
+		trust:    newTrustSet(nil),
 		work:     map[workName]projections.Work{},
 		accounts: map[string]time.Time{},
 	}

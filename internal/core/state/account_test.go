@@ -53,9 +53,9 @@ func TestATrimmedOrderIsStillARepeatAndHoldsItsKey(t *testing.T) {
 	account.Trim(0)
 	same, sameKey := proposal("old"), proposal("another")
 
-	require.NotNil(t, account.Repeated(state.AskedIn(&same)))
-	assert.Equal(t, events.StatusRejected, account.Repeated(state.AskedIn(&same)).Status)
-	assert.Nil(t, account.Repeated(state.AskedIn(&sameKey)))
+	require.NotNil(t, account.Repeated(state.IntentKeyOf(&same)))
+	assert.Equal(t, events.StatusRejected, account.Repeated(state.IntentKeyOf(&same)).Status)
+	assert.Nil(t, account.Repeated(state.IntentKeyOf(&sameKey)))
 	assert.Same(t, account.Order("old"), account.KeyHolder(&sameKey))
 }
 

@@ -30,12 +30,12 @@ func idPrint(id string) fingerprint { return fingerprintOf("id", id) }
 // Trim cuts all but the latest keep closed orders down to what the rules need,
 // and moves them to the archive if there is one. It cannot be undone, so call
 // it only after [Account.Keep].
-func (a *Account) Trim(keep int) { a.Shelve(a.Overdue(keep).Pack()) }
+func (a *Account) Trim(keep int) { a.FinishTrim(a.DueForTrim(keep).Pack()) }
 
-// Parcels is the closed orders that are next to be trimmed, oldest first.
-type Parcels []parcel
+// TrimBatch is the closed orders that are next to be trimmed, oldest first.
+type TrimBatch []trimming
 
-type parcel struct {
+type trimming struct {
 	order   *projections.Order
 	archive bool
 	// These are set by Pack. With no value, the order stays in memory.
@@ -47,62 +47,62 @@ type parcel struct {
 // maxUntrimmedBytes bounds the arguments of the closed orders that are kept whole.
 const maxUntrimmedBytes = 8 << 20
 
-// Overdue returns the closed orders that are still whole, but for the latest
+// DueForTrim returns the closed orders that are still whole, but for the latest
 // keep, or fewer if they are large.
-func (a *Account) Overdue(keep int) Parcels {
-	book := &a.orders
-	parcels, size := make(Parcels, 0, max(0, len(book.untrimmed)-keep)), book.untrimmedBytes
-	for len(book.untrimmed)-len(parcels) > keep || size > maxUntrimmedBytes {
-		order := book.closed[book.untrimmed[len(parcels)]]
-		parcels, size = append(parcels, parcel{order: order, archive: book.archive != nil}), size-bytesOf(order)
+func (a *Account) DueForTrim(keep int) TrimBatch {
+	set := &a.orders
+	batch, size := make(TrimBatch, 0, max(0, len(set.untrimmed)-keep)), set.untrimmedBytes
+	for len(set.untrimmed)-len(batch) > keep || size > maxUntrimmedBytes {
+		order := set.closed[set.untrimmed[len(batch)]]
+		batch, size = append(batch, trimming{order: order, archive: set.archive != nil}), size-bytesOf(order)
 	}
-	return parcels
+	return batch
 }
 
 // Pack does the slow part of trimming, and may run on any goroutine.
-func (parcels Parcels) Pack() Parcels {
-	for i := range parcels {
-		p := &parcels[i]
+func (batch TrimBatch) Pack() TrimBatch {
+	for i := range batch {
+		p := &batch[i]
 		if p.lean = trimmed(p.order); p.archive {
 			p.prints = prints(p.order)
 			p.value, _ = quickjson.Append(make([]byte, 0, 1024), p.lean)
 		}
 	}
-	return parcels
+	return batch
 }
 
-// Shelve finishes trimming. The account may not have changed since [Account.Overdue].
-func (a *Account) Shelve(packed Parcels) {
-	book := &a.orders
-	book.untrimmed = book.untrimmed[len(packed):]
+// FinishTrim finishes trimming. The account may not have changed since [Account.DueForTrim].
+func (a *Account) FinishTrim(packed TrimBatch) {
+	set := &a.orders
+	set.untrimmed = set.untrimmed[len(packed):]
 	for _, p := range packed {
-		if book.untrimmedBytes -= bytesOf(p.order); len(p.value) == 0 {
-			book.closed[p.order.ID] = p.lean
+		if set.untrimmedBytes -= bytesOf(p.order); len(p.value) == 0 {
+			set.closed[p.order.ID] = p.lean
 		} else {
-			book.moveOut(p)
+			set.moveOut(p)
 		}
 	}
 }
 
 // moveOut takes with an order the index entries that point at it. An entry
 // that stays in memory is always newer than the archive's.
-func (b *orderBook) moveOut(p parcel) {
+func (set *orderSet) moveOut(p trimming) {
 	keys := p.prints[:1]
 	for _, print := range p.prints[1:] {
-		if b.newest[print] == p.order.ID {
+		if set.newest[print] == p.order.ID {
 			keys = append(keys, print)
-			delete(b.newest, print)
+			delete(set.newest, print)
 		}
 	}
-	b.archive.Put(keys, p.value)
-	delete(b.closed, p.order.ID)
+	set.archive.Put(keys, p.value)
+	delete(set.closed, p.order.ID)
 }
 
-func (b *orderBook) archived(print fingerprint) *projections.Order {
-	if b.archive == nil {
+func (set *orderSet) archived(print fingerprint) *projections.Order {
+	if set.archive == nil {
 		return nil
 	}
-	if value := b.archive.Get(print); value != nil {
+	if value := set.archive.Get(print); value != nil {
 		return unarchive(value)
 	}
 	return nil
@@ -117,13 +117,13 @@ func unarchive(value []byte) *projections.Order {
 }
 
 // archivedFrom yields the orders that are only in the archive, as [Archive.From] does.
-func (b *orderBook) archivedFrom(place uint64) iter.Seq2[uint64, *projections.Order] {
+func (set *orderSet) archivedFrom(place uint64) iter.Seq2[uint64, *projections.Order] {
 	return func(yield func(uint64, *projections.Order) bool) {
-		if b.archive == nil {
+		if set.archive == nil {
 			return
 		}
-		for next, value := range b.archive.From(place) {
-			if order := unarchive(value); b.closed[order.ID] == nil && !yield(next, order) {
+		for next, value := range set.archive.From(place) {
+			if order := unarchive(value); set.closed[order.ID] == nil && !yield(next, order) {
 				return
 			}
 		}

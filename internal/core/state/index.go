@@ -23,19 +23,19 @@ func fingerprintOf(parts ...string) fingerprint {
 	return fingerprint(sum[:])
 }
 
-// Asked is what an agent asked for, by which its orders are found again.
-type Asked struct {
+// IntentKey is what an agent asked for, by which its orders are found again.
+type IntentKey struct {
 	Agent, Work, Call, Tool string
 	// Intent is the arguments as sent, or their keyed hash if some are private.
 	Intent string
 }
 
-// AskedIn returns what a proposal was made from.
-func AskedIn(p *events.Proposed) Asked {
-	return Asked{p.Agent, p.Work, p.Call, p.Tool, cmp.Or(p.IntentHash, string(p.Intent))}
+// IntentKeyOf returns what a proposal was made from.
+func IntentKeyOf(p *events.Proposed) IntentKey {
+	return IntentKey{p.Agent, p.Work, p.Call, p.Tool, cmp.Or(p.IntentHash, string(p.Intent))}
 }
 
-func repeatPrint(p Asked) fingerprint {
+func repeatPrint(p IntentKey) fingerprint {
 	return fingerprintOf("repeat", p.Agent, p.Work, p.Call, p.Tool, p.Intent)
 }
 
@@ -44,7 +44,7 @@ func keyPrint(p *events.Proposed) fingerprint {
 }
 
 // intentPrint is an agent's intent in any work.
-func intentPrint(index string, p Asked) fingerprint {
+func intentPrint(index string, p IntentKey) fingerprint {
 	return fingerprintOf(index, p.Agent, p.Tool, p.Intent)
 }
 
@@ -61,7 +61,7 @@ func workPrint(agent, work string) fingerprint { return fingerprintOf("work", ag
 
 // Repeated returns the newest order with p's agent, work, call, tool and
 // intent, or nil.
-func (a *Account) Repeated(p Asked) *projections.Order { return a.newest(repeatPrint(p)) }
+func (a *Account) Repeated(p IntentKey) *projections.Order { return a.newest(repeatPrint(p)) }
 
 // KeyHolder returns the order that was last proposed or confirmed with p's
 // agent, work, tool and key, or nil.
@@ -74,25 +74,25 @@ func (a *Account) OpenIn(agent, work string) []*projections.Order {
 
 // Uncertain lists the orders of p's agent, tool and intent, in any work, that
 // have money reserved and are UNKNOWN or being sent again.
-func (a *Account) Uncertain(p Asked) []*projections.Order {
+func (a *Account) Uncertain(p IntentKey) []*projections.Order {
 	return a.group(intentPrint("uncertain", p))
 }
 
 // LastOverruled returns the order of p's agent, tool and intent, in any work,
 // that a person last declined or edited, or nil.
-func (a *Account) LastOverruled(p Asked) *projections.Order {
+func (a *Account) LastOverruled(p IntentKey) *projections.Order {
 	return a.newest(intentPrint("overruled", p))
 }
 
 // LastClaimable returns the latest order of p's agent, tool and intent, in any
 // work, that has no destination, or nil.
-func (a *Account) LastClaimable(p Asked) *projections.Order {
+func (a *Account) LastClaimable(p IntentKey) *projections.Order {
 	return a.newest(intentPrint("claimable", p))
 }
 
 // LastSpotCheck returns the latest spot check of p's agent, tool and intent, in
 // any work, or nil.
-func (a *Account) LastSpotCheck(p Asked) *projections.Order {
+func (a *Account) LastSpotCheck(p IntentKey) *projections.Order {
 	return a.newest(intentPrint("spot check", p))
 }
 
@@ -144,7 +144,7 @@ func (a *Account) regroup(before, after *projections.Order) {
 		}
 	}
 	if is := uncertain(after); uncertain(before) != is {
-		a.setMember(intentPrint("uncertain", AskedIn(p)), after, is)
+		a.setMember(intentPrint("uncertain", IntentKeyOf(p)), after, is)
 	}
 }
 
@@ -157,19 +157,19 @@ func (a *Account) indexNewest(event events.OrderEvent, order *projections.Order)
 	keyed, pinned := p.Key != "", p.Pin != events.Pin{}
 	switch event.(type) {
 	case events.Proposed:
-		a.point(repeatPrint(AskedIn(p)), order)
+		a.point(repeatPrint(IntentKeyOf(p)), order)
 		if p.Earned.SpotCheck {
-			a.point(intentPrint("spot check", AskedIn(p)), order)
+			a.point(intentPrint("spot check", IntentKeyOf(p)), order)
 		}
 		if p.Target.IsZero() {
-			a.point(intentPrint("claimable", AskedIn(p)), order)
+			a.point(intentPrint("claimable", IntentKeyOf(p)), order)
 		}
 		if keyed {
 			a.point(keyPrint(p), order)
 		}
 	case events.Declined, events.Superseded:
 		if order.DecidedBy != "" {
-			a.point(intentPrint("overruled", AskedIn(p)), order)
+			a.point(intentPrint("overruled", IntentKeyOf(p)), order)
 		}
 	case events.Admitted:
 		if pinned {
@@ -189,7 +189,7 @@ func (a *Account) indexNewest(event events.OrderEvent, order *projections.Order)
 // prints lists an order's name in the archive, and then every fingerprint that
 // indexNewest may have pointed at it.
 func prints(o *projections.Order) []fingerprint {
-	p, asked := o.Proposed, AskedIn(o.Proposed)
+	p, asked := o.Proposed, IntentKeyOf(o.Proposed)
 	list := append(make([]fingerprint, 0, 4), idPrint(o.ID), repeatPrint(asked))
 	if p.Target.IsZero() {
 		list = append(list, intentPrint("claimable", asked))

@@ -14,7 +14,7 @@ type Precount struct {
 	tallies []Tally
 	// next is the place in the archive to go on from.
 	next uint64
-	// revivals is as in the order book when the count began.
+	// revivals is as in the orderSet when the count began.
 	revivals int
 	begun    bool
 }

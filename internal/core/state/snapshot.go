@@ -117,7 +117,7 @@ func (a *Account) restore(s *snapshot) error {
 	a.Policy, a.Totals, a.Paused, a.HadCost, a.accounts, a.alarms = s.Policy, s.Totals, s.Paused, s.HadCost, s.Accounts, s.Alarms
 	a.Restores = s.Restores
 	a.access = access{byID: s.Credentials, idByHash: s.IDByHash, spentTickets: s.SpentTickets}
-	a.work, a.trust = mapOf(s.Work), newTrustBook(s.Trusts)
+	a.work, a.trust = mapOf(s.Work), newTrustSet(s.Trusts)
 	for _, record := range s.Records {
 		a.records = a.records.with(record.K, record.V)
 	}

@@ -46,21 +46,21 @@ func (t Trust) Last(window int) (wrong, trials int) {
 
 type trustName struct{ agent, tool string }
 
-type trustBook struct {
+type trustSet struct {
 	byName map[trustName]Trust
 	// wrong has an entry for the trial of each judgement that is kept.
 	wrong map[fingerprint]bool
 }
 
-func newTrustBook(records []Trust) trustBook {
-	book := trustBook{byName: map[trustName]Trust{}, wrong: map[fingerprint]bool{}}
+func newTrustSet(records []Trust) trustSet {
+	set := trustSet{byName: map[trustName]Trust{}, wrong: map[fingerprint]bool{}}
 	for _, t := range records {
-		book.byName[trustName{t.Agent, t.Tool}] = t
+		set.byName[trustName{t.Agent, t.Tool}] = t
 		for _, judgement := range t.Judgements {
-			book.wrong[judgement.Trial] = judgement.Wrong
+			set.wrong[judgement.Trial] = judgement.Wrong
 		}
 	}
-	return book
+	return set
 }
 
 // Trust returns an agent's record for a tool. Any two names have one.

@@ -24,7 +24,7 @@ var groups = []group{
 		{"holds at admission", "internal/core/decide/admit.go", "hold.Code != \"\"", "false"},
 		{"holds at a claim", "internal/core/decide/claim.go", "order); hold.Code != \"\"", "order); false"},
 		{"holds and the ceiling at approval", "internal/core/decide/approval.go", "hold.Code != \"\"", "false"},
-		{"a foreseen price", "internal/core/decide/foresee.go", " && i.foreseen.holds(s, s.meter())", ""},
+		{"a preparedAhead price", "internal/core/decide/prepare_ahead.go", " && i.preparedAhead.holds(s, s.meter())", ""},
 		{"the ceiling", "internal/core/decide/money.go", "l.used > l.most", "false"},
 		{"budgets", "internal/core/decide/money.go", "covered && used > tally.Limit", "false && (covered && used > tally.Limit)"},
 		{"the automatic limit", "internal/core/decide/propose.go", "amount > limit", "false && (amount > limit)"},

@@ -12,7 +12,7 @@ func init() {
 		{"restore: not found is a 404", "internal/core/decide/answer.go", " && answer.Status == statusNotFound", ""},
 		{"restore: an unwarned button", "internal/core/decide/inbox_shown.go", "MayHaveBeenSent(s, order) && !c.WarnedOfRestore", "false"},
 		{"restore: an old message", "internal/core/decide/approval.go", "writtenBeforeRestore(s, c.WrittenAt)", "false"},
-		{"restore: no release on expiry", "internal/core/decide/tidy.go", " && !approvedOnlyInBackup(s, order)", ""},
+		{"restore: no release on expiry", "internal/core/decide/sweep.go", " && !approvedOnlyInBackup(s, order)", ""},
 		{"restore: a mistyped id", "internal/core/decide/import_takeover.go", " || !e.asksTheSame(holder)", ""},
 	}}, group{suite{"replay", "Restore"}, []mutant{
 		{"restore: the verifier wants an approval since", "replay/check_approval.go", ", a.checkRenewed(current...)", ""},

@@ -43,7 +43,7 @@ func Sweep(ctx context.Context, l *ledger.Ledger) {
 
 func newSweeper(ctx context.Context, l *ledger.Ledger) *sweeper {
 	t := &sweeper{ledger: l, timers: newTimerQueue()}
-	l.Watch(t.noticeUnsettled)
+	l.Watch(t.noticeAffected)
 	watchOrders(ctx, l, t.notice)
 	return t
 }
@@ -51,16 +51,16 @@ func newSweeper(ctx context.Context, l *ledger.Ledger) *sweeper {
 func (t *sweeper) notice(s *decide.State, order *projections.Order) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if due, ever := decide.TidyDue(s, order); ever {
+	if due, ever := decide.SweepDue(s, order); ever {
 		t.timers.set(order.ID, due)
 	} else {
 		t.timers.drop(order.ID)
 	}
 }
 
-func (t *sweeper) noticeUnsettled(s *decide.State, list []events.Event) {
+func (t *sweeper) noticeAffected(s *decide.State, list []events.Event) {
 	for _, event := range list {
-		for _, order := range decide.Unsettled(s, event) {
+		for _, order := range decide.SweepAffected(s, event) {
 			t.notice(s, order)
 		}
 	}
@@ -93,7 +93,7 @@ func (t *sweeper) decide(s *decide.State, ids []string) ([]events.Event, error) 
 		if order == nil {
 			continue // seen in a batch that never landed
 		}
-		swept := decide.Tidy(s, order)
+		swept := decide.Sweep(s, order)
 		if len(swept) == 0 {
 			t.notice(s, order)
 		}

@@ -96,6 +96,6 @@ func (w *writer) fold(message events.Message) error {
 		return cmp.Or(w.cache.failure(), err)
 	}
 	w.state.Now = commit.Time
-	w.landed(commit, len(message.Data), w.state.Overdue(keptWhole).Pack())
+	w.landed(commit, len(message.Data), w.state.DueForTrim(keptWhole).Pack())
 	return nil
 }

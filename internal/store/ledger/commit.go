@@ -167,7 +167,7 @@ func (w *writer) append(ctx context.Context, d *draft) error {
 	}
 	w.inDoubt = false
 	w.state.Keep()
-	var packed state.Parcels
+	var packed state.TrimBatch
 	w.chain, packed = after()
 	if d.move != nil {
 		d.events = append(d.move, d.events...)
@@ -178,12 +178,12 @@ func (w *writer) append(ctx context.Context, d *draft) error {
 
 // meanwhile works out, while the loop waits for the broker, the place after a
 // commit and the orders that it will push out of memory.
-func (w *writer) meanwhile(message events.Message, at time.Time) (await func() (events.Chain, state.Parcels)) {
+func (w *writer) meanwhile(message events.Message, at time.Time) (await func() (events.Chain, state.TrimBatch)) {
 	const worthAGoroutine = 16 << 10
-	chain, overdue := w.chain, w.state.Overdue(keptWhole)
-	await = sync.OnceValues(func() (events.Chain, state.Parcels) {
+	chain, due := w.chain, w.state.DueForTrim(keptWhole)
+	await = sync.OnceValues(func() (events.Chain, state.TrimBatch) {
 		chain.Advance(message, at)
-		return chain, overdue.Pack()
+		return chain, due.Pack()
 	})
 	if len(message.Data) >= worthAGoroutine {
 		go await()

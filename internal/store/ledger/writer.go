@@ -101,7 +101,7 @@ func (w *writer) passOn(commit *events.Commit, size int) {
 }
 
 // landed follows every commit that is known to be in the log and in the state.
-func (w *writer) landed(commit events.Commit, size int, packed state.Parcels) {
+func (w *writer) landed(commit events.Commit, size int, packed state.TrimBatch) {
 	list := commit.Events
 	w.passOn(&commit, size)
 	w.watchMu.Lock()
@@ -110,7 +110,7 @@ func (w *writer) landed(commit events.Commit, size int, packed state.Parcels) {
 		watcher(w.state, list)
 	}
 	w.state.Landed(list)
-	w.state.Shelve(packed)
+	w.state.FinishTrim(packed)
 	w.afterStray = false
 	w.snapshotIfDue(len(list))
 }

@@ -11,15 +11,15 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-// shelf is an archive in memory.
-type shelf struct {
+// memoryArchive is an archive in memory.
+type memoryArchive struct {
 	byKey map[[16]byte][]byte
 	// stored is every value in turn, and nil once its name has a later one.
 	stored [][]byte
 	byName map[[16]byte]int
 }
 
-func (s *shelf) Put(keys [][16]byte, value []byte) {
+func (s *memoryArchive) Put(keys [][16]byte, value []byte) {
 	if old, found := s.byName[keys[0]]; found {
 		s.stored[old] = nil
 	}
@@ -29,9 +29,9 @@ func (s *shelf) Put(keys [][16]byte, value []byte) {
 	}
 }
 
-func (s *shelf) Get(key [16]byte) []byte { return s.byKey[key] }
+func (s *memoryArchive) Get(key [16]byte) []byte { return s.byKey[key] }
 
-func (s *shelf) From(place uint64) iter.Seq2[uint64, []byte] {
+func (s *memoryArchive) From(place uint64) iter.Seq2[uint64, []byte] {
 	return func(yield func(uint64, []byte) bool) {
 		for i, value := range s.stored[place:] {
 			if value != nil && !yield(place+uint64(i)+1, value) {
@@ -41,17 +41,17 @@ func (s *shelf) From(place uint64) iter.Seq2[uint64, []byte] {
 	}
 }
 
-// shelved follows the log as the most forgetful server would: after each
+// archived follows the log as the most forgetful server would: after each
 // commit it archives every closed order and restarts from a snapshot.
-type shelved struct {
+type archived struct {
 	*state.Account
-	shelf     *shelf
-	proposals []events.Proposed
+	memoryArchive *memoryArchive
+	proposals     []events.Proposed
 }
 
-func (s *shelved) fold(w *world, commit events.Commit) {
+func (s *archived) fold(w *world, commit events.Commit) {
 	if s.Account == nil {
-		s.shelf = &shelf{byKey: map[[16]byte][]byte{}, byName: map[[16]byte]int{}}
+		s.memoryArchive = &memoryArchive{byKey: map[[16]byte][]byte{}, byName: map[[16]byte]int{}}
 		s.restore(w, nil)
 	}
 	w.must(s.Fold(commit))
@@ -66,9 +66,9 @@ func (s *shelved) fold(w *world, commit events.Commit) {
 	}
 }
 
-func (s *shelved) restore(w *world, snapshot []byte) {
+func (s *archived) restore(w *world, snapshot []byte) {
 	var err error
-	s.Account, err = state.Restore(accountName, snapshot, s.shelf)
+	s.Account, err = state.Restore(accountName, snapshot, s.memoryArchive)
 	w.must(err)
 }
 
@@ -82,10 +82,10 @@ func answers(a *state.Account, proposals []events.Proposed, now time.Time) []any
 			all = append(all, tally.Totals(subject, now))
 		}
 		found := []*projections.Order{
-			a.Order(p.Order), a.Repeated(state.AskedIn(&p)), a.KeyHolder(&p), a.LastOverruled(state.AskedIn(&p)), a.LastClaimable(state.AskedIn(&p)), a.LastSpotCheck(state.AskedIn(&p)),
+			a.Order(p.Order), a.Repeated(state.IntentKeyOf(&p)), a.KeyHolder(&p), a.LastOverruled(state.IntentKeyOf(&p)), a.LastClaimable(state.IntentKeyOf(&p)), a.LastSpotCheck(state.IntentKeyOf(&p)),
 			a.LastConfirmed(&p), a.LastAdmitted(p.Pin), a.ConfirmedAt(p.Pin),
 		}
-		for _, o := range slices.Concat(found, a.Uncertain(state.AskedIn(&p)), a.OpenAbout(&p), a.OpenIn(p.Agent, p.Work)) {
+		for _, o := range slices.Concat(found, a.Uncertain(state.IntentKeyOf(&p)), a.OpenAbout(&p), a.OpenIn(p.Agent, p.Work)) {
 			if all = append(all, o != nil); o != nil {
 				all = append(all, o.ID, o.Status, o.Digest, o.Cost, o.ClosedAt, o.DecidedBy, o.SupersededBy, o.Claim, o.Admission.Attempt, o.Attempts, o.FlaggedBy, o.Earned)
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-type orderBook struct {
+type orderSet struct {
 	open, closed map[string]*projections.Order
 	// untrimmed lists the closed orders that Trim has yet to see, oldest first.
 	untrimmed            []string
@@ -27,8 +27,8 @@ type orderBook struct {
 	precount *Precount
 }
 
-func newOrderBook() orderBook {
-	return orderBook{
+func newOrderSet() orderSet {
+	return orderSet{
 		open:      map[string]*projections.Order{},
 		closed:    map[string]*projections.Order{},
 		openCount: map[string]int{},
@@ -100,27 +100,27 @@ func (a *Account) applyToOrder(event events.OrderEvent, at time.Time, latest *pr
 }
 
 func (a *Account) store(before, after *projections.Order) {
-	book, j := &a.orders, &a.journal
+	set, j := &a.orders, &a.journal
 	if before == nil {
-		put(j, book.openCount, after.Agent, book.openCount[after.Agent]+1)
-		put(j, book.openBytes, after.Agent, book.openBytes[after.Agent]+bytesOf(after))
+		put(j, set.openCount, after.Agent, set.openCount[after.Agent]+1)
+		put(j, set.openBytes, after.Agent, set.openBytes[after.Agent]+bytesOf(after))
 	}
 	if after.Active() {
-		put(j, book.open, after.ID, after)
+		put(j, set.open, after.ID, after)
 		return
 	}
-	if book.closed[after.ID] == nil {
+	if set.closed[after.ID] == nil {
 		if before != nil && !before.Active() {
-			book.revivals++
-			j.undo = append(j.undo, func() { book.revivals++ })
+			set.revivals++
+			j.undo = append(j.undo, func() { set.revivals++ })
 		}
-		assign(j, &book.untrimmed, append(book.untrimmed, after.ID))
-		assign(j, &book.untrimmedBytes, book.untrimmedBytes+bytesOf(after))
+		assign(j, &set.untrimmed, append(set.untrimmed, after.ID))
+		assign(j, &set.untrimmedBytes, set.untrimmedBytes+bytesOf(after))
 	}
-	put(j, book.closed, after.ID, after)
+	put(j, set.closed, after.ID, after)
 	if before.Active() {
-		remove(j, book.open, after.ID)
-		put(j, book.openCount, after.Agent, book.openCount[after.Agent]-1)
-		put(j, book.openBytes, after.Agent, book.openBytes[after.Agent]-bytesOf(after))
+		remove(j, set.open, after.ID)
+		put(j, set.openCount, after.Agent, set.openCount[after.Agent]-1)
+		put(j, set.openBytes, after.Agent, set.openBytes[after.Agent]-bytesOf(after))
 	}
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-// TidyDue says when [Tidy] next has something to record of an order, if nothing
-// else happens to it. Nothing depends on tidying being prompt: every rule
+// SweepDue says when [Sweep] next has something to record of an order, if nothing
+// else happens to it. Nothing depends on sweeping being prompt: every rule
 // reads the clock and the work's standing for itself.
-func TidyDue(s *State, order *projections.Order) (due time.Time, ever bool) {
+func SweepDue(s *State, order *projections.Order) (due time.Time, ever bool) {
 	switch {
 	case !order.Status.Open():
 	case !order.Revoked && cancelled(s, order):
@@ -26,9 +26,9 @@ func TidyDue(s *State, order *projections.Order) (due time.Time, ever bool) {
 	return time.Time{}, false
 }
 
-// Tidy records what time or a cancellation has already done to an order.
-func Tidy(s *State, order *projections.Order) []events.Event {
-	switch due, ever := TidyDue(s, order); {
+// Sweep records what time or a cancellation has already done to an order.
+func Sweep(s *State, order *projections.Order) []events.Event {
+	switch due, ever := SweepDue(s, order); {
 	case !ever || s.Now.Before(due):
 		return nil
 	case !order.Revoked && cancelled(s, order):
@@ -41,9 +41,9 @@ func Tidy(s *State, order *projections.Order) []events.Event {
 	return one(events.Uncertain{Order: order.ID, Admission: order.Admission.Admission, Reason: "Its lease ended with no report.", RetryAt: s.Now})
 }
 
-// Unsettled lists the orders for which an event may change [TidyDue] without
+// SweepAffected lists the orders for which an event may change [SweepDue] without
 // naming them.
-func Unsettled(s *State, event events.Event) []*projections.Order {
+func SweepAffected(s *State, event events.Event) []*projections.Order {
 	switch e := event.(type) {
 	case events.WorkCancelled:
 		return s.OpenIn(e.Agent, e.Work)
