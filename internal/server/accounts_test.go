@@ -69,34 +69,35 @@ func letter(work string) client.Intent {
 // found makes an account, and enrols lucy and buyer in it through another server at once.
 func (s *site) found(name, policy string, via *site) *site {
 	s.t.Helper()
-	account, err := s.admin.CreateAccount(s.t.Context(), client.AccountRequest{Name: name, Policy: policy})
+	account, err := s.Admin.CreateAccount(s.t.Context(), client.AccountRequest{Name: name, Policy: policy})
 	require.NoError(s.t, err)
-	tenant := &site{t: s.t, tokens: map[string]client.Token{"admin": {Token: account.Token}}}
+	tenant := &site{Server: s.Server, t: s.t}
+	tenant.Tokens = map[string]client.Token{"admin": {Token: account.Token}}
 	tenant = tenant.servedBy(via)
-	tenant.lucy, tenant.buyer = tenant.enrol("lucy", events.Operator), tenant.enrol("buyer", events.Agent)
+	tenant.lucy, tenant.buyer = tenant.Enrol("lucy", events.Operator), tenant.Enrol("buyer", events.Agent)
 	return tenant
 }
 
 // servedBy is the same account, reached through another site's server.
 func (s *site) servedBy(via *site) *site {
 	moved := *s
-	moved.server = via.server
-	for name, person := range map[string]**client.Client{"admin": &moved.admin, "lucy": &moved.lucy, "buyer": &moved.buyer} {
-		if s.tokens[name].Token != "" {
-			*person = moved.as(name)
+	moved.Server.Server = via.Server.Server
+	for name, person := range map[string]**client.Client{"admin": &moved.Admin, "lucy": &moved.lucy, "buyer": &moved.buyer} {
+		if s.Tokens[name].Token != "" {
+			*person = moved.As(name)
 		}
 	}
 	return &moved
 }
 
 func (s *site) stopAndStart() {
-	require.NoError(s.t, s.server.Close())
-	s.start()
+	require.NoError(s.t, s.Close())
+	s.Launch()
 	*s = *s.servedBy(s)
 }
 
 func (s *site) accountNames() (names []string) {
-	list, err := s.admin.Accounts(s.t.Context())
+	list, err := s.Admin.Accounts(s.t.Context())
 	require.NoError(s.t, err)
 	for _, account := range list.Accounts {
 		assert.Empty(s.t, account.Token)
@@ -140,8 +141,8 @@ func TestNothingOfOneAccountIsOfUseInAnother(t *testing.T) {
 			assert.Equal(t, []string{"default", "north", "south"}, second.accountNames())
 
 			for _, s := range []*site{first, second} {
-				giveMailKey(t, s.config.Data, "default", "the-default-key")
-				giveMailKey(t, s.config.Data, "north", "the-north-key")
+				giveMailKey(t, s.Config.Data, "default", "the-default-key")
+				giveMailKey(t, s.Config.Data, "north", "the-north-key")
 			}
 			north.await(north.approve(theirs), events.StatusConfirmed)
 			south.approve(ours)
@@ -161,10 +162,10 @@ func keptApart(t *testing.T, north, south *site, theirs, ours client.Order) {
 	ctx := t.Context()
 	assert.Equal(t, "USD JPY", north.budget().Currency+" "+south.budget().Currency)
 	for _, account := range []string{"south", "default", "nowhere", "", "north.>"} {
-		_, err := south.with(strings.Replace(north.tokens["admin"].Token, "north", account, 1)).Budget(ctx)
+		_, err := south.With(strings.Replace(north.Tokens["admin"].Token, "north", account, 1)).Budget(ctx)
 		refusedWith(t, "unauthenticated", err)
 	}
-	_, err := south.admin.RevokeToken(ctx, north.tokens["lucy"].ID)
+	_, err := south.Admin.RevokeToken(ctx, north.Tokens["lucy"].ID)
 	refusedWith(t, "not_found", err)
 
 	assert.NotEqual(t, theirs.ID, ours.ID)
@@ -174,7 +175,7 @@ func keptApart(t *testing.T, north, south *site, theirs, ours client.Order) {
 	refusedWith(t, "not_found", err)
 	_, err = south.lucy.Revoke(ctx, theirs.ID, client.ReasonRequest{})
 	refusedWith(t, "not_found", err)
-	_, err = south.admin.Record(ctx, "customers", "only-north")
+	_, err = south.Admin.Record(ctx, "customers", "only-north")
 	refusedWith(t, "not_found", err)
 
 	northern, err := north.lucy.Orders(ctx, client.OrderFilter{Limit: 1})
@@ -192,7 +193,7 @@ func keptApart(t *testing.T, north, south *site, theirs, ours client.Order) {
 	require.Contains(t, hash, "hmac-sha256:")
 	log := south.wholeLog()
 	require.Contains(t, log, "hmac-sha256:")
-	for _, text := range []string{hash, theirs.ID, "only-north", north.tokens["lucy"].ID, "for your eyes only"} {
+	for _, text := range []string{hash, theirs.ID, "only-north", north.Tokens["lucy"].ID, "for your eyes only"} {
 		assert.NotContains(t, log, text)
 	}
 	assert.Contains(t, north.read(theirs).Arguments, "for your eyes only")
@@ -217,7 +218,7 @@ func TestOnlyAdminsOfTheDefaultAccountMakeAccounts(t *testing.T) {
 	broker := testharness.StartBroker(t)
 	s := startSite(t, askingPolicy, onBroker(t, broker.URL()))
 	north := s.found("north", "", s)
-	for _, person := range []*client.Client{s.lucy, s.buyer, north.admin} {
+	for _, person := range []*client.Client{s.lucy, s.buyer, north.Admin} {
 		_, err := person.CreateAccount(t.Context(), client.AccountRequest{Name: "south"})
 		refusedWith(t, "forbidden", err)
 		_, err = person.Accounts(t.Context())
@@ -230,7 +231,7 @@ func TestOnlyAdminsOfTheDefaultAccountMakeAccounts(t *testing.T) {
 		{Name: "south", Admin: "two words"}:  "invalid_request",
 		{Name: "south", Policy: "celing: 1"}: "invalid_policy",
 	} {
-		_, err := s.admin.CreateAccount(t.Context(), request)
+		_, err := s.Admin.CreateAccount(t.Context(), request)
 		refusedWith(t, code, err)
 	}
 	_, err := streams.Open(t.Context(), broker.Connect(t), "south")
@@ -245,7 +246,7 @@ func TestOfManyRequestsForOneNameOneGetsTheAccount(t *testing.T) {
 	made := make([]client.Account, 8)
 	each(len(made), func(i int) {
 		var err error
-		if made[i], err = servers[i%2].admin.CreateAccount(t.Context(), client.AccountRequest{Name: "north", Admin: fmt.Sprint("admin-", i)}); err != nil {
+		if made[i], err = servers[i%2].Admin.CreateAccount(t.Context(), client.AccountRequest{Name: "north", Admin: fmt.Sprint("admin-", i)}); err != nil {
 			refusedWith(t, "not_eligible", err)
 		}
 	})
@@ -253,7 +254,7 @@ func TestOfManyRequestsForOneNameOneGetsTheAccount(t *testing.T) {
 	for i, account := range made {
 		if account.Token != "" {
 			winners++
-			belongsTo(t, s.with(account.Token), fmt.Sprint("admin-", i))
+			belongsTo(t, s.With(account.Token), fmt.Sprint("admin-", i))
 		}
 	}
 	assert.Equal(t, 1, winners)
@@ -285,23 +286,23 @@ func TestAskingAgainFinishesAnAccountButTakesNoneThatWasUsed(t *testing.T) {
 	broker := testharness.StartBroker(t)
 	shared := onBroker(t, broker.URL())
 	before := startSite(t, askingPolicy, shared)
-	unseen, err := before.admin.CreateAccount(t.Context(), client.AccountRequest{Name: "opened", Admin: "first"})
+	unseen, err := before.Admin.CreateAccount(t.Context(), client.AccountRequest{Name: "opened", Admin: "first"})
 	require.NoError(t, err)
 	before.found("used", "", before)
-	require.NoError(t, before.server.Close())
+	require.NoError(t, before.Close())
 	deleteLog(t, broker, "default")
 	_, err = streams.Create(t.Context(), broker.Connect(t), "empty", 1)
 	require.NoError(t, err)
 
 	s := startSite(t, askingPolicy, shared)
 	for _, name := range []string{"empty", "opened"} {
-		account, err := s.admin.CreateAccount(t.Context(), client.AccountRequest{Name: name, Admin: "second"})
+		account, err := s.Admin.CreateAccount(t.Context(), client.AccountRequest{Name: name, Admin: "second"})
 		require.NoError(t, err)
-		belongsTo(t, s.with(account.Token), "second")
+		belongsTo(t, s.With(account.Token), "second")
 	}
-	_, err = s.with(unseen.Token).Budget(t.Context())
+	_, err = s.With(unseen.Token).Budget(t.Context())
 	refusedWith(t, "unauthenticated", err)
-	_, err = s.admin.CreateAccount(t.Context(), client.AccountRequest{Name: "used"})
+	_, err = s.Admin.CreateAccount(t.Context(), client.AccountRequest{Name: "used"})
 	refusedWith(t, "not_eligible", err)
 	assert.Equal(t, []string{"default", "empty", "opened"}, s.accountNames())
 }
@@ -312,21 +313,21 @@ func TestAnAccountWithoutItsLogStopsNoOther(t *testing.T) {
 	s := startSite(t, askingPolicy, onBroker(t, broker.URL()))
 	lost, emptied, sound := s.found("lost", "", s), s.found("emptied", "", s), s.found("sound", "", s)
 	deleteLog(t, broker, "lost")
-	_, err := lost.admin.Budget(t.Context())
+	_, err := lost.Admin.Budget(t.Context())
 	refusedWith(t, "unavailable", err)
 	isReady(t, s)
 
-	require.NoError(t, s.server.Close())
+	require.NoError(t, s.Close())
 	deleteLog(t, broker, "emptied")
 	_, err = streams.Create(t.Context(), broker.Connect(t), "emptied", 1)
 	require.NoError(t, err)
 	s.stopAndStart()
 	for _, via := range []*site{s, s.beside()} {
-		_, err = lost.servedBy(via).admin.Budget(t.Context())
+		_, err = lost.servedBy(via).Admin.Budget(t.Context())
 		assert.Contains(t, refusedWith(t, "unavailable", err).Detail, "its log is missing")
-		_, err = emptied.servedBy(via).admin.Budget(t.Context())
+		_, err = emptied.servedBy(via).Admin.Budget(t.Context())
 		assert.Contains(t, refusedWith(t, "unavailable", err).Detail, "restore")
-		_, err = via.admin.CreateAccount(t.Context(), client.AccountRequest{Name: "lost"})
+		_, err = via.Admin.CreateAccount(t.Context(), client.AccountRequest{Name: "lost"})
 		refusedWith(t, "not_eligible", err)
 		sound.servedBy(via).hasMoney("0.00", "0.00")
 		isReady(t, via)
@@ -336,7 +337,7 @@ func TestAnAccountWithoutItsLogStopsNoOther(t *testing.T) {
 }
 
 func isReady(t *testing.T, s *site) {
-	response, err := http.Get(s.server.URL() + "/readyz")
+	response, err := http.Get(s.URL() + "/readyz")
 	require.NoError(t, err)
 	defer response.Body.Close()
 	assert.Equal(t, http.StatusOK, response.StatusCode)
@@ -346,7 +347,7 @@ func TestAnExecutorAndAProjectorAloneTakeUpEveryAccount(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, askingPolicy, onBroker(t, testharness.StartBroker(t).URL()), withoutExecutor)
 	room := startMailRoom(t)
-	sending, projecting := s.config, s.config
+	sending, projecting := s.Config, s.Config
 	sending.Data, projecting.Data = t.TempDir(), t.TempDir()
 	served := func(name string, tenant *site) {
 		giveMailKey(t, sending.Data, name, "key-of-"+name)
@@ -377,13 +378,13 @@ func TestShutdownFinishesTheSendOfAnAccountStartedLate(t *testing.T) {
 	order := north.approve(north.propose(client.Intent{Work: "monday", Tool: "ping", Arguments: "{}"}))
 	<-arrived
 	var closing sync.WaitGroup
-	closing.Go(func() { assert.NoError(t, s.server.Close()) })
+	closing.Go(func() { assert.NoError(t, s.Close()) })
 	eventually(t, func() bool { _, err := north.lucy.Budget(t.Context()); return err != nil })
 	release()
 	closing.Wait()
 
-	s.config.NoExecutor = true
-	s.start()
+	s.Config.NoExecutor = true
+	s.Launch()
 	assert.Equal(t, events.StatusConfirmed, north.servedBy(s).read(order).Status)
 }
 
@@ -391,14 +392,14 @@ func TestTheSigningKeyRecoversAnyListedAccount(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, askingPolicy)
 	s.found("north", "currency: JPY\n"+askingPolicy, s)
-	require.NoError(t, s.server.Close())
-	_, err := server.RecoverAdmin(t.Context(), server.Config{Data: s.config.Data, Account: "south"})
+	require.NoError(t, s.Close())
+	_, err := server.RecoverAdmin(t.Context(), server.Config{Data: s.Config.Data, Account: "south"})
 	assert.ErrorContains(t, err, `no account "south"`)
-	token, err := server.RecoverAdmin(t.Context(), server.Config{Data: s.config.Data, Account: "north", Now: s.clock.Now})
+	token, err := server.RecoverAdmin(t.Context(), server.Config{Data: s.Config.Data, Account: "north", Now: s.Clock.Now})
 	require.NoError(t, err)
 
-	s.start()
-	budget, err := s.with(token).Budget(t.Context())
+	s.Launch()
+	budget, err := s.With(token).Budget(t.Context())
 	require.NoError(t, err)
 	assert.EqualValues(t, "JPY", budget.Currency)
 }

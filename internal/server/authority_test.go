@@ -55,22 +55,22 @@ func TestAHeldOrderMovesByItselfOnceTheCauseIsGone(t *testing.T) {
 		},
 		"approver_removed": {
 			func(s *shopSite, _ client.Order) {
-				_, err := s.admin.RevokeToken(t.Context(), s.tokens["lucy"].ID)
+				_, err := s.Admin.RevokeToken(t.Context(), s.Tokens["lucy"].ID)
 				require.NoError(t, err)
-				s.lucy = s.enrol("lucy", events.Operator)
+				s.lucy = s.Enrol("lucy", events.Operator)
 			},
 			func(s *shopSite, order client.Order) { s.approve(order) },
 		},
 		"approval_expired": {
-			func(s *shopSite, _ client.Order) { s.clock.Advance(61 * time.Minute) },
+			func(s *shopSite, _ client.Order) { s.Clock.Advance(61 * time.Minute) },
 			func(s *shopSite, order client.Order) { s.approve(order) },
 		},
 		"denied": {
 			func(s *shopSite, _ client.Order) {
-				until := s.clock.Now().Add(10 * time.Minute).UTC().Format(time.RFC3339)
+				until := s.Clock.Now().Add(10 * time.Minute).UTC().Format(time.RFC3339)
 				s.edit("rules:\n", "rules:\n  - {name: closed, effect: deny, tool: order_stock, when: 'now < timestamp(\""+until+"\")'}\n")
 			},
-			func(s *shopSite, _ client.Order) { s.clock.Advance(11 * time.Minute) },
+			func(s *shopSite, _ client.Order) { s.Clock.Advance(11 * time.Minute) },
 		},
 	}
 	for hold, c := range cases {
@@ -94,7 +94,7 @@ func TestAnUnansweredDraftIsMarkedExpired(t *testing.T) {
 	t.Parallel()
 	s := startShop(t, withoutExecutor)
 	order := s.propose(vanilla("monday", 6))
-	s.clock.Advance(25 * time.Hour)
+	s.Clock.Advance(25 * time.Hour)
 	closed, err := s.buyer.Wait(t.Context(), order.ID, patience)
 	require.NoError(t, err)
 	assert.Equal(t, events.StatusExpired, closed.Status)
@@ -105,7 +105,7 @@ func TestOnlyTheWorkerWithTheLeaseProposes(t *testing.T) {
 	s := startShop(t)
 	first, err := s.buyer.Lease(t.Context(), "monday", client.LeaseRequest{Worker: "a", TTL: "1m"})
 	require.NoError(t, err)
-	s.clock.Advance(2 * time.Minute)
+	s.Clock.Advance(2 * time.Minute)
 	second, err := s.buyer.Lease(t.Context(), "monday", client.LeaseRequest{Worker: "b"})
 	require.NoError(t, err)
 	require.Greater(t, second.Generation, first.Generation)
@@ -169,13 +169,13 @@ func each(count int, do func(int)) {
 func TestALogDatedAheadOfTheClockSendsNothingUntilItCatchesUp(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
-	s.clock.Advance(time.Hour)
+	s.Clock.Advance(time.Hour)
 	order := s.propose(vanilla("monday", 6))
-	s.clock.Advance(-time.Hour)
+	s.Clock.Advance(-time.Hour)
 	assert.Equal(t, "clock_behind", s.approve(order).Hold)
 	assert.Zero(t, s.supplier.Posts())
 
-	s.clock.Advance(time.Hour + time.Minute)
+	s.Clock.Advance(time.Hour + time.Minute)
 	s.boughtOnce(s.await(order, events.StatusConfirmed))
 }
 

@@ -63,18 +63,18 @@ func TestAnOrderHeldByADailyBudgetGoesAfterMidnight(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
 	s.edit("rules:\n", "approval_ttl: 24h\nbudgets: [{name: daily, period: day, zone: Asia/Kolkata, limit: 20}]\nrules:\n")
-	s.clock.Advance(s.budget().Budgets[0].ResetsAt.Sub(s.clock.Now()) + 12*time.Hour)
+	s.Clock.Advance(s.budget().Budgets[0].ResetsAt.Sub(s.Clock.Now()) + 12*time.Hour)
 	s.await(s.approve(s.propose(vanilla("a", 4))), events.StatusConfirmed)
 	s.pause()
 	order := s.approve(s.propose(vanilla("b", 4)))
 	s.edit("limit: 20}", "limit: 15}")
 	s.resume()
-	s.clock.Advance(11 * time.Hour)
+	s.Clock.Advance(11 * time.Hour)
 	s.executorHasLooked()
 	require.Equal(t, "over_budget", s.read(order).Hold)
 	require.Equal(t, 1, s.supplier.Posts())
 
-	s.clock.Advance(time.Hour)
+	s.Clock.Advance(time.Hour)
 	s.await(order, events.StatusConfirmed)
 	assert.Equal(t, "10.00", s.budget().Budgets[0].Spent)
 }
@@ -85,14 +85,14 @@ func TestTwoApproversAreTwoPeopleUntilTheSend(t *testing.T) {
 	s.edit("[lucy]", "[lucy, omar]", "rules:\n", "rules:\n  - {name: large, effect: ask, over: 10, approvers: 2}\n")
 	order := s.approve(s.propose(vanilla("monday", 6)))
 	yes := client.ApproveRequest{Digest: order.Digest}
-	order, err := s.enrol("lucy", events.Operator).Approve(t.Context(), order.ID, yes)
+	order, err := s.Enrol("lucy", events.Operator).Approve(t.Context(), order.ID, yes)
 	require.NoError(t, err)
 	assert.Equal(t, events.StatusDraft, order.Status)
 	assert.Equal(t, 2, order.ApprovalsNeeded)
 	assert.Len(t, order.Approvals, 1)
 
 	s.pause()
-	_, err = s.enrol("omar", events.Operator).Approve(t.Context(), order.ID, yes)
+	_, err = s.Enrol("omar", events.Operator).Approve(t.Context(), order.ID, yes)
 	require.NoError(t, err)
 	s.edit("[lucy, omar]", "[lucy]")
 	s.resume()
@@ -125,7 +125,7 @@ func TestExpiredApprovalsAreReleasedOnceThePolicySaysSo(t *testing.T) {
 	t.Parallel()
 	s := startShop(t, withoutExecutor)
 	order := s.approve(s.propose(vanilla("monday", 6)))
-	s.clock.Advance(2 * time.Hour)
+	s.Clock.Advance(2 * time.Hour)
 	s.edit("rules:\n", "release_expired: true\nrules:\n")
 	s.await(order, events.StatusRevoked)
 	s.hasMoney("0.00", "0.00")
@@ -149,7 +149,7 @@ tools:
 	first := s.propose(intent)
 	require.Equal(t, first.ID, s.propose(intent).ID)
 	assert.Contains(t, s.read(first).Arguments, secret)
-	audited, err := s.enrol("ada", events.Auditor).Order(t.Context(), first.ID)
+	audited, err := s.Enrol("ada", events.Auditor).Order(t.Context(), first.ID)
 	require.NoError(t, err)
 	assert.NotContains(t, fmt.Sprint(audited), secret)
 
@@ -164,8 +164,8 @@ tools:
 	page, err := s.lucy.Orders(t.Context(), client.OrderFilter{})
 	require.NoError(t, err)
 	assert.NotContains(t, fmt.Sprint(order, s.read(first), s.propose(intent), page), secret)
-	require.NoError(t, s.server.Close())
-	require.NoError(t, filepath.WalkDir(s.config.Data, func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(t, s.Close())
+	require.NoError(t, filepath.WalkDir(s.Config.Data, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -193,7 +193,7 @@ func TestPrivateValuesAreErasedAndNeverLoggedByAnEdit(t *testing.T) {
 	eventually(t, holds(1))
 
 	s.edit(", private: [body]", "")
-	audited, err := s.enrol("ada", events.Auditor).Order(t.Context(), kept.ID)
+	audited, err := s.Enrol("ada", events.Auditor).Order(t.Context(), kept.ID)
 	require.NoError(t, err)
 	_, err = s.lucy.Revise(t.Context(), kept.ID, client.ReviseRequest{Digest: kept.Digest, Arguments: audited.Intent})
 	refusedWith(t, "invalid_arguments", err)

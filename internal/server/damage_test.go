@@ -31,10 +31,10 @@ func TestADamagedFileInTheDataDirectoryIsRefusedOrRebuilt(t *testing.T) {
 	t.Parallel()
 	s := startShop(t, func(c *server.Config) { c.SnapshotEvery = 1 })
 	s.await(s.approve(s.propose(vanilla("monday", 6))), events.StatusConfirmed)
-	_, err := s.admin.RevokeTokens(t.Context(), "buyer")
+	_, err := s.Admin.RevokeTokens(t.Context(), "buyer")
 	require.NoError(t, err)
-	require.NoError(t, s.server.Close())
-	require.FileExists(t, filepath.Join(s.config.Data, "cache/default/snapshot"))
+	require.NoError(t, s.Close())
+	require.FileExists(t, filepath.Join(s.Config.Data, "cache/default/snapshot"))
 	with := func(text string) func([]byte) []byte { return func([]byte) []byte { return []byte(text) } }
 
 	for name, c := range map[string]struct {
@@ -57,19 +57,19 @@ func TestADamagedFileInTheDataDirectoryIsRefusedOrRebuilt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			damaged := *s.site
-			damaged.t, damaged.config.Data = t, t.TempDir()
-			require.NoError(t, os.CopyFS(damaged.config.Data, os.DirFS(s.config.Data)))
-			path := filepath.Join(damaged.config.Data, c.file)
+			damaged.t, damaged.Config.Data = t, t.TempDir()
+			require.NoError(t, os.CopyFS(damaged.Config.Data, os.DirFS(s.Config.Data)))
+			path := filepath.Join(damaged.Config.Data, c.file)
 			data, err := os.ReadFile(path)
 			require.NoError(t, err)
 			require.NoError(t, os.WriteFile(path, c.damage(data), 0o600))
 			if !c.refused {
-				damaged.start()
-				damaged.lucy = damaged.as("lucy")
+				damaged.Launch()
+				damaged.lucy = damaged.As("lucy")
 				damaged.hasMoney("0.00", "15.00")
 				return
 			}
-			started, err := server.Start(t.Context(), damaged.config)
+			started, err := server.Start(t.Context(), damaged.Config)
 			if err == nil {
 				require.NoError(t, started.Close())
 			}
@@ -82,13 +82,13 @@ func TestALogWithNoHeadFileSendsNothingAgain(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
 	restart := func(change func()) {
-		require.NoError(t, s.server.Close())
+		require.NoError(t, s.Close())
 		change()
-		require.NoError(t, os.Remove(filepath.Join(s.config.Data, "default.head")))
-		s.start()
-		s.lucy = s.as("lucy")
+		require.NoError(t, os.Remove(filepath.Join(s.Config.Data, "default.head")))
+		s.Launch()
+		s.lucy = s.As("lucy")
 	}
-	store, older := filepath.Join(s.config.Data, "store"), t.TempDir()
+	store, older := filepath.Join(s.Config.Data, "store"), t.TempDir()
 	s.pause()
 	order := s.approve(s.propose(vanilla("monday", 6)))
 	restart(func() { require.NoError(t, os.CopyFS(older, os.DirFS(store))) })
@@ -114,7 +114,7 @@ func TestNoWriterStartsOnABrokerThatIsNotShownToSync(t *testing.T) {
 	require.True(t, broker.ReadyForConnections(patience))
 	s := startShop(t, onBroker(t, broker.ClientURL()), func(c *server.Config) { c.BrokerSyncs = true })
 
-	config := s.config
+	config := s.Config
 	config.BrokerSyncs, config.Data = false, t.TempDir()
 	_, err = server.Start(t.Context(), config)
 	assert.ErrorContains(t, err, "--broker-syncs")

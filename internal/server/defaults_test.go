@@ -46,11 +46,11 @@ var payment = client.Intent{Work: "w", Tool: "pay", Arguments: "{}"}
 
 // tenant is the site as the people of a new account see it.
 func (s *site) tenant(name, policy string) *site {
-	account, err := s.admin.CreateAccount(s.t.Context(), client.AccountRequest{Name: name, Policy: policy})
+	account, err := s.Admin.CreateAccount(s.t.Context(), client.AccountRequest{Name: name, Policy: policy})
 	require.NoError(s.t, err)
 	other := *s
-	other.policy, other.tokens, other.admin = policy, map[string]client.Token{}, s.with(account.Token)
-	other.lucy, other.buyer = other.enrol("lucy", events.Operator), other.enrol("buyer", events.Agent)
+	other.policy, other.Tokens, other.Admin = policy, map[string]client.Token{}, s.With(account.Token)
+	other.lucy, other.buyer = other.Enrol("lucy", events.Operator), other.Enrol("buyer", events.Agent)
 	return &other
 }
 
@@ -75,7 +75,7 @@ func TestATenantSendsNothingToThisMachine(t *testing.T) {
 func TestOnlyThePolicysOperatorsSeePrivateValues(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, "operators: [lucy, omar]\ntools: {write: {private: [content]}}\n")
-	omar, unlisted := s.enrol("omar", events.Operator), s.enrol("zed", events.Operator)
+	omar, unlisted := s.Enrol("omar", events.Operator), s.Enrol("zed", events.Operator)
 	order := s.propose(client.Intent{Work: "w", Tool: "write", Arguments: `{"content":"my diary"}`})
 	sees := func(reader *client.Client) bool {
 		read, err := reader.Order(t.Context(), order.ID)
@@ -85,7 +85,7 @@ func TestOnlyThePolicysOperatorsSeePrivateValues(t *testing.T) {
 	assert.True(t, sees(s.buyer))
 	assert.True(t, sees(omar))
 	assert.False(t, sees(unlisted))
-	assert.False(t, sees(s.admin))
+	assert.False(t, sees(s.Admin))
 	waiting, err := s.inboxOf("zed").Waiting(t.Context(), 1)
 	require.NoError(t, err)
 	require.Len(t, waiting.Items, 1)

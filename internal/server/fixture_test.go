@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,8 +15,8 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/server"
-	"github.com/countersign-ledger/countersign/testharness"
 )
 
 // patience bounds every wait for something that should happen.
@@ -26,89 +24,37 @@ const patience = 30 * time.Second
 
 // site is a running server with an admin, the operator lucy and the agent buyer.
 type site struct {
-	t      testing.TB
-	config server.Config
-	server *server.Server
-	clock  *testharness.Clock
-	policy string
-	// tokens holds each person's first token, by name.
-	tokens             map[string]client.Token
-	admin, lucy, buyer *client.Client
+	servertest.Server
+	t           testing.TB
+	policy      string
+	lucy, buyer *client.Client
 }
 
-type option func(*server.Config)
+type option = servertest.Option
 
-func withoutExecutor(c *server.Config) { c.NoExecutor = true }
-
-// onBroker uses an outside broker, and a key that other servers can share.
-func onBroker(t testing.TB, url string) option {
-	key := filepath.Join(t.TempDir(), "signing.key")
-	_, err := server.NewKey(key)
-	require.NoError(t, err)
-	return func(c *server.Config) { c.NATS, c.KeyFile = url, key }
-}
+var withoutExecutor, onBroker = servertest.WithoutExecutor, servertest.OnBroker
 
 func startSite(t testing.TB, policy string, options ...option) *site {
 	t.Helper()
-	s := &site{t: t, clock: testharness.NewClock(), policy: policy, tokens: map[string]client.Token{}}
-	file := filepath.Join(t.TempDir(), "policy.yaml")
-	require.NoError(t, os.WriteFile(file, []byte(policy), 0o600))
-	s.config = server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", PolicyFile: file, Now: s.clock.Now}
-	require.NoError(t, s.config.TenantsReach.Set("127.0.0.1"))
-	for _, apply := range options {
-		apply(&s.config)
-	}
-	s.start()
-	secret, err := os.ReadFile(filepath.Join(s.config.Data, "admin.token"))
-	require.NoError(t, err)
-	s.tokens["admin"] = client.Token{Token: strings.TrimSpace(string(secret))}
-	s.admin = s.as("admin")
-	s.lucy, s.buyer = s.enrol("lucy", events.Operator), s.enrol("buyer", events.Agent)
+	reach := func(c *server.Config) { require.NoError(t, c.TenantsReach.Set("127.0.0.1")) }
+	s := &site{Server: *servertest.Start(t, policy, append([]option{reach}, options...)...), t: t, policy: policy}
+	s.lucy, s.buyer = s.Enrol("lucy", events.Operator), s.Enrol("buyer", events.Agent)
 	return s
-}
-
-func (s *site) start() {
-	started, err := server.Start(s.t.Context(), s.config)
-	require.NoError(s.t, err)
-	s.t.Cleanup(func() { assert.NoError(s.t, started.Close()) })
-	s.server = started
 }
 
 // beside starts another server on the same log.
 func (s *site) beside(options ...option) *site {
 	other := *s
-	other.config.Data = s.t.TempDir()
-	for _, apply := range options {
-		apply(&other.config)
-	}
-	other.start()
-	other.admin, other.lucy, other.buyer = other.as("admin"), other.as("lucy"), other.as("buyer")
+	other.Server = *s.Beside(options...)
+	other.lucy, other.buyer = other.As("lucy"), other.As("buyer")
 	return &other
-}
-
-func (s *site) as(name string) *client.Client { return s.with(s.tokens[name].Token) }
-
-func (s *site) with(token string) *client.Client {
-	c, err := client.New(s.server.URL(), token)
-	require.NoError(s.t, err)
-	s.t.Cleanup(c.Close)
-	return c
-}
-
-func (s *site) enrol(name string, role events.Role) *client.Client {
-	token, err := s.admin.CreateToken(s.t.Context(), client.TokenRequest{Name: name, Role: role})
-	require.NoError(s.t, err)
-	if _, known := s.tokens[name]; !known {
-		s.tokens[name] = token
-	}
-	return s.with(token.Token)
 }
 
 // edit installs the policy with pairs of old and new text replaced.
 func (s *site) edit(pairs ...string) {
 	s.t.Helper()
 	s.policy = replaced(s.t, s.policy, pairs...)
-	_, err := s.admin.PutPolicy(s.t.Context(), []byte(s.policy), client.PolicyOptions{Raise: true})
+	_, err := s.Admin.PutPolicy(s.t.Context(), []byte(s.policy), client.PolicyOptions{Raise: true})
 	require.NoError(s.t, err)
 }
 
@@ -123,7 +69,7 @@ func replaced(t testing.TB, text string, pairs ...string) string {
 
 func (s *site) put(kind, name, value string) {
 	s.t.Helper()
-	_, err := s.admin.PutRecord(s.t.Context(), kind, client.Record{Name: name, Value: events.JSON(value)})
+	_, err := s.Admin.PutRecord(s.t.Context(), kind, client.Record{Name: name, Value: events.JSON(value)})
 	require.NoError(s.t, err)
 }
 

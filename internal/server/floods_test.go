@@ -39,14 +39,14 @@ func (s *site) stall() (release func()) {
 	stalled, release := context.WithCancel(s.t.Context())
 	entered := make(chan struct{})
 	go func() {
-		_, _ = s.server.DefaultLedger().Read(s.t.Context(), func(*decide.State) error { close(entered); <-stalled.Done(); return nil })
+		_, _ = s.DefaultLedger().Read(s.t.Context(), func(*decide.State) error { close(entered); <-stalled.Done(); return nil })
 	}()
 	<-entered
 	return release
 }
 
 func (s *site) callerOf(name string) *service.Caller {
-	caller, err := s.server.CallerOf(s.t.Context(), s.tokens[name].Token)
+	caller, err := s.CallerOf(s.t.Context(), s.Tokens[name].Token)
 	require.NoError(s.t, err)
 	return caller
 }
@@ -62,7 +62,7 @@ func TestAPauseGoesBeforeCostlyProposalsAndTheirVerdictsStand(t *testing.T) {
 		lines = append(lines, fmt.Sprint(i))
 	}
 	s.callerOf("buyer")
-	l, release := s.server.DefaultLedger(), s.stall()
+	l, release := s.DefaultLedger(), s.stall()
 	var running sync.WaitGroup
 	orders := make([]client.Order, 20)
 	for i := range orders {
@@ -112,7 +112,7 @@ func TestAPauseGoesBeforeCostlyProposalsAndTheirVerdictsStand(t *testing.T) {
 func TestAPageOfRecordsCostsAPage(t *testing.T) {
 	s := startSite(t, notesPolicy)
 	for thousands := range 20 {
-		_, err := s.server.DefaultLedger().Do(t.Context(), ledger.Command{Decide: func(*decide.State) (list []events.Event, _ error) {
+		_, err := s.DefaultLedger().Do(t.Context(), ledger.Command{Decide: func(*decide.State) (list []events.Event, _ error) {
 			for i := range 1000 {
 				list = append(list, events.RecordSet{Kind: "items", Name: fmt.Sprintf("%03d%02d", i, thousands), Value: "{}", By: "admin"})
 			}
@@ -161,8 +161,8 @@ func TestBodiesTakeTheRoomOfWhatTheyBecome(t *testing.T) {
 	defer s.stall()()
 	body := objectsProposal(1, 60_000)
 	const sent, fit = 12, 4
-	crowd := s.crowdOf(sent, rawRequest("POST /v1/orders", s.tokens["buyer"].Token, len(body))+body)
-	eventually(t, func() bool { return int(crowd.refused.Load())+s.server.DefaultLedger().Queued() >= sent })
+	crowd := s.crowdOf(sent, rawRequest("POST /v1/orders", s.Tokens["buyer"].Token, len(body))+body)
+	eventually(t, func() bool { return int(crowd.refused.Load())+s.DefaultLedger().Queued() >= sent })
 	assert.GreaterOrEqual(t, crowd.refused.Load(), int64(sent-fit-1))
 }
 
@@ -181,7 +181,7 @@ rules: [{name: all, effect: allow}]
 	s.put("prices", "mug", `{"price":"2.00"}`)
 	s.put("prices", "cup", `{"price":"2.00"}`)
 	var started []func()
-	sender := executor.NewStepped(t.Context(), executor.Config{Ledger: s.server.DefaultLedger(), Logger: slog.Default()}, "test", func(try func()) { started = append(started, try) })
+	sender := executor.NewStepped(t.Context(), executor.Config{Ledger: s.DefaultLedger(), Logger: slog.Default()}, "test", func(try func()) { started = append(started, try) })
 	tries := func() int {
 		started = nil
 		sender.Tick()
@@ -195,7 +195,7 @@ rules: [{name: all, effect: allow}]
 	assert.Equal(t, 0, tries())
 	s.put("prices", "mug", `{"price":"3.00"}`)
 	assert.Equal(t, 2, tries())
-	require.NoError(t, s.admin.DeleteRecord(t.Context(), "prices", "cup", ""))
+	require.NoError(t, s.Admin.DeleteRecord(t.Context(), "prices", "cup", ""))
 	assert.Equal(t, 1, tries())
 	s.put("prices", "cup", `{"price":"4.00"}`)
 	assert.Equal(t, 1, tries(), "a missing record counts as read")
@@ -252,9 +252,9 @@ func TestStreamsShareEachCommitAndOneThatFallsBehindMissesNothing(t *testing.T) 
 func TestAnOperatorWhoseOwnRequestsFillTheirRoomAndRateCanStillStop(t *testing.T) {
 	s := startInbox(t)
 	order := s.propose(buying("first", 100))
-	s.config.Rate = 1 / time.Hour.Seconds()
+	s.Config.Rate = 1 / time.Hour.Seconds()
 	s.restartSmall(2000)
-	s.crowdOf(40, rawRequest("GET /readyz", s.tokens["lucy"].Token, 100)+"{").awaitRefused(t, 40-8)
+	s.crowdOf(40, rawRequest("GET /readyz", s.Tokens["lucy"].Token, 100)+"{").awaitRefused(t, 40-8)
 	s.callerOf("lucy")
 	status, _ := s.once("lucy", "GET", "/v1/budget", "")
 	require.Equal(t, 429, status)

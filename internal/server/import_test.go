@@ -25,7 +25,7 @@ func fileOf(rows ...client.ImportRow) client.ImportRequest {
 
 func (s *site) importOne(row client.ImportRow) client.Order {
 	s.t.Helper()
-	report, err := s.admin.Import(s.t.Context(), fileOf(row))
+	report, err := s.Admin.Import(s.t.Context(), fileOf(row))
 	require.NoError(s.t, err)
 	return s.read(client.Order{ID: report.Rows[0].Order})
 }
@@ -91,13 +91,13 @@ func TestABadRowNamesItselfAndNothingIsImported(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
 	file, before := fileOf(vanillaRow(2, "monday", 1), vanillaRow(3, "tuesday", 7), vanillaRow(4, "monday", 2)), s.budget().Sequence
-	report, err := s.admin.CheckImport(t.Context(), file)
+	report, err := s.Admin.CheckImport(t.Context(), file)
 	require.NoError(t, err)
 	assert.True(t, report.Rows[0].New)
 	assert.Contains(t, report.Rows[1].Problem, "more than the shop needs")
 	assert.Contains(t, report.Rows[2].Problem, "Row 2 has the same agent, work, tool and key")
 
-	_, err = s.admin.Import(t.Context(), file)
+	_, err = s.Admin.Import(t.Context(), file)
 	assert.Contains(t, refusedWith(t, "invalid_request", err).Detail, "Row 3: ")
 	_, err = s.lucy.Import(t.Context(), fileOf(file.Rows[0]))
 	refusedWith(t, "forbidden", err)
@@ -114,7 +114,7 @@ func TestAnImportTakesWhatOneCommitHolds(t *testing.T) {
 	}
 	var taken []int
 	for len(rows) > 0 {
-		report, err := s.admin.Import(t.Context(), fileOf(rows...))
+		report, err := s.Admin.Import(t.Context(), fileOf(rows...))
 		require.NoError(t, err)
 		require.NotEmpty(t, report.Rows)
 		taken, rows = append(taken, len(report.Rows)), rows[len(report.Rows):]

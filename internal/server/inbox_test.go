@@ -32,7 +32,7 @@ func startInbox(t testing.TB) *shopSite {
 }
 
 func (s *site) inboxOf(name string) *service.Caller {
-	caller, err := s.server.CallerOf(s.t.Context(), s.tokens[name].Token)
+	caller, err := s.CallerOf(s.t.Context(), s.Tokens[name].Token)
 	require.NoError(s.t, err)
 	return caller
 }
@@ -52,18 +52,18 @@ func (s *site) waitingFor(name string) (list []string) {
 
 func TestWhatWaitsComesMostUrgentFirstForEachPerson(t *testing.T) {
 	s := startInbox(t)
-	s.enrol("omar", events.Operator)
-	s.enrol("ada", events.Auditor)
+	s.Enrol("omar", events.Operator)
+	s.Enrol("ada", events.Auditor)
 	half := s.propose(buying("half", 2100))
-	s.clock.Advance(time.Second)
+	s.Clock.Advance(time.Second)
 	s.propose(buying("dear", 6000))
-	s.clock.Advance(time.Second)
+	s.Clock.Advance(time.Second)
 	s.propose(buying("plain", 100))
 	s.supplier.SetFaults(testharness.Faults{Ignore: true, NoLookup: true})
 	s.await(s.approve(s.propose(buying("lost", 200))), events.StatusUnknown)
 	s.pause()
 	s.approve(s.propose(buying("lapsed", 300)))
-	s.clock.Advance(2 * time.Hour)
+	s.Clock.Advance(2 * time.Hour)
 	s.approve(s.propose(buying("paused", 400)))
 	s.approve(half)
 
@@ -83,7 +83,7 @@ func TestWhatWaitsComesMostUrgentFirstForEachPerson(t *testing.T) {
 
 func TestWaitingIsPagedAndRevealsPrivateValuesToOperatorsOnly(t *testing.T) {
 	s := startInbox(t)
-	s.enrol("ada", events.Auditor)
+	s.Enrol("ada", events.Auditor)
 	for i := range 26 {
 		s.propose(client.Intent{Work: strconv.Itoa(i), Tool: "write", Arguments: `{"content":"a secret"}`})
 	}
@@ -144,9 +144,9 @@ func TestALongHistoryMarksWhatItLeavesOut(t *testing.T) {
 
 func TestSpendingFallsOnTheLocalDayOfSettlingEvenWhenAdjustedLater(t *testing.T) {
 	s := startInbox(t)
-	s.clock.Advance(s.budget().Budgets[0].ResetsAt.Add(24*time.Hour - 5*time.Minute).Sub(s.clock.Now()))
+	s.Clock.Advance(s.budget().Budgets[0].ResetsAt.Add(24*time.Hour - 5*time.Minute).Sub(s.Clock.Now()))
 	late := s.await(s.approve(s.propose(buying("late", 1000))), events.StatusConfirmed)
-	s.clock.Advance(6 * time.Minute)
+	s.Clock.Advance(6 * time.Minute)
 	s.await(s.approve(s.propose(buying("early", 2000))), events.StatusConfirmed)
 	_, err := s.lucy.Adjust(t.Context(), late.ID, client.AdjustRequest{Amount: "5.00", Evidence: "a refund"})
 	require.NoError(t, err)
@@ -169,7 +169,7 @@ func TestSearchIsLiteralInAnyCaseAndShowsAnAgentOnlyItsOwn(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, page.Orders, found, text)
 	}
-	page, err := s.enrol("rival", events.Agent).Orders(t.Context(), client.OrderFilter{Search: "été"})
+	page, err := s.Enrol("rival", events.Agent).Orders(t.Context(), client.OrderFilter{Search: "été"})
 	require.NoError(t, err)
 	assert.Empty(t, page.Orders)
 }
@@ -198,7 +198,7 @@ func TestLinksAndAlarmsAreForPeople(t *testing.T) {
 	s := startInbox(t)
 	login, err := s.lucy.Login(t.Context())
 	require.NoError(t, err)
-	assert.Contains(t, login.URL, s.server.InboxURL()+"login?code=")
+	assert.Contains(t, login.URL, s.InboxURL()+"login?code=")
 	alarms, err := s.lucy.Alarms(t.Context())
 	require.NoError(t, err)
 	assert.Empty(t, alarms.Alarms)
@@ -221,8 +221,8 @@ func BenchmarkWaitingAfterARestart(b *testing.B) {
 		})
 	}
 	proposing.Wait()
-	require.NoError(b, s.server.Close())
-	s.start()
+	require.NoError(b, s.Close())
+	s.Launch()
 	lucy, slowest := s.inboxOf("lucy"), time.Duration(0)
 	for b.Loop() {
 		began := time.Now()

@@ -20,7 +20,7 @@ import (
 
 // scrape takes headers in pairs.
 func (s *site) scrape(headers ...string) (int, string) {
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.server.URL()+"/metrics", nil)
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.URL()+"/metrics", nil)
 	require.NoError(s.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
@@ -46,16 +46,16 @@ func TestMetricsCountOrdersMoneyAndAlarmsInNoAgentsWords(t *testing.T) {
 	s := startInbox(t)
 	s.supplier.SetFaults(testharness.Faults{Ignore: true, NoLookup: true})
 	s.await(s.approve(s.propose(buying("zebra-lost", 200))), events.StatusUnknown)
-	s.clock.Advance(time.Hour)
+	s.Clock.Advance(time.Hour)
 	s.propose(buying("zebra-draft", 100))
 	claimed := s.propose(client.Intent{Work: "zebra", Tool: "write", Arguments: `{"content":"zebra"}`})
 	status, _ := s.once("buyer", "POST", "/v1/orders/"+claimed.ID+"/claim", `{"claim_token":"`+claimed.ClaimToken+`","attempt":"a","work":"other","tool":"write","arguments":{}}`)
 	require.Equal(t, 409, status)
 	s.pause()
 	s.approve(s.propose(buying("zebra-paused", 400)))
-	s.clock.Advance(30 * time.Minute)
+	s.Clock.Advance(30 * time.Minute)
 
-	status, text := s.scrape("Authorization", "Bearer "+s.tokens["lucy"].Token)
+	status, text := s.scrape("Authorization", "Bearer "+s.Tokens["lucy"].Token)
 	require.Equal(t, 200, status, text)
 	const own = `{account="default"`
 	for series, want := range map[string]float64{
@@ -88,7 +88,7 @@ func TestMetricsCountOrdersMoneyAndAlarmsInNoAgentsWords(t *testing.T) {
 
 func TestMetricsGoOnlyToThoseWhoMayRead(t *testing.T) {
 	s := startInbox(t)
-	other, err := s.admin.CreateAccount(t.Context(), client.AccountRequest{Name: "other"})
+	other, err := s.Admin.CreateAccount(t.Context(), client.AccountRequest{Name: "other"})
 	require.NoError(t, err)
 	sees := func(headers ...string) string {
 		status, text := s.scrape(headers...)
@@ -102,9 +102,9 @@ func TestMetricsGoOnlyToThoseWhoMayRead(t *testing.T) {
 	}
 	const all = "200 default other go_goroutines"
 	assert.Equal(t, "200 other", sees("Authorization", "Bearer "+other.Token))
-	assert.Equal(t, "200 default", sees("Authorization", "Bearer "+s.tokens["lucy"].Token))
-	assert.Equal(t, all, sees("Authorization", "Bearer "+s.tokens["admin"].Token, "Via", "1.1 proxy"))
-	assert.Equal(t, "403", sees("Authorization", "Bearer "+s.tokens["buyer"].Token))
+	assert.Equal(t, "200 default", sees("Authorization", "Bearer "+s.Tokens["lucy"].Token))
+	assert.Equal(t, all, sees("Authorization", "Bearer "+s.Tokens["admin"].Token, "Via", "1.1 proxy"))
+	assert.Equal(t, "403", sees("Authorization", "Bearer "+s.Tokens["buyer"].Token))
 	assert.Equal(t, "401", sees("Authorization", "Bearer wrong"))
 	assert.Equal(t, "401", sees())
 }

@@ -31,12 +31,12 @@ var smallQuota = httpapi.Quota{Requests: 16, Waits: 16, Bytes: 4 << 20}
 
 // restartSmall also makes every token one that the server has not seen.
 func (s *site) restartSmall(connections int) {
-	require.NoError(s.t, s.server.Close())
-	started, err := server.StartWithin(s.t.Context(), s.config, httpapi.Quotas{Operators: smallQuota, Programs: smallQuota, Anonymous: smallQuota}, connections)
+	require.NoError(s.t, s.Close())
+	started, err := server.StartWithin(s.t.Context(), s.Config, httpapi.Quotas{Operators: smallQuota, Programs: smallQuota, Anonymous: smallQuota}, connections)
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { assert.NoError(s.t, started.Close()) })
-	s.server = started
-	s.admin, s.lucy, s.buyer = s.as("admin"), s.as("lucy"), s.as("buyer")
+	s.Server.Server = started
+	s.Admin, s.lucy, s.buyer = s.As("admin"), s.As("lucy"), s.As("buyer")
 }
 
 // crowd is clients that send some text, read no more than a status, and never hang up.
@@ -45,7 +45,7 @@ type crowd struct{ served, refused, closed atomic.Int64 }
 func (s *site) crowdOf(count int, text string) *crowd {
 	c := &crowd{}
 	for range count {
-		conn, err := net.Dial("tcp", strings.TrimPrefix(s.server.URL(), "http://"))
+		conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL(), "http://"))
 		require.NoError(s.t, err)
 		s.t.Cleanup(func() { _ = conn.Close() })
 		go func() { _, _ = io.WriteString(conn, text) }() // a refused body is cut short
@@ -87,7 +87,7 @@ func liveHeap() int64 {
 func (s *site) browserOf(name string) func(path string) {
 	var cookies []*http.Cookie
 	post := func(path string, form url.Values) []*http.Cookie {
-		request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.server.URL()+path, strings.NewReader(form.Encode()))
+		request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.URL()+path, strings.NewReader(form.Encode()))
 		require.NoError(s.t, err)
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 		for _, cookie := range cookies {
@@ -99,8 +99,8 @@ func (s *site) browserOf(name string) func(path string) {
 		require.Equal(s.t, http.StatusSeeOther, answer.StatusCode)
 		return answer.Cookies()
 	}
-	cookies = post("/login", url.Values{"token": {s.tokens[name].Token}})
-	session, err := s.server.Service().Session(s.t.Context(), cookies[0].Value)
+	cookies = post("/login", url.Values{"token": {s.Tokens[name].Token}})
+	session, err := s.Service().Session(s.t.Context(), cookies[0].Value)
 	require.NoError(s.t, err)
 	return func(path string) {
 		post(strings.TrimSuffix(cookies[0].Path, "/")+path, url.Values{"form_token": {session.FormToken}})
@@ -109,9 +109,9 @@ func (s *site) browserOf(name string) func(path string) {
 
 // once tries a request a single time, where the client would try again after a 429.
 func (s *site) once(name, method, path, body string) (int, string) {
-	request, err := http.NewRequestWithContext(s.t.Context(), method, s.server.URL()+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(s.t.Context(), method, s.URL()+path, strings.NewReader(body))
 	require.NoError(s.t, err)
-	request.Header.Set("Authorization", "Bearer "+s.tokens[name].Token)
+	request.Header.Set("Authorization", "Bearer "+s.Tokens[name].Token)
 	answer, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
 	require.NoError(s.t, err)
 	defer answer.Body.Close()
@@ -123,9 +123,9 @@ func (s *site) once(name, method, path, body string) (int, string) {
 func TestAtTenTimesItsRoomAServerRefusesTheExcessAndHearsOperators(t *testing.T) {
 	s := startInbox(t)
 	s.edit("url: ", "timeout: 1m, url: ")
-	s.enrol("heavy", events.Agent)
-	s.enrol("third", events.Agent)
-	s.enrol("omar", events.Operator)
+	s.Enrol("heavy", events.Agent)
+	s.Enrol("third", events.Agent)
+	s.Enrol("omar", events.Operator)
 	stuck, first, second := s.propose(buying("stuck", 100)), s.propose(buying("first", 100)), s.propose(buying("second", 100))
 	s.restartSmall(2000)
 	post := s.browserOf("omar")
@@ -136,7 +136,7 @@ func TestAtTenTimesItsRoomAServerRefusesTheExcessAndHearsOperators(t *testing.T)
 	<-arrived
 
 	const tenfold, share, mebibyte = 160, 8, 1 << 20
-	buyer, heavy := s.tokens["buyer"].Token, s.tokens["heavy"].Token
+	buyer, heavy := s.Tokens["buyer"].Token, s.Tokens["heavy"].Token
 	almostWhole := rawRequest("POST /v1/orders", heavy, mebibyte) + strings.Repeat(" ", mebibyte-1)
 	before := liveHeap()
 	s.crowdOf(tenfold, almostWhole).awaitRefused(t, tenfold-2)
@@ -168,7 +168,7 @@ func TestUnreadAnswersTakeNoMoreThanTheirRoom(t *testing.T) {
 		s.propose(client.Intent{Work: fmt.Sprint(i), Tool: "note", Arguments: events.JSON(`{"text":"` + strings.Repeat("x", 127<<10) + `"}`)})
 	}
 	s.restartSmall(2000)
-	readers := s.crowdOf(3, rawRequest("GET /v1/orders", s.tokens["buyer"].Token, 0))
+	readers := s.crowdOf(3, rawRequest("GET /v1/orders", s.Tokens["buyer"].Token, 0))
 	eventually(t, func() bool { return readers.served.Load()+readers.refused.Load() == 3 })
 	assert.Positive(t, readers.served.Load())
 	assert.Positive(t, readers.refused.Load())
@@ -180,7 +180,7 @@ func TestSilentConnectionsMakeWayForNewOnesAndWaitsDoNot(t *testing.T) {
 	s := startInbox(t)
 	order := s.propose(buying("first", 100))
 	s.restartSmall(50)
-	waits := s.crowdOf(9, rawRequest("GET /v1/orders/"+order.ID+"?wait=5m", s.tokens["buyer"].Token, 0))
+	waits := s.crowdOf(9, rawRequest("GET /v1/orders/"+order.ID+"?wait=5m", s.Tokens["buyer"].Token, 0))
 	waits.awaitRefused(t, 1)
 	silent := s.crowdOf(500, "")
 	eventually(t, func() bool { return silent.closed.Load() == 500-(50-8) })
@@ -194,10 +194,10 @@ func TestOneTokenMayHave256RequestsUnderWay(t *testing.T) {
 	var finish []func() int
 	for i := range 256 {
 		body := fmt.Sprintf(`{"work":"%d","tool":"buy","arguments":{"cents":1}}`, i)
-		conn, err := net.Dial("tcp", strings.TrimPrefix(s.server.URL(), "http://"))
+		conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL(), "http://"))
 		require.NoError(t, err)
 		defer conn.Close()
-		_, err = io.WriteString(conn, rawRequest("POST /v1/orders", s.tokens["buyer"].Token, len(body)))
+		_, err = io.WriteString(conn, rawRequest("POST /v1/orders", s.Tokens["buyer"].Token, len(body)))
 		require.NoError(t, err)
 		finish = append(finish, func() int {
 			_, _ = io.WriteString(conn, body) // a failure shows in the answer
@@ -215,10 +215,10 @@ func TestOneTokenMayHave256RequestsUnderWay(t *testing.T) {
 func TestAnOperatorGetsPastAFullQueue(t *testing.T) {
 	s := startInbox(t)
 	order := s.propose(buying("first", 100))
-	s.enrol("omar", events.Operator)
+	s.Enrol("omar", events.Operator)
 	s.restartSmall(2000)
 	post := s.browserOf("omar")
-	l := s.server.DefaultLedger()
+	l := s.DefaultLedger()
 	for _, ask := range []func(){
 		func() { status, said := s.once("lucy", "POST", "/v1/pause", ""); assert.Equal(t, 200, status, said) },
 		func() { post("/orders/" + order.ID + "/revoke") },

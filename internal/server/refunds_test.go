@@ -109,7 +109,7 @@ func startPayments(t testing.TB, options ...option) *paymentsSite {
 	t.Helper()
 	s := &paymentsSite{tap: startWiretap(t)}
 	s.site = startSite(t, replaced(t, string(refunds.Policy), "http://127.0.0.1:9100", s.tap.URL), options...)
-	s.payments = refunds.NewPayments(paymentsKey, 10000, s.clock.Now)
+	s.payments = refunds.NewPayments(paymentsKey, 10000, s.Clock.Now)
 	s.tap.receiver = s.payments
 	s.putAll("charges", refunds.Charges)
 	s.setKey(paymentsKey)
@@ -125,7 +125,7 @@ func (s *site) putAll(kind string, file []byte) {
 }
 
 func (s *paymentsSite) setKey(key string) {
-	dir := filepath.Join(s.config.Data, "secrets")
+	dir := filepath.Join(s.Config.Data, "secrets")
 	require.NoError(s.t, os.MkdirAll(dir, 0o700))
 	require.NoError(s.t, os.WriteFile(filepath.Join(dir, "next"), []byte("PAYMENTS_KEY="+key+"\n"), 0o600))
 	require.NoError(s.t, os.Rename(filepath.Join(dir, "next"), filepath.Join(dir, "default.env")))
@@ -170,7 +170,7 @@ func TestTheRefundsExampleAsksTheRightPeopleAndSendsAForm(t *testing.T) {
 
 	large := s.approve(s.propose(refundOf("ch_2", 15000)))
 	require.Equal(t, events.StatusDraft, large.Status)
-	_, err := s.enrol("omar", events.Operator).Approve(t.Context(), large.ID, client.ApproveRequest{Digest: large.Digest})
+	_, err := s.Enrol("omar", events.Operator).Approve(t.Context(), large.ID, client.ApproveRequest{Digest: large.Digest})
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"status":402,"body":{"error":"The balance is too low."}}`, string(s.await(large, events.StatusRejected).Receipt))
 	assert.Len(t, s.tap.requests(), 2)
@@ -202,7 +202,7 @@ func TestNoRefundIsResentOnceItsKeyHasExpired(t *testing.T) {
 	})
 	order := s.await(s.refund("ch_1", 1500), events.StatusUnknown)
 	s.tap.answerWith(nil)
-	s.clock.Advance(25 * time.Hour)
+	s.Clock.Advance(25 * time.Hour)
 	s.approve(order)
 	s.resume()
 	s.await(s.refund("ch_2", 100), events.StatusConfirmed)
@@ -233,7 +233,7 @@ func TestAnInconclusiveAnswerKeepsTheMoneyReserved(t *testing.T) {
 		assert.Equal(t, "needs_operator", order.Hold)
 	}
 	s.tap.answerWith(nil)
-	s.clock.Advance(time.Minute)
+	s.Clock.Advance(time.Minute)
 	s.await(s.refund("ch_2", 100), events.StatusConfirmed)
 	assert.Len(t, s.tap.requests(), 5, "nothing is looked up, followed or resent")
 	s.hasMoney("4.00", "1.00")
@@ -280,13 +280,13 @@ func TestARateLimitedRefundWaitsAsLongAsItIsAsked(t *testing.T) {
 		s.await(s.refund("ch_1", 100), events.StatusConfirmed)
 	}
 	order := s.awaitFailure(s.refund("ch_2", 100), events.StatusApproved, "status 429")
-	s.clock.Advance(2 * time.Second) // past the usual backoff, and short of Retry-After
+	s.Clock.Advance(2 * time.Second) // past the usual backoff, and short of Retry-After
 	s.tap.answerWith(answering(200, `{"status":"succeeded"}`))
 	s.await(s.refund("ch_3", 100), events.StatusConfirmed)
 	require.Len(t, s.tap.requestsFor(order), 1)
 
 	s.tap.answerWith(nil)
-	s.clock.Advance(10 * time.Second)
+	s.Clock.Advance(10 * time.Second)
 	s.await(order, events.StatusConfirmed)
 	assert.Equal(t, 2, s.tap.sawOnePerAdmission(s.site, order))
 }
@@ -335,10 +335,10 @@ func TestAnEchoedSecretIsKeptNowhere(t *testing.T) {
 	s.await(s.refund("ch_2", 100), events.StatusUnknown)
 	require.Equal(t, "Bearer "+paymentsKey, s.tap.requests()[0].Header.Get("Authorization"))
 
-	page, err := s.admin.Orders(t.Context(), client.OrderFilter{})
+	page, err := s.Admin.Orders(t.Context(), client.OrderFilter{})
 	require.NoError(t, err)
 	require.Len(t, page.Orders, 3)
-	kept := fmt.Sprintf("%+v", page) + filesUnder(t, s.config.Data) + filesUnder(t, filepath.Dir(output.Name()))
+	kept := fmt.Sprintf("%+v", page) + filesUnder(t, s.Config.Data) + filesUnder(t, filepath.Dir(output.Name()))
 	for _, proof := range []string{"a send gave no outcome", `"type":"settled"`, "SQLite format"} {
 		require.True(t, strings.Contains(kept, proof), "the search misses %s", proof)
 	}

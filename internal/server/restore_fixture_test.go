@@ -18,7 +18,7 @@ import (
 func (s *site) backUp() *backup.Backup {
 	s.t.Helper()
 	var file bytes.Buffer
-	require.NoError(s.t, s.admin.Backup(s.t.Context(), &file))
+	require.NoError(s.t, s.Admin.Backup(s.t.Context(), &file))
 	verified, err := backup.Verify(s.t.Context(), bytes.NewReader(file.Bytes()), nil)
 	require.NoError(s.t, err)
 	return verified
@@ -27,20 +27,20 @@ func (s *site) backUp() *backup.Backup {
 // restore stops the server, loses its embedded store, and serves from a backup.
 func (s *site) restore(from *backup.Backup) {
 	s.t.Helper()
-	require.NoError(s.t, s.server.Close())
-	require.NoError(s.t, os.RemoveAll(filepath.Join(s.config.Data, "store")))
-	s.clock.Advance(time.Second)
-	_, err := server.Restore(s.t.Context(), s.config, from)
+	require.NoError(s.t, s.Close())
+	require.NoError(s.t, os.RemoveAll(filepath.Join(s.Config.Data, "store")))
+	s.Clock.Advance(time.Second)
+	_, err := server.Restore(s.t.Context(), s.Config, from)
 	require.NoError(s.t, err)
-	s.start()
-	s.admin, s.lucy, s.buyer = s.as("admin"), s.as("lucy"), s.as("buyer")
+	s.Launch()
+	s.Admin, s.lucy, s.buyer = s.As("admin"), s.As("lucy"), s.As("buyer")
 }
 
 // restoreBeside loses the log on an outside broker and restores it, with s left running.
 func (s *site) restoreBeside(conn *nats.Conn, from *backup.Backup) *site {
 	s.t.Helper()
 	deleteStream(s.t, conn, "COUNTERSIGN_default")
-	config := s.config
+	config := s.Config
 	config.Data = ""
 	_, err := server.Restore(s.t.Context(), config, from)
 	require.NoError(s.t, err)

@@ -101,7 +101,7 @@ func (p *lostPurchase) do(s *site, step string) {
 		if p.intent.Tool == "buy" {
 			row.ID = p.order.ID
 		}
-		_, err := s.admin.Import(t.Context(), client.ImportRequest{Source: "statement.csv", Rows: []client.ImportRow{row}})
+		_, err := s.Admin.Import(t.Context(), client.ImportRequest{Source: "statement.csv", Rows: []client.ImportRow{row}})
 		if p.imported = err == nil; !p.imported {
 			require.Equal(t, events.StatusConfirmed, s.read(p.order).Status, "only an order that has its outcome refuses the row: %v", err)
 		}
@@ -162,7 +162,7 @@ func TestAfterARestoreNoOrderOfStepsBuysAgainWithNobodyAsked(t *testing.T) {
 		})
 	}
 	assert.True(t, s.budget().Unreconciled)
-	budget, err := s.admin.ResumeReconciled(t.Context())
+	budget, err := s.Admin.ResumeReconciled(t.Context())
 	require.NoError(t, err)
 	assert.False(t, budget.Unreconciled)
 	every(func(p *lostPurchase) { p.do(s, "repeat") })
@@ -190,13 +190,13 @@ func TestAFirstSendWaitsForItsLookupUntilTheAccountIsReconciled(t *testing.T) {
 
 	s.supplier.SetFaults(testharness.Faults{NoLookup: true})
 	order := s.approve(s.propose(vanilla("tuesday", 1)))
-	eventually(t, func() bool { s.clock.Advance(time.Second); return s.supplier.Lookups() > 2 })
+	eventually(t, func() bool { s.Clock.Advance(time.Second); return s.supplier.Lookups() > 2 })
 	assert.Equal(t, 1, s.supplier.Posts())
 	_, err := s.lucy.ResumeReconciled(t.Context())
 	refusedWith(t, "forbidden", err)
-	_, err = s.admin.ResumeReconciled(t.Context())
+	_, err = s.Admin.ResumeReconciled(t.Context())
 	require.NoError(t, err)
-	eventually(t, func() bool { s.clock.Advance(100 * time.Millisecond); return s.supplier.Posts() == 2 })
+	eventually(t, func() bool { s.Clock.Advance(100 * time.Millisecond); return s.supplier.Posts() == 2 })
 	s.await(order, events.StatusConfirmed)
 }
 
@@ -211,7 +211,7 @@ func TestAServerLeftRunningThroughARestoreCanNeitherCommitNorSend(t *testing.T) 
 
 	proxy.Cut() // so that it hears nothing until the two logs are equally long
 	direct := *old.site
-	direct.config.NATS = broker.URL()
+	direct.Config.NATS = broker.URL()
 	restored := direct.restoreBeside(broker.Connect(t), saved)
 	require.Equal(t, reached, restored.budget().Sequence)
 	proxy.Heal()
@@ -220,7 +220,7 @@ func TestAServerLeftRunningThroughARestoreCanNeitherCommitNorSend(t *testing.T) 
 		_, err := old.lucy.Approve(t.Context(), order.ID, client.ApproveRequest{Digest: order.Digest})
 		return err == nil || strings.Contains(err.Error(), "restored from a backup after this process opened it")
 	})
-	require.NoError(t, old.server.Close())
+	require.NoError(t, old.Close())
 	assert.Equal(t, reached, restored.budget().Sequence)
 	assert.Zero(t, old.supplier.Posts())
 	restored.backUp()
@@ -229,14 +229,14 @@ func TestAServerLeftRunningThroughARestoreCanNeitherCommitNorSend(t *testing.T) 
 func TestNoSignInOutlivesARestore(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
-	session, err := s.server.Service().SignIn(t.Context(), s.tokens["lucy"].Token)
+	session, err := s.Service().SignIn(t.Context(), s.Tokens["lucy"].Token)
 	require.NoError(t, err)
 	saved := s.backUp()
 	require.NoError(t, session.SignOut(t.Context()))
 	s.restore(saved)
-	_, err = s.server.Service().Session(t.Context(), session.Cookie)
+	_, err = s.Service().Session(t.Context(), session.Cookie)
 	require.ErrorContains(t, err, "Sign in again")
-	_, err = s.server.Service().SignIn(t.Context(), s.tokens["lucy"].Token)
+	_, err = s.Service().SignIn(t.Context(), s.Tokens["lucy"].Token)
 	require.NoError(t, err)
 }
 
@@ -244,7 +244,7 @@ func TestATokenRevokedAfterTheBackupIsRevokedAgain(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
 	saved := s.backUp()
-	_, err := s.admin.RevokeTokens(t.Context(), "buyer")
+	_, err := s.Admin.RevokeTokens(t.Context(), "buyer")
 	require.NoError(t, err)
 	for range 2 {
 		s.restore(saved)
@@ -260,7 +260,7 @@ func TestABackupCarriesPrivateValuesEncrypted(t *testing.T) {
 	s.edit("tools:\n", "tools:\n  write: {destination: lucy-local, private: [text]}\n")
 	order := s.propose(client.Intent{Work: "monday", Tool: "write", Arguments: `{"text":"for their eyes only"}`})
 	var file bytes.Buffer
-	require.NoError(t, s.admin.Backup(t.Context(), &file))
+	require.NoError(t, s.Admin.Backup(t.Context(), &file))
 	assert.NotContains(t, file.String(), "eyes only")
 	for _, damaged := range []string{strings.Replace(file.String(), `"sealed":"`, `"sealed":"AAAA`, 1), file.String()[:file.Len()-1]} {
 		_, err := backup.Verify(t.Context(), strings.NewReader(damaged), nil)

@@ -68,7 +68,7 @@ func TestARevocationThatCommitsFirstWins(t *testing.T) {
 	proxy.DropReplies()
 	s.revoke(order)
 	s.supplier.Restart()
-	s.clock.Advance(time.Hour)
+	s.Clock.Advance(time.Hour)
 	for admitting := false; !admitting; {
 		attempt, err := attempts.NextMsg(patience)
 		require.NoError(t, err)
@@ -97,7 +97,7 @@ func (s *shopSite) awaitBackoff(order client.Order) client.Order {
 		if failed++; failed == tries {
 			break
 		}
-		s.clock.Advance(decide.Backoff(failed, 0))
+		s.Clock.Advance(decide.Backoff(failed, 0))
 	}
 	return s.read(order)
 }
@@ -185,7 +185,7 @@ func TestAnUnacknowledgedAdmissionSendsNothing(t *testing.T) {
 
 	proxy.DropReplies()
 	s.supplier.Restart()
-	s.clock.Advance(3 * time.Minute)
+	s.Clock.Advance(3 * time.Minute)
 	s.await(order, events.StatusSending)
 	eventually(t, func() bool { return !executing.ready() })
 	assert.Zero(t, s.supplier.Posts())
@@ -198,7 +198,7 @@ func TestAnUnacknowledgedAdmissionSendsNothing(t *testing.T) {
 }
 
 func (s *site) ready() bool {
-	response, err := http.Get(s.server.URL() + "/readyz")
+	response, err := http.Get(s.URL() + "/readyz")
 	require.NoError(s.t, err)
 	defer response.Body.Close()
 	return response.StatusCode == http.StatusOK

@@ -23,21 +23,21 @@ func TestOldOrdersAnswerExactlyAfterARestartFromAnySnapshot(t *testing.T) {
 	intent := func(i int) client.Intent { return call("w", "note", fmt.Sprintf(`{"n":%d}`, i)) }
 	first := s.propose(intent(0))
 	each(count, func(i int) { s.propose(intent(i)) })
-	s.config.Listen = strings.TrimPrefix(s.server.URL(), "http://")
+	s.Config.Listen = strings.TrimPrefix(s.URL(), "http://")
 	sequence := s.budget().Sequence
 
 	damage := func(name string, at int64) func() {
 		return func() {
-			file, err := os.OpenFile(filepath.Join(s.config.Data, "cache", "default", name), os.O_WRONLY, 0)
+			file, err := os.OpenFile(filepath.Join(s.Config.Data, "cache", "default", name), os.O_WRONLY, 0)
 			require.NoError(t, err)
 			_, err = file.WriteAt([]byte("damage"), at)
 			require.NoError(t, errors.Join(err, file.Close()))
 		}
 	}
 	restart := func(meanwhile func()) {
-		require.NoError(t, s.server.Close())
+		require.NoError(t, s.Close())
 		meanwhile()
-		s.start()
+		s.Launch()
 	}
 	for _, meanwhile := range []func(){func() {}, damage("snapshot", 500), damage("index", 0)} {
 		restart(meanwhile)
@@ -55,9 +55,9 @@ func TestOldOrdersAnswerExactlyAfterARestartFromAnySnapshot(t *testing.T) {
 	s.propose(intent(count))
 
 	// A start meets it too, since a new budget in the log counts the archive's orders.
-	cache, older := filepath.Join(s.config.Data, "cache"), filepath.Join(t.TempDir(), "cache")
+	cache, older := filepath.Join(s.Config.Data, "cache"), filepath.Join(t.TempDir(), "cache")
 	restart(func() { require.NoError(t, os.CopyFS(older, os.DirFS(cache))) })
-	_, err := s.admin.PutPolicy(t.Context(), []byte(rules+"budgets: [{name: all, per: account, period: day, limit: 5}]\n"), client.PolicyOptions{})
+	_, err := s.Admin.PutPolicy(t.Context(), []byte(rules+"budgets: [{name: all, per: account, period: day, limit: 5}]\n"), client.PolicyOptions{})
 	require.NoError(t, err)
 	restart(func() {
 		require.NoError(t, errors.Join(os.RemoveAll(cache), os.Rename(older, cache)))

@@ -34,7 +34,7 @@ func TestALostReplyIsSettledByLookupEvenWithoutAuthority(t *testing.T) {
 	// The lookup goes to the address that was approved, not to today's.
 	s.edit(s.supplier.URL(), testharness.StartSupplier(t).URL())
 	s.pause()
-	s.clock.Advance(2 * time.Hour)
+	s.Clock.Advance(2 * time.Hour)
 	s.supplier.SetFaults(testharness.Faults{})
 	s.boughtOnce(s.await(order, events.StatusConfirmed))
 	s.hasMoney("0.00", "15.00")
@@ -123,7 +123,7 @@ func TestALeaseThatEndsWithNoReportLeavesTheOrderUnknown(t *testing.T) {
 	arrived, release := s.supplier.Hold()
 	order := s.approve(s.propose(vanilla("monday", 6)))
 	<-arrived
-	s.clock.Advance(6 * time.Minute)
+	s.Clock.Advance(6 * time.Minute)
 	s.await(order, events.StatusUnknown)
 
 	release()
@@ -134,7 +134,7 @@ func TestAnExecutorRefusesALogShorterThanTheOneItKnew(t *testing.T) {
 	t.Parallel()
 	s := startShop(t, onBroker(t, testharness.StartBroker(t).URL()), withoutExecutor)
 	s.approve(s.propose(vanilla("monday", 6)))
-	config := s.config
+	config := s.Config
 	config.Data = t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(config.Data, "default.head"), []byte("99:"+events.Hash(nil)+"\n"), 0o600))
 	require.ErrorContains(t, server.RunExecutor(t.Context(), config), "acknowledged history is missing")

@@ -14,10 +14,10 @@ import (
 func TestAnAdmissionAcknowledgedTooLateSendsNothing(t *testing.T) {
 	s := startInbox(t)
 	var first sync.Once
-	s.server.DefaultLedger().Watch(func(_ *decide.State, list []events.Event) {
+	s.DefaultLedger().Watch(func(_ *decide.State, list []events.Event) {
 		for _, event := range list {
 			if admitted, ok := event.(events.Admitted); ok {
-				first.Do(func() { s.clock.Advance(admitted.SendBy.Sub(s.clock.Now()) + 10*time.Millisecond) })
+				first.Do(func() { s.Clock.Advance(admitted.SendBy.Sub(s.Clock.Now()) + 10*time.Millisecond) })
 			}
 		}
 	})

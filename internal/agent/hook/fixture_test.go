@@ -16,7 +16,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/server"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 )
 
 const policy = `
@@ -56,20 +56,9 @@ type site struct {
 func startSite(t testing.TB) *site { return startSiteWith(t, policy) }
 
 func startSiteWith(t testing.TB, policy string) *site {
-	data := t.TempDir()
-	file := filepath.Join(data, "policy.yaml")
-	require.NoError(t, os.WriteFile(file, []byte(policy), 0o600))
-	running, err := server.Start(t.Context(), server.Config{Data: data, Listen: "127.0.0.1:0", PolicyFile: file})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, running.Close()) })
-	secret, err := os.ReadFile(filepath.Join(data, "admin.token"))
-	require.NoError(t, err)
-	admin, err := client.New(running.URL(), string(secret))
-	require.NoError(t, err)
-	t.Cleanup(admin.Close)
-	token, err := admin.CreateToken(t.Context(), client.TokenRequest{Name: "claude", Role: events.Agent})
-	require.NoError(t, err)
-	return &site{t, running.URL(), token.Token, string(secret), t.TempDir(), admin}
+	running := servertest.Start(t, policy)
+	running.Enrol("claude", events.Agent)
+	return &site{t, running.URL(), running.Tokens["claude"].Token, running.Tokens["admin"].Token, t.TempDir(), running.Admin}
 }
 
 func message(event, use, tool, toolInput string) string {

@@ -21,7 +21,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/agent/mcpgateway"
-	"github.com/countersign-ledger/countersign/internal/server"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 )
 
 const (
@@ -130,8 +130,7 @@ var question = &mcp.ElicitParams{Message: "Sure?", RequestedSchema: map[string]a
 type world struct {
 	*testing.T
 	ctx          context.Context
-	config       server.Config
-	service      *server.Server
+	service      *servertest.Server
 	admin, agent *client.Client
 	token        string // the agent's
 	journal      string
@@ -149,13 +148,9 @@ func newWorld(t *testing.T) *world {
 		_, _ = rw.Write([]byte(`{"id":"pay_1"}`))
 	}))
 	t.Cleanup(bank.Close)
-	w.config = server.Config{Data: filepath.Join(dir, "data"), Listen: "127.0.0.1:0", PolicyFile: filepath.Join(dir, "policy.yaml")}
-	require.NoError(t, os.WriteFile(w.config.PolicyFile, fmt.Appendf(nil, policy, bank.URL), 0o600))
-	w.service = must(server.Start(ctx, w.config))
-	t.Cleanup(func() { _ = w.service.Close() })
-	w.admin = must(client.New(w.service.URL(), string(must(os.ReadFile(filepath.Join(w.config.Data, "admin.token"))))))
-	w.token = must(w.admin.CreateToken(ctx, client.TokenRequest{Name: "model", Role: events.Agent})).Token
-	w.agent = must(client.New(w.service.URL(), w.token))
+	w.service = servertest.Start(t, fmt.Sprintf(policy, bank.URL))
+	w.admin, w.agent = w.service.Admin, w.service.Enrol("model", events.Agent)
+	w.token = w.service.Tokens["model"].Token
 	w.upstream = mcpgateway.Command([]string{must(os.Executable())}, []string{journalVariable + "=" + w.journal, "GORACE=atexit_sleep_ms=0"}, os.Stderr)
 	return w
 }
@@ -304,8 +299,7 @@ func (w *world) approve(order client.Order) {
 
 // restart stops the service, and starts it again at the same address.
 func (w *world) restart(meanwhile func()) {
-	w.config.Listen = strings.TrimPrefix(w.service.URL(), "http://")
-	require.NoError(w, w.service.Close())
+	w.service.Stop()
 	meanwhile()
-	w.service = must(server.Start(w.ctx, w.config))
+	w.service.Launch()
 }

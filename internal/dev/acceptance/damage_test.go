@@ -13,6 +13,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/server"
 )
 
@@ -50,9 +51,7 @@ func (s *shop) copied(t *testing.T) *shop {
 // snapshot has a stopped shop take the snapshot that only a long log gets.
 func (s *shop) snapshot() {
 	s.t.Helper()
-	running, err := server.Start(s.t.Context(), server.Config{Data: s.data, Listen: anyPort, SnapshotEvery: 1})
-	require.NoError(s.t, err)
-	require.NoError(s.t, running.Close())
+	servertest.Start(s.t, "", servertest.InDirectory(s.data), func(c *server.Config) { c.SnapshotEvery = 1 }).Stop()
 	require.FileExists(s.t, s.path("cache/default/snapshot"))
 }
 

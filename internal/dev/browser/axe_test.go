@@ -36,7 +36,7 @@ func (b *tab) audit(path string) {
 
 func TestNoPageHasASeriousFaultOfAccessibility(t *testing.T) {
 	s := openBusyShop(t)
-	b := openTab(t, s.server.URL())
+	b := openTab(t, s.URL())
 	b.audit("/login")
 	b.signIn(s.lucyToken)
 	for _, path := range []string{"/", "/review", "/budget", "/history", "/policy", "/records", "/alarms", "/trust"} {
@@ -48,7 +48,7 @@ func TestNoPageHasASeriousFaultOfAccessibility(t *testing.T) {
 }
 
 func TestTheChecksNoticeAFaultyPage(t *testing.T) {
-	b := openTab(t, openShop(t).server.URL())
+	b := openTab(t, openShop(t).URL())
 	b.visit("/login")
 	b.loadAxe()
 	evaluate[bool](b, `document.body.insertAdjacentHTML("beforeend", '<button style="color: red"></button>'), true`)

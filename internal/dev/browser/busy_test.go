@@ -30,7 +30,7 @@ func openBusyShop(t *testing.T) *busyShop {
 		s.stock(flavours[i], events.JSON(fmt.Sprintf(`{"name":%q,"price_cents":%d,"on_hand":3,"reorder_point":40}`, name, 250+25*i)))
 	}
 	for day, quantity := range []int{9, 12, 8, 14, 22, 30, 17, 10, 11, 9, 16, 25, 34, 20, 12, 10, 15, 18, 27, 32, 14} {
-		s.clock.Advance(24 * time.Hour)
+		s.Clock.Advance(24 * time.Hour)
 		s.confirmed = s.reaches(s.approve(s.propose(tubs(fmt.Sprint("restock-", day+1), quantity, flavours[day%len(flavours)]))), "CONFIRMED")
 	}
 	s.leaveWaiting()
@@ -42,13 +42,13 @@ func (s *busyShop) leaveWaiting() {
 	_, err := s.lucy.Pause(s.t.Context())
 	require.NoError(s.t, err)
 	s.held = s.approve(s.propose(tubs("morning-restock", 6, strawberry)))
-	s.clock.Advance(90 * time.Minute)
+	s.Clock.Advance(90 * time.Minute)
 	_, err = s.lucy.Resume(s.t.Context())
 	require.NoError(s.t, err)
 	s.propose(tubs("weekend-restock", 18, vanilla))
 	intent := tubs("weekend-restock", 24, vanilla)
 	intent.Note = "Three tubs are left, and the weekend will be hot."
 	s.draft = s.propose(intent)
-	s.clock.Advance(10 * time.Minute)
+	s.Clock.Advance(10 * time.Minute)
 	s.propose(tubs("weekend-restock", 10, "SKU-PISTACHIO"))
 }

@@ -46,8 +46,8 @@ func TestAnOpenListOutlivesARestart(t *testing.T) {
 	s := openShop(t)
 	b := s.lucysTab()
 	b.sees("Nothing is waiting")
-	s.restart()
-	s.clock.Advance(24 * time.Hour)
+	s.Restart()
+	s.Clock.Advance(24 * time.Hour)
 	b.sees(s.propose(tubs("monday", 2, vanilla)).Description)
 }
 
@@ -69,7 +69,7 @@ func TestADraftOnALaterPageIsAnnounced(t *testing.T) {
 		s.propose(tubs(fmt.Sprint("day-", i), 2, vanilla))
 	}
 	b.visit("/")
-	s.clock.Advance(time.Minute)
+	s.Clock.Advance(time.Minute)
 	s.propose(tubs("later", 3, strawberry))
 	b.sees("New orders are waiting on another page.")
 }

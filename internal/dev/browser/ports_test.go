@@ -88,7 +88,8 @@ func TestAPlainLinkAsksForASignInWhereNoneIsFound(t *testing.T) {
 
 	// A sign-in takes the place of the one before, so signing out leaves none in the browser's history.
 	first := b.home
-	b.signIn(s.enrol("ada", events.Auditor))
+	s.Enrol("ada", events.Auditor)
+	b.signIn(s.Tokens["ada"].Token)
 	b.visit("/logout")
 	b.press("Sign out")
 	for _, address := range []string{b.origin + first + "/", order.URL} {

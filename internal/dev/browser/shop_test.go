@@ -4,8 +4,6 @@ package browser
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +15,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	example "github.com/countersign-ledger/countersign/examples/shop"
-	"github.com/countersign-ledger/countersign/internal/server"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/testharness"
 )
 
@@ -25,26 +23,18 @@ const vanilla, strawberry = "SKU-VANILLA", "SKU-STRAWBERRY"
 
 // shop is the example shop on a real server, with its supplier.
 type shop struct {
-	t                  *testing.T
-	config             server.Config
-	server             *server.Server
-	clock              *testharness.Clock
-	supplier           *testharness.Supplier
-	policy, lucyToken  string
-	admin, lucy, buyer *client.Client
+	servertest.Server
+	t                 *testing.T
+	supplier          *testharness.Supplier
+	policy, lucyToken string
+	lucy, buyer       *client.Client
 }
 
 func openShop(t *testing.T) *shop {
-	s := &shop{t: t, clock: testharness.NewClock(), supplier: testharness.StartSupplier(t), policy: string(example.Policy)}
-	s.config = server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", Now: s.clock.Now}
-	s.start()
-	t.Cleanup(func() { assert.NoError(t, s.server.Close()) })
-	secret, err := os.ReadFile(filepath.Join(s.config.Data, "admin.token"))
-	require.NoError(t, err)
-	s.admin = s.connect(strings.TrimSpace(string(secret)))
+	s := &shop{Server: *servertest.Start(t, ""), t: t, supplier: testharness.StartSupplier(t), policy: string(example.Policy)}
 	s.edit("http://127.0.0.1:9000", s.supplier.URL())
-	s.lucyToken = s.enrol("lucy", events.Operator)
-	s.lucy, s.buyer = s.connect(s.lucyToken), s.connect(s.enrol("buyer", events.Agent))
+	s.lucy, s.buyer = s.Enrol("lucy", events.Operator), s.Enrol("buyer", events.Agent)
+	s.lucyToken = s.Tokens["lucy"].Token
 	var products map[string]events.JSON
 	require.NoError(t, json.Unmarshal(example.Products, &products))
 	for sku, product := range products {
@@ -53,46 +43,21 @@ func openShop(t *testing.T) *shop {
 	return s
 }
 
-func (s *shop) start() {
-	var err error
-	s.server, err = server.Start(s.t.Context(), s.config)
-	require.NoError(s.t, err)
-}
-
-func (s *shop) restart() {
-	s.config.Listen = strings.TrimPrefix(s.server.URL(), "http://")
-	require.NoError(s.t, s.server.Close())
-	s.start()
-}
-
-func (s *shop) connect(token string) *client.Client {
-	c, err := client.New(s.server.URL(), token)
-	require.NoError(s.t, err)
-	s.t.Cleanup(c.Close)
-	return c
-}
-
-func (s *shop) enrol(name string, role events.Role) string {
-	token, err := s.admin.CreateToken(s.t.Context(), client.TokenRequest{Name: name, Role: role})
-	require.NoError(s.t, err)
-	return token.Token
-}
-
 func (s *shop) edit(old, replacement string) {
 	require.Contains(s.t, s.policy, old)
 	s.policy = strings.Replace(s.policy, old, replacement, 1)
-	_, err := s.admin.PutPolicy(s.t.Context(), []byte(s.policy), client.PolicyOptions{Raise: true})
+	_, err := s.Admin.PutPolicy(s.t.Context(), []byte(s.policy), client.PolicyOptions{Raise: true})
 	require.NoError(s.t, err)
 }
 
 func (s *shop) stock(sku string, product events.JSON) {
-	_, err := s.admin.PutRecord(s.t.Context(), "products", client.Record{Name: sku, Value: product})
+	_, err := s.Admin.PutRecord(s.t.Context(), "products", client.Record{Name: sku, Value: product})
 	require.NoError(s.t, err)
 }
 
 // lucysTab is a browser in which the operator has signed in.
 func (s *shop) lucysTab() *tab {
-	b := openTab(s.t, s.server.URL())
+	b := openTab(s.t, s.URL())
 	b.signIn(s.lucyToken)
 	return b
 }

@@ -20,7 +20,7 @@ func withAndWithoutScripts(t *testing.T, play func(*shop, *tab)) {
 	for name, allowed := range map[string]bool{"with scripts": true, "without scripts": false} {
 		t.Run(name, func(t *testing.T) {
 			s := openShop(t)
-			b := openTab(t, s.server.URL())
+			b := openTab(t, s.URL())
 			b.allowScripts(allowed)
 			b.signIn(s.lucyToken)
 			play(s, b)
@@ -85,12 +85,12 @@ func failToPassTheCeiling(s *shop, b *tab) {
 
 func letAnApprovalExpire(s *shop, b *tab, seven client.Order) {
 	s.edit("automatic_limit: 20.00", "automatic_limit: 0")
-	s.restart()
+	s.Restart()
 	b.open(seven)
 	b.sees("would not be today")
 	b.press("Approve")
 	s.reaches(seven, "APPROVED OPERATOR paused")
-	s.clock.Advance(2 * time.Hour)
+	s.Clock.Advance(2 * time.Hour)
 	b.press("Resume")
 	b.sees("Its approval has expired")
 	s.has("17.50", "0.00", 0)
@@ -131,7 +131,7 @@ func TestBatchReviewApprovesOnlyWhatIsTicked(t *testing.T) {
 	s := openShop(t)
 	b := s.lucysTab()
 	ticked := s.propose(tubs("monday", 2, vanilla))
-	s.clock.Advance(time.Minute)
+	s.Clock.Advance(time.Minute)
 	left := s.propose(tubs("monday", 2, strawberry))
 	b.follow(links, "Batch review")
 	b.click(labels, "Include")
@@ -154,7 +154,7 @@ func TestAPageLeftOpenAcrossARevisionApprovesNothing(t *testing.T) {
 
 func TestASignInLinkWorksOnce(t *testing.T) {
 	s := openShop(t)
-	b := openTab(t, s.server.URL())
+	b := openTab(t, s.URL())
 	login, err := s.lucy.Login(t.Context())
 	require.NoError(t, err)
 	for _, status := range []int{http.StatusOK, http.StatusUnauthorized} {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/server"
 	"github.com/countersign-ledger/countersign/testharness"
 )
@@ -62,20 +63,10 @@ func TestThisReleaseOpensWhatItStores(t *testing.T) {
 }
 
 func store(t *testing.T, dir string) stored {
-	data, file := filepath.Join(dir, "data"), filepath.Join(dir, "policy.yaml")
-	require.NoError(t, os.WriteFile(file, []byte(strings.Replace(frozenPolicy, "SUPPLIER", testharness.StartSupplier(t).URL(), 1)), 0o600))
-	running, err := server.Start(t.Context(), server.Config{Data: data, Listen: "127.0.0.1:0", PolicyFile: file, SnapshotEvery: 100})
-	require.NoError(t, err)
-	defer running.Close()
-	must := func(value []byte, err error) string {
-		require.NoError(t, err)
-		return strings.TrimSpace(string(value))
-	}
-	was := stored{Token: must(os.ReadFile(filepath.Join(data, "admin.token"))), Answers: map[string]any{}}
-	admin, err := client.New(running.URL(), was.Token)
-	require.NoError(t, err)
-	defer admin.Close()
-	was.Order, was.Claim = live(t, admin, enrol(t, running, admin, "buyer", events.Agent))
+	policy := strings.Replace(frozenPolicy, "SUPPLIER", testharness.StartSupplier(t).URL(), 1)
+	running := servertest.Start(t, policy, servertest.InDirectory(filepath.Join(dir, "data")), func(c *server.Config) { c.SnapshotEvery = 100 })
+	was := stored{Token: running.Tokens["admin"].Token, Answers: map[string]any{}}
+	was.Order, was.Claim = live(t, running.Admin, running.Enrol("buyer", events.Agent))
 
 	was.Time = time.Now().UTC()
 	for _, path := range []string{"/v1/orders", "/v1/orders/" + was.Order, "/v1/budget", "/v1/tokens", "/v1/records/products"} {
@@ -85,7 +76,9 @@ func store(t *testing.T, dir string) stored {
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "export.jsonl"), get(t, running.URL()+"/v1/log", was.Token), 0o600))
 	require.NoError(t, running.Close())
-	was.Head = must(os.ReadFile(filepath.Join(data, "default.head")))
+	head, err := os.ReadFile(filepath.Join(running.Config.Data, "default.head"))
+	require.NoError(t, err)
+	was.Head = strings.TrimSpace(string(head))
 	return was
 }
 

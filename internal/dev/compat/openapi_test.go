@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
-	"github.com/countersign-ledger/countersign/internal/server"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 )
 
 type schema struct {
@@ -47,9 +47,7 @@ type document struct {
 }
 
 func TestTheHTTPAPIOnlyGrows(t *testing.T) {
-	running, err := server.Start(t.Context(), server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0"})
-	require.NoError(t, err)
-	defer running.Close()
+	running := servertest.Start(t, "")
 	var d document
 	require.NoError(t, json.Unmarshal(get(t, running.URL()+"/openapi.json", ""), &d))
 

@@ -4,7 +4,6 @@
 package servertest
 
 import (
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -98,7 +97,7 @@ func (s *Server) Restart(options ...Option) {
 // Beside starts another server on the same outside broker, with the same clock and tokens.
 func (s *Server) Beside(options ...Option) *Server {
 	s.t.Helper()
-	other := &Server{t: s.t, Config: s.Config, Clock: s.Clock, Tokens: maps.Clone(s.Tokens)}
+	other := &Server{t: s.t, Config: s.Config, Clock: s.Clock, Tokens: s.Tokens}
 	other.Config.Data, other.Config.Listen = s.t.TempDir(), "127.0.0.1:0"
 	other.Launch(options...)
 	other.Admin = other.As("admin")

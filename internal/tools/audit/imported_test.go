@@ -21,8 +21,8 @@ func TestImportedOrdersInReports(t *testing.T) {
 		return client.ImportRow{Agent: "buyer", Work: work, Tool: "pay", Arguments: `{"n":100}`, ID: id, Call: "old", Status: status}
 	}
 	rows := []client.ImportRow{row("a", "PO-10", "approved"), row("b", "PO-1", "approved"), row("c", "PO-11", "approved"), row("d", "", "sent")}
-	sent := must(s.admin.Order(t.Context(), must(s.admin.Import(t.Context(), client.ImportRequest{Source: "old.csv", Rows: rows})).Rows[3].Order))
-	must(s.admin.Resolve(t.Context(), sent.ID, client.ResolveRequest{Digest: sent.Digest, Status: events.StatusConfirmed, Evidence: "by phone", Reference: "PO-11"}))
+	sent := must(s.Admin.Order(t.Context(), must(s.Admin.Import(t.Context(), client.ImportRequest{Source: "old.csv", Rows: rows})).Rows[3].Order))
+	must(s.Admin.Resolve(t.Context(), sent.ID, client.ResolveRequest{Digest: sent.Digest, Status: events.StatusConfirmed, Evidence: "by phone", Reference: "PO-11"}))
 	s.propose("e", "run", 700)
 	assert.Equal(t, 1, must(replay.Verify(s.log().Messages, replay.Options{})).ImportedSends)
 

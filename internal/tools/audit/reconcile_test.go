@@ -40,11 +40,11 @@ func TestStatement(t *testing.T) {
 	for cents := range 5 {
 		ids = append(ids, s.pay(100+cents, events.StatusConfirmed))
 	}
-	must(s.admin.Adjust(t.Context(), ids[4].(string), client.AdjustRequest{Amount: "1.00", Evidence: "a refund"}))
+	must(s.Admin.Adjust(t.Context(), ids[4].(string), client.AdjustRequest{Amount: "1.00", Evidence: "a refund"}))
 	s.supplier.SetFaults(testharness.Faults{LoseReply: true, NoLookup: true})
 	lost, resolved := s.pay(200, events.StatusUnknown), s.pay(201, events.StatusUnknown)
-	digest := must(s.admin.Order(t.Context(), resolved)).Digest
-	must(s.admin.Resolve(t.Context(), resolved, client.ResolveRequest{Digest: digest, Status: events.StatusConfirmed, Evidence: "by phone", Reference: "INV-7"}))
+	digest := must(s.Admin.Order(t.Context(), resolved)).Digest
+	must(s.Admin.Resolve(t.Context(), resolved, client.ResolveRequest{Digest: digest, Status: events.StatusConfirmed, Evidence: "by phone", Reference: "INV-7"}))
 	draft := s.propose("w", "pay", 900).ID
 	book := must(s.log().Book(audit.Period{}))
 
@@ -69,7 +69,7 @@ INV-8;5,00;paid
 
 	one := fmt.Sprintf("order,amount\n%s,1.00\n", strings.ToUpper(ids[0].(string)))
 	assert.Equal(t, "unknown_not_found", kinds(must(compare(book, audit.Scope{}, one)))[lost])
-	assert.Empty(t, must(compare(book, audit.Scope{Sent: audit.Period{From: s.clock.Now().Add(time.Hour)}}, one)).Differences)
+	assert.Empty(t, must(compare(book, audit.Scope{Sent: audit.Period{From: s.Clock.Now().Add(time.Hour)}}, one)).Differences)
 
 	for file, want := range map[string]string{
 		"order,amount,status\nx,1.00,pending\n": "row 2, column C", "order,amount\nx,1.0001\n": "finer", "order,amount\nx,-1.00\n": "negative",
@@ -89,7 +89,7 @@ func TestLookup(t *testing.T) {
 	ignored := s.pay(300, events.StatusUnknown)
 	s.propose("w", "pay", 900)
 	book := must(s.log().Book(audit.Period{}))
-	require.NoError(t, s.server.Close())
+	require.NoError(t, s.Close())
 
 	var announced string
 	ask := func(l audit.Lookup) audit.Reconciliation {
@@ -116,7 +116,7 @@ func TestLookup(t *testing.T) {
 	_, err := audit.Lookup{Receiver: other.URL, Secrets: t.TempDir()}.Reconcile(t.Context(), book, audit.Scope{})
 	require.ErrorContains(t, err, "${SHOP_KEY}, which is in your environment")
 	assert.Empty(t, keys)
-	ask(audit.Lookup{Receiver: other.URL, Secrets: filepath.Join(s.config.Data, "secrets")})
+	ask(audit.Lookup{Receiver: other.URL, Secrets: filepath.Join(s.Config.Data, "secrets")})
 	assert.Equal(t, "hunter2", <-keys)
 	assert.Equal(t, other.URL+" 4 [${SHOP_KEY}]", announced)
 }

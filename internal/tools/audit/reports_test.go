@@ -51,8 +51,8 @@ func TestTextStaysText(t *testing.T) {
 func TestExplain(t *testing.T) {
 	s := openShop(t)
 	first := s.propose("monday", "buy", 4)
-	edited := must(s.admin.Revise(t.Context(), first.ID, client.ReviseRequest{Digest: first.Digest, Arguments: `{"n":3}`}))
-	must(s.admin.Approve(t.Context(), edited.ID, client.ApproveRequest{Digest: edited.Digest}))
+	edited := must(s.Admin.Revise(t.Context(), first.ID, client.ReviseRequest{Digest: first.Digest, Arguments: `{"n":3}`}))
+	must(s.Admin.Approve(t.Context(), edited.ID, client.ApproveRequest{Digest: edited.Digest}))
 	s.await(edited, events.StatusConfirmed)
 	s.price(999)
 

@@ -34,29 +34,29 @@ func (s *shop) act(random *rand.Rand, orders *[]client.Order) {
 			*orders = append(*orders, next)
 		}
 	case 4, 5:
-		_, _ = s.admin.Approve(ctx, o.ID, client.ApproveRequest{Digest: o.Digest})
+		_, _ = s.Admin.Approve(ctx, o.ID, client.ApproveRequest{Digest: o.Digest})
 	case 6, 7, 8:
 		_, _ = s.buyer.Claim(ctx, o.ID, client.ClaimRequest{ClaimToken: o.ClaimToken, Attempt: o.ID, Work: o.Work, Tool: o.Tool, Arguments: o.Arguments})
 	case 9, 10, 11:
 		statuses := []events.Status{events.StatusConfirmed, events.StatusConfirmed, events.StatusRejected, events.StatusUnknown}
 		_, _ = s.buyer.Report(ctx, o.ID, client.OutcomeRequest{Attempt: o.ID, Status: statuses[random.IntN(4)]})
 	case 12:
-		_, _ = s.admin.Revoke(ctx, o.ID, client.ReasonRequest{})
+		_, _ = s.Admin.Revoke(ctx, o.ID, client.ReasonRequest{})
 	case 13:
-		_, _ = s.admin.Adjust(ctx, o.ID, client.AdjustRequest{Amount: "0.01", Evidence: "a refund"})
+		_, _ = s.Admin.Adjust(ctx, o.ID, client.AdjustRequest{Amount: "0.01", Evidence: "a refund"})
 	case 14:
 		_, _ = []func() (client.Budget, error){
-			func() (client.Budget, error) { return s.admin.Pause(ctx) },
-			func() (client.Budget, error) { return s.admin.Resume(ctx) },
+			func() (client.Budget, error) { return s.Admin.Pause(ctx) },
+			func() (client.Budget, error) { return s.Admin.Resume(ctx) },
 		}[min(1, random.IntN(4))]()
 	case 15:
 		s.policy += "# again\n"
-		must(s.admin.PutPolicy(ctx, []byte(s.policy), client.PolicyOptions{Raise: true}))
+		must(s.Admin.PutPolicy(ctx, []byte(s.policy), client.PolicyOptions{Raise: true}))
 	}
 }
 
 func (s *shop) openOrders() (open []string) {
-	for _, o := range must(s.admin.Orders(s.t.Context(), client.OrderFilter{Limit: 500})).Orders {
+	for _, o := range must(s.Admin.Orders(s.t.Context(), client.OrderFilter{Limit: 500})).Orders {
 		if o.Status.Open() {
 			open = append(open, o.ID+string(o.Status))
 		}
@@ -68,13 +68,13 @@ func TestStateIsWhatTheServiceReported(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s, random := openShop(t), rand.New(rand.NewPCG(seed, 0))
-			now := s.clock.Now()
-			s.clock.Advance(now.Truncate(24 * time.Hour).Add(25 * time.Hour).Sub(now)) // far from a budget's midnight
+			now := s.Clock.Now()
+			s.Clock.Advance(now.Truncate(24 * time.Hour).Add(25 * time.Hour).Sub(now)) // far from a budget's midnight
 			orders := []client.Order{s.propose("w0", "run", 100)}
 			budgets, open := map[uint64]client.Budget{}, map[uint64][]string{}
-			first := must(s.admin.Budget(t.Context())).Sequence
+			first := must(s.Admin.Budget(t.Context())).Sequence
 			for range 120 {
-				budget := must(s.admin.Budget(t.Context()))
+				budget := must(s.Admin.Budget(t.Context()))
 				budgets[budget.Sequence], open[budget.Sequence] = budget, s.openOrders()
 				s.act(random, &orders)
 			}
@@ -91,19 +91,19 @@ func TestStateIsWhatTheServiceReported(t *testing.T) {
 			}
 			book := must(logOf(file).Book(audit.Period{}))
 			for _, o := range book.Orders {
-				assert.Equal(t, must(s.admin.Order(t.Context(), o.ID)).Status, o.Status)
+				assert.Equal(t, must(s.Admin.Order(t.Context(), o.ID)).Status, o.Status)
 			}
 			same := must(logOf(file).WhatIf(must(policy.Parse([]byte(s.policy))), audit.Period{}))
 			assert.Empty(t, same.Changes, "the installed policy changes nothing")
 			assert.Len(t, book.Orders, same.Proposals)
 
 			last := s.openOrders()
-			require.NoError(t, s.server.Close())
-			require.NoError(t, os.RemoveAll(filepath.Join(s.config.Data, "views")))
+			s.Stop()
+			require.NoError(t, os.RemoveAll(filepath.Join(s.Config.Data, "views")))
 			var stored bytes.Buffer
-			must(server.Export(t.Context(), server.Config{Data: s.config.Data}, "default", &stored))
+			must(server.Export(t.Context(), server.Config{Data: s.Config.Data}, "default", &stored))
 			assert.Equal(t, file, stored.Bytes())
-			s.start()
+			s.Launch()
 			assert.Equal(t, file, s.export(), "every answer comes from these bytes")
 			assert.Equal(t, last, s.openOrders())
 		})
@@ -113,8 +113,8 @@ func TestStateIsWhatTheServiceReported(t *testing.T) {
 func TestStateAtATime(t *testing.T) {
 	s := openShop(t)
 	s.pay(100, events.StatusConfirmed)
-	between := s.clock.Now().Add(time.Hour)
-	s.clock.Advance(2 * time.Hour)
+	between := s.Clock.Now().Add(time.Hour)
+	s.Clock.Advance(2 * time.Hour)
 	s.pay(200, events.StatusConfirmed)
 
 	assert.Equal(t, "1.00", must(s.log().StateAt(audit.Moment{Time: between})).Spent)
@@ -130,8 +130,8 @@ func TestStateAtATime(t *testing.T) {
 func TestExport(t *testing.T) {
 	s := openShop(t)
 	file := s.export()
-	require.NoError(t, s.enrol("ada", events.Auditor).Export(t.Context(), io.Discard))
-	for _, c := range []*client.Client{s.buyer, s.enrol("stock", events.Feed)} {
+	require.NoError(t, s.Enrol("ada", events.Auditor).Export(t.Context(), io.Discard))
+	for _, c := range []*client.Client{s.buyer, s.Enrol("stock", events.Feed)} {
 		require.ErrorContains(t, c.Export(t.Context(), io.Discard), "forbidden")
 		_, err := c.Head(t.Context())
 		require.ErrorContains(t, err, "forbidden")
@@ -150,9 +150,9 @@ func TestExport(t *testing.T) {
 	_, err = logOf(nil).Head()
 	require.Error(t, err)
 
-	require.NoError(t, s.server.Close())
-	require.NoError(t, os.WriteFile(filepath.Join(s.config.Data, "default.head"), []byte("99:"+events.Hash(nil)+"\n"), 0o600))
-	_, err = server.Export(t.Context(), server.Config{Data: s.config.Data}, "default", io.Discard)
+	require.NoError(t, s.Close())
+	require.NoError(t, os.WriteFile(filepath.Join(s.Config.Data, "default.head"), []byte("99:"+events.Hash(nil)+"\n"), 0o600))
+	_, err = server.Export(t.Context(), server.Config{Data: s.Config.Data}, "default", io.Discard)
 	require.ErrorContains(t, err, "its end was lost")
 }
 
@@ -167,8 +167,8 @@ func (i interrupting) Write(p []byte) (int, error) {
 func TestExportFailsIfTheServerGivesUp(t *testing.T) {
 	s := openShop(t)
 	for i := range 300 { // more than the sockets can hold
-		must(s.admin.PutRecord(t.Context(), "bulk", client.Record{Name: fmt.Sprint(i), Value: events.JSON(fmt.Sprintf(`{"pad":"%060000d"}`, i))}))
+		must(s.Admin.PutRecord(t.Context(), "bulk", client.Record{Name: fmt.Sprint(i), Value: events.JSON(fmt.Sprintf(`{"pad":"%060000d"}`, i))}))
 	}
-	revoke := sync.OnceFunc(func() { must(s.admin.RevokeTokens(t.Context(), "ada")) })
-	require.ErrorContains(t, s.enrol("ada", events.Auditor).Export(t.Context(), interrupting{revoke}), "the export stopped after")
+	revoke := sync.OnceFunc(func() { must(s.Admin.RevokeTokens(t.Context(), "ada")) })
+	require.ErrorContains(t, s.Enrol("ada", events.Auditor).Export(t.Context(), interrupting{revoke}), "the export stopped after")
 }

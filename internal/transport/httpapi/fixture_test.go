@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/server"
 	"github.com/countersign-ledger/countersign/testharness"
 )
@@ -52,19 +51,8 @@ func openShop(t *testing.T, options ...func(*server.Config)) *shop {
 	t.Helper()
 	s := &shop{supplier: testharness.StartSupplier(t), tokens: map[string]string{}}
 	s.policy = fmt.Sprintf(shopPolicy, s.supplier.URL())
-	config := server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", PolicyFile: filepath.Join(t.TempDir(), "policy.yaml")}
-	for _, option := range options {
-		option(&config)
-	}
-	require.NoError(t, os.WriteFile(config.PolicyFile, []byte(s.policy), 0o600))
-	running, err := server.Start(t.Context(), config)
-	require.NoError(t, err)
-	s.url, s.stop = running.URL(), running.Close
-	t.Cleanup(func() { _ = s.stop() })
-
-	admin, err := os.ReadFile(filepath.Join(config.Data, "admin.token"))
-	require.NoError(t, err)
-	s.tokens["admin"] = strings.TrimSpace(string(admin))
+	running := servertest.Start(t, s.policy, options...)
+	s.url, s.stop, s.tokens["admin"] = running.URL(), running.Close, running.Tokens["admin"].Token
 	s.contract = readContract(t, s.url)
 	for _, role := range []string{"agent", "operator", "auditor", "feed"} {
 		s.issue(t, role, role)

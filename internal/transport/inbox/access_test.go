@@ -24,13 +24,13 @@ func TestOnlyAnOperatorsOwnFormApproves(t *testing.T) {
 	lucy.post(action, form, "Origin", "https://other.example").is(http.StatusForbidden)
 	lucy.post(action, url.Values{"digest": {order.Digest}}).is(http.StatusForbidden)
 	elsewhere.post(action, form).is(http.StatusForbidden)
-	s.stranger().post(action, form, "Authorization", "Bearer "+s.tokens["buyer"].Token).is(http.StatusUnauthorized)
+	s.stranger().post(action, form, "Authorization", "Bearer "+s.Tokens["buyer"].Token).is(http.StatusUnauthorized)
 	_, cookie := s.cookieOf("lucy")
 	s.stranger().send(http.MethodPost, "/v1"+action, nil, "Cookie", cookie).is(http.StatusUnauthorized)
 	s.stranger().send(http.MethodGet, "/v1/budget", nil, "Cookie", cookie).is(http.StatusUnauthorized)
 	lucy.post(action, url.Values{"digest": {strings.Repeat("a", 3<<20+8<<10)}}).is(http.StatusRequestEntityTooLarge)
 
-	_, err := s.admin.RevokeToken(t.Context(), s.tokens["lucy"].ID)
+	_, err := s.Admin.RevokeToken(t.Context(), s.Tokens["lucy"].ID)
 	require.NoError(t, err)
 	require.Contains(t, lucy.post(action, form).is(http.StatusUnauthorized).text(), "nothing was done")
 	lucy.get("/").is(http.StatusSeeOther)
@@ -40,18 +40,18 @@ func TestOnlyAnOperatorsOwnFormApproves(t *testing.T) {
 
 func TestAgentsFeedsAndOtherSitesCannotSignIn(t *testing.T) {
 	s := openShop(t)
-	s.issue("prices", events.Feed)
-	for token, status := range map[string]int{s.tokens["buyer"].Token: 403, s.tokens["prices"].Token: 403, "cs_nonsense": 401} {
+	s.Enrol("prices", events.Feed)
+	for token, status := range map[string]int{s.Tokens["buyer"].Token: 403, s.Tokens["prices"].Token: 403, "cs_nonsense": 401} {
 		refused := s.stranger().post("/login", url.Values{"token": {token}}).is(status)
 		require.Empty(t, refused.header.Get("Set-Cookie"))
 		require.NotContains(t, refused.body, token)
 	}
-	s.stranger().post("/login", url.Values{"token": {s.tokens["lucy"].Token}}, "Sec-Fetch-Site", "cross-site").is(http.StatusForbidden)
+	s.stranger().post("/login", url.Values{"token": {s.Tokens["lucy"].Token}}, "Sec-Fetch-Site", "cross-site").is(http.StatusForbidden)
 }
 
 func TestReadersGetNoButtons(t *testing.T) {
 	s := openShop(t)
-	s.issue("ada", events.Auditor)
+	s.Enrol("ada", events.Auditor)
 	order := s.propose(vanilla("monday", 6))
 	for _, name := range []string{"ada", "admin"} {
 		reader := s.signIn(name)
@@ -71,7 +71,7 @@ func TestALinkSignsInOnceAndNoGetChangesAnything(t *testing.T) {
 	order := s.propose(vanilla("monday", 6))
 	login, err := s.lucy.Login(t.Context())
 	require.NoError(t, err)
-	link, lucy, before := strings.TrimPrefix(login.URL, s.server.URL()), s.signIn("lucy"), s.budget().Sequence
+	link, lucy, before := strings.TrimPrefix(login.URL, s.URL()), s.signIn("lucy"), s.budget().Sequence
 
 	action, approval := lucy.form(order.ID, "approve")
 	for _, path := range append(everyPage(order.ID), link, "/changes?after=0", "/standing?order="+order.ID, "/static/inbox.js") {
@@ -96,7 +96,7 @@ func TestSigningInReturnsOnlyToTheInbox(t *testing.T) {
 	s := openShop(t)
 	v := s.stranger()
 	form := v.get(v.get("/history?q=mint").is(http.StatusSeeOther).header.Get("Location")).form("/login")
-	form.Set("token", s.tokens["lucy"].Token)
+	form.Set("token", s.Tokens["lucy"].Token)
 	require.Equal(t, "/history?q=mint", v.post("/login", form).header.Get("Location"))
 	for _, next := range []string{"https://other.example", "//other.example", "///other.example", `/\other.example`, "/\t/other.example", "/%2fother.example", "/orders/..//other.example", "javascript:x", "/v1/events", "/trust/reset"} {
 		form.Set("next", next)
@@ -118,7 +118,7 @@ func TestPausingReturnsToTheSamePage(t *testing.T) {
 func TestTheCookieIsGuarded(t *testing.T) {
 	for public, secure := range map[string]bool{"": false, "https://approvals.example": true} {
 		s := openShop(t, func(c *server.Config) { c.PublicURL = public })
-		cookie, err := http.ParseSetCookie(s.stranger().post("/login", url.Values{"token": {s.tokens["lucy"].Token}}).header.Get("Set-Cookie"))
+		cookie, err := http.ParseSetCookie(s.stranger().post("/login", url.Values{"token": {s.Tokens["lucy"].Token}}).header.Get("Set-Cookie"))
 		require.NoError(t, err)
 		require.True(t, cookie.HttpOnly)
 		require.Equal(t, http.SameSiteLaxMode, cookie.SameSite)
@@ -137,7 +137,7 @@ func TestSigningOutEndsCopiesOfTheCookie(t *testing.T) {
 // cookieOf signs a person in, and returns their cookie as a browser sends it.
 func (s *shop) cookieOf(name string) (visitor, string) {
 	v := s.stranger()
-	cookie, _, _ := strings.Cut(v.post("/login", url.Values{"token": {s.tokens[name].Token}}).header.Get("Set-Cookie"), ";")
+	cookie, _, _ := strings.Cut(v.post("/login", url.Values{"token": {s.Tokens[name].Token}}).header.Get("Set-Cookie"), ";")
 	return v, cookie
 }
 

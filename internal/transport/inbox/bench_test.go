@@ -40,7 +40,7 @@ func BenchmarkWaiting(b *testing.B) {
 		var slowest time.Duration
 		for b.Loop() {
 			b.StopTimer()
-			s.restart()
+			s.Restart()
 			lucy.http.CloseIdleConnections()
 			b.StartTimer()
 			began := time.Now()

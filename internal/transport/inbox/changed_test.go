@@ -17,7 +17,7 @@ import (
 
 func (s *shop) changePolicy(old, replacement string) {
 	source := strings.Replace(fmt.Sprintf(shopPolicy, s.supplier.URL()), old, replacement, 1)
-	_, err := s.admin.PutPolicy(s.t.Context(), []byte(source), client.PolicyOptions{Raise: true})
+	_, err := s.Admin.PutPolicy(s.t.Context(), []byte(source), client.PolicyOptions{Raise: true})
 	require.NoError(s.t, err)
 }
 
@@ -40,7 +40,7 @@ func TestARevokedTokensDraftIsApprovedOnlyBesideAWarning(t *testing.T) {
 	action, unwarned := lucy.form(order.ID, "approve")
 	batch := lucy.get("/review").form("/review")
 	batch.Add("order", order.ID+":"+order.Digest+":DRAFT")
-	_, err := s.admin.RevokeToken(t.Context(), s.tokens["buyer"].ID)
+	_, err := s.Admin.RevokeToken(t.Context(), s.Tokens["buyer"].ID)
 	require.NoError(t, err)
 
 	for _, path := range []string{"/", "/review", "/orders/" + order.ID} {
@@ -88,7 +88,7 @@ func TestAnUnknownOrderWhoseApprovalExpiredCanBeRenewed(t *testing.T) {
 func TestTwoServersOnOneHostKeepTheirOwnSignIns(t *testing.T) {
 	first, second := openShop(t).signIn("lucy"), openShop(t).stranger()
 	second.http = first.http
-	second.post("/login", map[string][]string{"token": {second.tokens["lucy"].Token}}).is(http.StatusSeeOther)
+	second.post("/login", map[string][]string{"token": {second.Tokens["lucy"].Token}}).is(http.StatusSeeOther)
 	first.get("/").is(http.StatusOK)
 	second.get("/").is(http.StatusOK)
 }

@@ -34,7 +34,7 @@ func TestAButtonOutlivesARestart(t *testing.T) {
 	s := openShop(t)
 	lucy, order := s.signIn("lucy"), s.propose(vanilla("monday", 6))
 	action, form := lucy.form(order.ID, "approve")
-	s.restart()
+	s.Restart()
 	lucy.http.CloseIdleConnections()
 	lucy.post(action, form).is(http.StatusSeeOther)
 	order, err := s.lucy.Wait(t.Context(), order.ID, time.Minute)

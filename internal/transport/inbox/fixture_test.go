@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/server"
 	"github.com/countersign-ledger/countersign/testharness"
 )
@@ -44,58 +43,20 @@ tools:
 
 // shop is a real server, with an agent, the operator lucy and an admin who is no operator.
 type shop struct {
-	t                  testing.TB
-	config             server.Config
-	server             *server.Server
-	supplier           *testharness.Supplier
-	tokens             map[string]client.Token
-	admin, agent, lucy *client.Client
+	t testing.TB
+	servertest.Server
+	supplier    *testharness.Supplier
+	agent, lucy *client.Client
 }
 
 func openShop(t testing.TB, options ...func(*server.Config)) *shop {
 	t.Helper()
-	s := &shop{t: t, supplier: testharness.StartSupplier(t), tokens: map[string]client.Token{}}
-	s.config = server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", PolicyFile: filepath.Join(t.TempDir(), "policy.yaml")}
-	for _, option := range options {
-		option(&s.config)
-	}
-	require.NoError(t, os.WriteFile(s.config.PolicyFile, fmt.Appendf(nil, shopPolicy, s.supplier.URL()), 0o600))
-	s.start()
-	t.Cleanup(func() { _ = s.server.Close() })
-	admin, err := os.ReadFile(filepath.Join(s.config.Data, "admin.token"))
-	require.NoError(t, err)
-	s.tokens["admin"] = client.Token{Token: strings.TrimSpace(string(admin))}
-	s.admin = s.client("admin")
-	s.agent, s.lucy = s.issue("buyer", events.Agent), s.issue("lucy", events.Operator)
-	_, err = s.admin.PutRecord(t.Context(), "products", client.Record{Name: "SKU-VANILLA", Value: `{"price_cents": 250}`})
+	s := &shop{t: t, supplier: testharness.StartSupplier(t)}
+	s.Server = *servertest.Start(t, fmt.Sprintf(shopPolicy, s.supplier.URL()), options...)
+	s.agent, s.lucy = s.Enrol("buyer", events.Agent), s.Enrol("lucy", events.Operator)
+	_, err := s.Admin.PutRecord(t.Context(), "products", client.Record{Name: "SKU-VANILLA", Value: `{"price_cents": 250}`})
 	require.NoError(t, err)
 	return s
-}
-
-func (s *shop) start() {
-	var err error
-	s.server, err = server.Start(s.t.Context(), s.config)
-	require.NoError(s.t, err)
-}
-
-func (s *shop) restart() {
-	s.config.Listen = strings.TrimPrefix(s.server.URL(), "http://")
-	require.NoError(s.t, s.server.Close())
-	s.start()
-}
-
-func (s *shop) client(name string) *client.Client {
-	c, err := client.New(s.server.URL(), s.tokens[name].Token)
-	require.NoError(s.t, err)
-	s.t.Cleanup(c.Close)
-	return c
-}
-
-func (s *shop) issue(name string, role events.Role) *client.Client {
-	token, err := s.admin.CreateToken(s.t.Context(), client.TokenRequest{Name: name, Role: role})
-	require.NoError(s.t, err)
-	s.tokens[name] = token
-	return s.client(name)
 }
 
 func (s *shop) propose(intent client.Intent) client.Order {
@@ -110,13 +71,13 @@ func vanilla(work string, quantity int) client.Intent {
 }
 
 func (s *shop) order(id string) client.Order {
-	order, err := s.admin.Order(s.t.Context(), id)
+	order, err := s.Admin.Order(s.t.Context(), id)
 	require.NoError(s.t, err)
 	return order
 }
 
 func (s *shop) budget() client.Budget {
-	budget, err := s.admin.Budget(s.t.Context())
+	budget, err := s.Admin.Budget(s.t.Context())
 	require.NoError(s.t, err)
 	return budget
 }
@@ -136,7 +97,7 @@ func (s *shop) stranger() visitor {
 
 func (s *shop) signIn(name string) visitor {
 	v := s.stranger()
-	v.post("/login", url.Values{"token": {s.tokens[name].Token}}).is(http.StatusSeeOther)
+	v.post("/login", url.Values{"token": {s.Tokens[name].Token}}).is(http.StatusSeeOther)
 	return v
 }
 
@@ -147,7 +108,7 @@ func (v visitor) post(path string, form url.Values, headers ...string) answer {
 }
 
 func (v visitor) send(method, path string, form url.Values, headers ...string) answer {
-	request, err := http.NewRequestWithContext(v.t.Context(), method, v.server.URL()+*v.home+path, strings.NewReader(form.Encode()))
+	request, err := http.NewRequestWithContext(v.t.Context(), method, v.URL()+*v.home+path, strings.NewReader(form.Encode()))
 	require.NoError(v.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])

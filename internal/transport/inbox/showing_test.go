@@ -54,7 +54,7 @@ func TestAListOffersNoApprovalOfWhatItCannotShow(t *testing.T) {
 		require.Contains(t, page.text(), `"`+value+`"`)
 		require.Contains(t, page.body, ">Approve<")
 	}
-	s.issue("ada", events.Auditor)
+	s.Enrol("ada", events.Auditor)
 	require.NotContains(t, s.signIn("ada").get("/orders/"+orders["the secret"].ID).body, "the secret")
 }
 

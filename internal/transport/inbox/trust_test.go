@@ -29,7 +29,7 @@ func TestFlagAndResetFromThePages(t *testing.T) {
 
 func TestAnImportedOrderOffersNoFlag(t *testing.T) {
 	s := openShop(t)
-	report, err := s.admin.Import(t.Context(), client.ImportRequest{Source: "old.csv", Rows: []client.ImportRow{
+	report, err := s.Admin.Import(t.Context(), client.ImportRequest{Source: "old.csv", Rows: []client.ImportRow{
 		{Row: 1, Agent: "buyer", Work: "monday", Tool: "pay", Arguments: `{"cents": 100}`},
 	}})
 	require.NoError(t, err)

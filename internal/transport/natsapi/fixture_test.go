@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/server"
 )
 
@@ -35,28 +35,16 @@ tools:
 
 // site is a running server that agents can reach over NATS.
 type site struct {
-	t      testing.TB
-	config server.Config
-	server *server.Server
-	admin  *client.Client
+	t testing.TB
+	servertest.Server
 	// address is the broker's host and port.
 	address string
 }
 
-func start(t testing.TB, config server.Config) *site {
-	config.Data, config.Listen, config.PolicyFile = t.TempDir(), "127.0.0.1:0", filepath.Join(t.TempDir(), "policy.yaml")
-	require.NoError(t, os.WriteFile(config.PolicyFile, []byte(policy), 0o600))
-	running, err := server.Start(t.Context(), config)
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = running.Close() })
-	token, err := os.ReadFile(filepath.Join(config.Data, "admin.token"))
-	require.NoError(t, err)
-	s := &site{t: t, config: config, server: running, address: strings.TrimPrefix(running.NATSURL(), "nats://")}
-	s.admin = s.overHTTP(strings.TrimSpace(string(token)))
-	return s
+func embedded(t testing.TB, options ...servertest.Option) *site {
+	running := servertest.Start(t, policy, append(options, func(c *server.Config) { c.NATSListen = "127.0.0.1:0" })...)
+	return &site{t: t, Server: *running, address: strings.TrimPrefix(running.NATSURL(), "nats://")}
 }
-
-func embedded(t testing.TB) *site { return start(t, server.Config{NATSListen: "127.0.0.1:0"}) }
 
 // documented runs on a broker that has the manual's configuration.
 func documented(t testing.TB) *site { return outside(t, documentedConfig(t)) }
@@ -77,12 +65,9 @@ func outside(t testing.TB, config string) *site {
 	t.Cleanup(func() { broker.Shutdown(); broker.WaitForShutdown() })
 	broker.Start()
 	require.True(t, broker.ReadyForConnections(patience))
-	key := filepath.Join(t.TempDir(), "key")
-	_, err = server.NewKey(key)
-	require.NoError(t, err)
-	s := start(t, server.Config{NATS: userURL("server", broker.Addr().String()), KeyFile: key, NoExecutor: true})
-	s.address = broker.Addr().String()
-	return s
+	address := broker.Addr().String()
+	running := servertest.Start(t, policy, servertest.OnBroker(t, userURL("server", address)), servertest.WithoutExecutor)
+	return &site{t: t, Server: *running, address: address}
 }
 
 func userURL(user, address string) string {
@@ -90,19 +75,12 @@ func userURL(user, address string) string {
 }
 
 func onBoth(t *testing.T, test func(*testing.T, *site)) {
-	for name, begin := range map[string]func(testing.TB) *site{"embedded": embedded, "outside": documented} {
+	for name, begin := range map[string]func(testing.TB) *site{"embedded": func(t testing.TB) *site { return embedded(t) }, "outside": documented} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, begin(t))
 		})
 	}
-}
-
-func (s *site) overHTTP(token string) *client.Client {
-	c, err := client.New(s.server.URL(), token)
-	require.NoError(s.t, err)
-	s.t.Cleanup(c.Close)
-	return c
 }
 
 func (s *site) token(admin *client.Client, name string, role events.Role) client.Token {
@@ -112,7 +90,7 @@ func (s *site) token(admin *client.Client, name string, role events.Role) client
 }
 
 func (s *site) approve(order client.Order) {
-	_, err := s.admin.Approve(s.t.Context(), order.ID, client.ApproveRequest{Digest: order.Digest})
+	_, err := s.Admin.Approve(s.t.Context(), order.ID, client.ApproveRequest{Digest: order.Digest})
 	require.NoError(s.t, err)
 }
 
@@ -125,13 +103,13 @@ type agent struct {
 }
 
 func (s *site) agent(name string) *agent {
-	return s.connect(name, s.token(s.admin, name, events.Agent))
+	return s.connect(name, s.token(s.Admin, name, events.Agent))
 }
 
 func (s *site) connect(user string, token client.Token) *agent {
 	a := &agent{t: s.t, token: token}
 	credential := nats.Token(token.Token)
-	if s.config.NATS != "" {
+	if s.Config.NATS != "" {
 		credential, a.header = nats.UserInfo(user, password), nats.Header{"Authorization": {"Bearer " + token.Token}}
 	}
 	var err error

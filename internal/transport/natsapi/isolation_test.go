@@ -30,10 +30,10 @@ func pending(a *agent, subscription *nats.Subscription) (bodies []string) {
 
 func TestAgentsSeeNothingOfEachOther(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *site) {
-		account, err := s.admin.CreateAccount(t.Context(), client.AccountRequest{Name: "other", Policy: policy})
+		account, err := s.Admin.CreateAccount(t.Context(), client.AccountRequest{Name: "other", Policy: policy})
 		require.NoError(t, err)
 		buyer := s.agent("buyer")
-		namesake := s.connect("planner", s.token(s.overHTTP(account.Token), "buyer", events.Agent))
+		namesake := s.connect("planner", s.token(s.With(account.Token), "buyer", events.Agent))
 		for i, other := range []*agent{s.agent("planner"), namesake} {
 			var heard []*nats.Subscription
 			for _, subject := range []string{">", "_INBOX.>", "_R_.>", "countersign.>", "*.intents", "_INBOX_countersign.>", "$JS.>", "$SYS.>"} {
@@ -109,10 +109,10 @@ func TestAgentsCanBeUsersOfTheServicesOwnAccount(t *testing.T) {
 func TestOnAnOutsideBrokerEachRequestNeedsAnAgentsToken(t *testing.T) {
 	t.Parallel()
 	s := documented(t)
-	s.connect("buyer", s.token(s.admin, "admin", events.Admin)).refused("forbidden", "work.cancel", `{"work":"w"}`)
+	s.connect("buyer", s.token(s.Admin, "admin", events.Admin)).refused("forbidden", "work.cancel", `{"work":"w"}`)
 	buyer := s.agent("buyer")
 	ask[client.Budget](buyer, "budget", "")
-	_, err := s.admin.RevokeToken(t.Context(), buyer.token.ID)
+	_, err := s.Admin.RevokeToken(t.Context(), buyer.token.ID)
 	require.NoError(t, err)
 	buyer.refused("unauthenticated", "budget", "")
 	buyer.header = nil
@@ -124,7 +124,7 @@ func TestOnlyLiveAgentsConnectToTheEmbeddedBroker(t *testing.T) {
 	s := embedded(t)
 	tokens := []string{"", "nonsense"}
 	for _, role := range []events.Role{events.Admin, "operator", "auditor", "feed"} {
-		tokens = append(tokens, s.token(s.admin, "lucy-"+string(role), role).Token)
+		tokens = append(tokens, s.token(s.Admin, "lucy-"+string(role), role).Token)
 	}
 	for _, token := range tokens {
 		_, err := nats.Connect(s.address, nats.Token(token))
@@ -134,7 +134,7 @@ func TestOnlyLiveAgentsConnectToTheEmbeddedBroker(t *testing.T) {
 	second, err := nats.Connect(s.address, nats.UserInfo("anyone", buyer.token.Token), nats.NoReconnect())
 	require.NoError(t, err)
 	defer second.Close()
-	_, err = s.admin.RevokeToken(t.Context(), buyer.token.ID)
+	_, err = s.Admin.RevokeToken(t.Context(), buyer.token.ID)
 	require.NoError(t, err)
 	assert.Eventually(t, func() bool { return buyer.IsClosed() && second.IsClosed() }, patience, 5*time.Millisecond)
 	ask[client.Budget](planner, "budget", "")

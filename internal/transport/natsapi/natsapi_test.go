@@ -121,7 +121,7 @@ func TestRefusalsEqualThoseOfHTTP(t *testing.T) {
 		} {
 			reply := buyer.refused(c[0], c[1], c[2])
 			path := strings.NewReplacer("intents", "orders", ".", "/").Replace(c[1])
-			request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.server.URL()+"/v1/"+path, strings.NewReader(c[2]))
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL()+"/v1/"+path, strings.NewReader(c[2]))
 			require.NoError(t, err)
 			request.Header.Set("Authorization", "Bearer "+buyer.token.Token)
 			response, err := http.DefaultClient.Do(request)
@@ -148,7 +148,7 @@ func TestTheExcessIsRefusedAndTheRestIsAnsweredAtShutdown(t *testing.T) {
 	}
 	assert.Equal(t, "too_many", next[client.Problem](t, inbox).Code)
 	ask[client.Budget](buyer, "budget", "")
-	require.NoError(t, s.server.Close())
+	require.NoError(t, s.Close())
 	for range limit {
 		require.Equal(t, order.ID, next[client.Order](t, inbox).ID)
 	}
@@ -156,7 +156,7 @@ func TestTheExcessIsRefusedAndTheRestIsAnsweredAtShutdown(t *testing.T) {
 
 func TestTheRateIsCountedForEachRequest(t *testing.T) {
 	t.Parallel()
-	buyer := start(t, server.Config{NATSListen: "127.0.0.1:0", Rate: 0.001}).agent("buyer")
+	buyer := embedded(t, func(c *server.Config) { c.Rate = 0.001 }).agent("buyer")
 	ask[client.Budget](buyer, "budget", "")
 	buyer.refused("too_many", "budget", "")
 }
@@ -166,7 +166,7 @@ func TestTheDocumentedPermissionsServeAnExecutorAndAProjector(t *testing.T) {
 	s := documented(t)
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) }))
 	defer shop.Close()
-	_, err := s.admin.PutPolicy(t.Context(), fmt.Appendf(nil, "%s  send: {destination: shop, private: [memo]}\ndestinations: {shop: {protocol: http, url: %q}}", policy, shop.URL), client.PolicyOptions{})
+	_, err := s.Admin.PutPolicy(t.Context(), fmt.Appendf(nil, "%s  send: {destination: shop, private: [memo]}\ndestinations: {shop: {protocol: http, url: %q}}", policy, shop.URL), client.PolicyOptions{})
 	require.NoError(t, err)
 
 	ctx, stop := context.WithCancel(t.Context())
@@ -176,10 +176,10 @@ func TestTheDocumentedPermissionsServeAnExecutorAndAProjector(t *testing.T) {
 	var complaints bytes.Buffer
 	log, views := slog.New(slog.NewTextHandler(&complaints, &slog.HandlerOptions{Level: slog.LevelWarn})), t.TempDir()
 	running.Go(func() {
-		assert.NoError(t, server.RunExecutor(ctx, server.Config{NATS: userURL("executor", s.address), KeyFile: s.config.KeyFile, Data: t.TempDir(), Log: log}))
+		assert.NoError(t, server.RunExecutor(ctx, server.Config{NATS: userURL("executor", s.address), KeyFile: s.Config.KeyFile, Data: t.TempDir(), Log: log}))
 	})
 	running.Go(func() {
-		assert.NoError(t, server.RunProjector(ctx, server.Config{NATS: userURL("projector", s.address), KeyFile: s.config.KeyFile, Data: views, Log: log}, ""))
+		assert.NoError(t, server.RunProjector(ctx, server.Config{NATS: userURL("projector", s.address), KeyFile: s.Config.KeyFile, Data: views, Log: log}, ""))
 	})
 	buyer := s.agent("buyer")
 	order := ask[client.Order](buyer, "intents", `{"work":"w","tool":"send","arguments":{"memo":"rent"}}`)

@@ -24,12 +24,12 @@ func TestTheManualsUsersCanRestoreALogAndWriteToIt(t *testing.T) {
 	restorer := strings.Replace(regexp.MustCompile("(?s)```conf\n(.*?)```").FindStringSubmatch(string(manual))[1], "$RESTORER_PASSWORD", password, 1)
 	s := outside(t, strings.Replace(documentedConfig(t), "{user: executor,", restorer+"{user: executor,", 1))
 	var file bytes.Buffer
-	require.NoError(t, s.admin.Backup(t.Context(), &file))
+	require.NoError(t, s.Admin.Backup(t.Context(), &file))
 	saved, err := backup.Verify(t.Context(), bytes.NewReader(file.Bytes()), nil)
 	require.NoError(t, err)
-	require.NoError(t, s.server.Close())
+	require.NoError(t, s.Close())
 
-	restoring := s.config
+	restoring := s.Config
 	restoring.NATS = userURL("restorer", s.address)
 	conn, err := broker.Connect(restoring.NATS, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
@@ -39,10 +39,8 @@ func TestTheManualsUsersCanRestoreALogAndWriteToIt(t *testing.T) {
 	_, err = server.Restore(t.Context(), restoring, saved)
 	require.NoError(t, err)
 
-	s.server, err = server.Start(t.Context(), s.config)
+	s.Launch()
+	token, err := os.ReadFile(filepath.Join(s.Config.Data, "admin.token"))
 	require.NoError(t, err)
-	defer s.server.Close()
-	token, err := os.ReadFile(filepath.Join(s.config.Data, "admin.token"))
-	require.NoError(t, err)
-	s.token(s.overHTTP(strings.TrimSpace(string(token))), "later", events.Agent)
+	s.token(s.With(strings.TrimSpace(string(token))), "later", events.Agent)
 }

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/server"
 	"github.com/countersign-ledger/countersign/internal/transport/notify/telegramtest"
 	"github.com/countersign-ledger/countersign/testharness"
@@ -39,18 +39,16 @@ tools:
 // site is a real server, whose operators lucy and omar have chat identities.
 type site struct {
 	*testing.T
-	config       server.Config
-	server       *server.Server
-	clock        *testharness.Clock
-	api          *telegramtest.Server
-	logFile      string
-	tokens       [2]string
-	admin, buyer *client.Client
+	servertest.Server
+	api     *telegramtest.Server
+	logFile string
+	buyer   *client.Client
 }
 
 func open(t *testing.T, notify string, options ...func(*server.Config)) *site {
-	s := &site{T: t, clock: testharness.NewClock(), logFile: filepath.Join(t.TempDir(), "log")}
-	s.api = telegramtest.Start(t, s.clock.Now)
+	s := &site{T: t, logFile: filepath.Join(t.TempDir(), "log")}
+	clock := testharness.NewClock()
+	s.api = telegramtest.Start(t, clock.Now)
 	t.Setenv("TELEGRAM_API_URL", s.api.URL)
 	t.Setenv("BOT", telegramtest.Token)
 	log := must(os.Create(s.logFile))
@@ -61,18 +59,14 @@ func open(t *testing.T, notify string, options ...func(*server.Config)) *site {
 			t.Log(s.logged())
 		}
 	})
-	s.config = server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", PublicURL: "https://inbox.example", Now: s.clock.Now, Log: slog.New(slog.NewTextHandler(log, nil))}
-	for _, apply := range options {
-		apply(&s.config)
+	settings := func(c *server.Config) {
+		c.PublicURL, c.Now, c.Log = "https://inbox.example", clock.Now, slog.New(slog.NewTextHandler(log, nil))
 	}
-	s.server = s.launch(s.config)
-	s.tokens[0] = strings.TrimSpace(string(must(os.ReadFile(filepath.Join(s.config.Data, "admin.token")))))
-	s.admin = s.client(s.tokens[0])
-	s.tokens[1] = must(s.admin.CreateToken(t.Context(), client.TokenRequest{Name: "buyer", Role: events.Agent})).Token
-	s.buyer = s.client(s.tokens[1])
+	s.Server = *servertest.Start(t, "", append([]servertest.Option{settings}, options...)...)
+	s.Clock, s.buyer = clock, s.Enrol("buyer", events.Agent)
 	s.install(notify)
 	for name, id := range map[string]int64{"lucy": lucy, "omar": omar} {
-		must(s.admin.CreateToken(t.Context(), client.TokenRequest{Name: name, Role: events.Operator, Telegram: id}))
+		must(s.Admin.CreateToken(t.Context(), client.TokenRequest{Name: name, Role: events.Operator, Telegram: id}))
 	}
 	return s
 }
@@ -84,25 +78,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func (s *site) launch(config server.Config) *server.Server {
-	started := must(server.Start(s.Context(), config))
-	s.Cleanup(func() { assert.NoError(s, started.Close()) })
-	return started
-}
-
-func (s *site) use(started *server.Server) {
-	s.server = started
-	s.admin, s.buyer = s.client(s.tokens[0]), s.client(s.tokens[1])
-}
-
-func (s *site) client(token string) *client.Client {
-	c := must(client.New(s.server.URL(), token))
-	s.Cleanup(c.Close)
-	return c
-}
-
 func (s *site) install(notify string) {
-	must(s.admin.PutPolicy(s.Context(), []byte(basePolicy+notify), client.PolicyOptions{Raise: true}))
+	must(s.Admin.PutPolicy(s.Context(), []byte(basePolicy+notify), client.PolicyOptions{Raise: true}))
 }
 
 func (s *site) logged() string { return string(must(os.ReadFile(s.logFile))) }
@@ -112,7 +89,7 @@ func (s *site) propose(tool, arguments string) client.Order {
 }
 
 func (s *site) approve(o client.Order) {
-	must(s.admin.Approve(s.Context(), o.ID, client.ApproveRequest{Digest: o.Digest}))
+	must(s.Admin.Approve(s.Context(), o.ID, client.ApproveRequest{Digest: o.Digest}))
 }
 
 func (s *site) claim(o client.Order) {
@@ -125,7 +102,7 @@ func (s *site) report(o client.Order, status events.Status) {
 	must(s.buyer.Report(s.Context(), o.ID, client.OutcomeRequest{Attempt: attempt, Status: status}))
 }
 
-func (s *site) read(o client.Order) client.Order { return must(s.admin.Order(s.Context(), o.ID)) }
+func (s *site) read(o client.Order) client.Order { return must(s.Admin.Order(s.Context(), o.ID)) }
 
 func (s *site) await(holds func() bool) {
 	s.Helper()

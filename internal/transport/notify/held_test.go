@@ -11,9 +11,9 @@ import (
 )
 
 func (s *site) revokeBuyer() {
-	for _, token := range must(s.admin.Tokens(s.Context())).Tokens {
+	for _, token := range must(s.Admin.Tokens(s.Context())).Tokens {
 		if token.Name == "buyer" {
-			must(s.admin.RevokeToken(s.Context(), token.ID))
+			must(s.Admin.RevokeToken(s.Context(), token.ID))
 		}
 	}
 }
@@ -36,12 +36,12 @@ func TestAHoldIsShownAndOneThatApprovingLiftsIsAskedAgain(t *testing.T) {
 	order := s.propose("pay", `{}`)
 	first := s.message(lucy, order.ID)
 	s.message(omar, order.ID)
-	must(s.admin.Pause(t.Context()))
+	must(s.Admin.Pause(t.Context()))
 	s.press(first, "Approve")
 	assert.Empty(t, s.message(omar, "Held: The account is paused.").Buttons)
-	must(s.admin.Resume(t.Context()))
+	must(s.Admin.Resume(t.Context()))
 
-	s.clock.Advance(2 * time.Hour)
+	s.Clock.Advance(2 * time.Hour)
 	s.install(withBot + " # changed, so that the chats look again at once")
 	again := s.message(lucy, "Approve 12.50 USD again?")
 	assert.NotEqual(t, first.ID, again.ID)

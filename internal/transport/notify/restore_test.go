@@ -23,14 +23,14 @@ func TestAfterARestoreAChatIsWarnedAndItsOldButtonsApproveNothing(t *testing.T) 
 	order := s.propose("pay", `{}`)
 	unwarned := s.message(lucy, order.ID)
 	var file bytes.Buffer
-	require.NoError(t, s.admin.Backup(t.Context(), &file))
+	require.NoError(t, s.Admin.Backup(t.Context(), &file))
 	for range 5 {
 		s.message(lucy, s.propose("pay", `{}`).ID)
 	}
-	require.NoError(t, s.server.Close())
+	s.Stop()
 	must(broker.Connect(t).Request("$JS.API.STREAM.DELETE.COUNTERSIGN_default", nil, time.Minute))
-	must(server.Restore(t.Context(), s.config, must(backup.Verify(t.Context(), bytes.NewReader(file.Bytes()), nil))))
-	s.use(s.launch(s.config))
+	must(server.Restore(t.Context(), s.Config, must(backup.Verify(t.Context(), bytes.NewReader(file.Bytes()), nil))))
+	s.Launch()
 
 	warned := s.message(lucy, "It may have been sent already")
 	s.press(unwarned, "Approve")

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +14,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/server"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/transport/notify/telegramtest"
 	"github.com/countersign-ledger/countersign/testharness"
 )
@@ -82,7 +81,7 @@ func TestOnlyAnOperatorsOwnWordsInTheirOwnChatCount(t *testing.T) {
 	order := s.propose("pay", `{"n":1}`)
 	question, group := s.message(lucy, order.ID), object{"id": -5, "type": "group"}
 	omars := s.message(omar, order.ID)
-	must(s.admin.RevokeTokens(t.Context(), "omar"))
+	must(s.Admin.RevokeTokens(t.Context(), "omar"))
 	with := func(base, changes object) object { maps.Copy(base, changes); return base }
 	for _, changes := range []object{
 		{"chat": group}, {"chat": object{"id": stranger, "type": "private"}}, {"from": object{"id": lucy, "is_bot": true}}, {"from": nil},
@@ -102,7 +101,7 @@ func TestOnlyAnOperatorsOwnWordsInTheirOwnChatCount(t *testing.T) {
 	assert.Equal(t, events.StatusDraft, s.read(order).Status)
 	assert.Empty(t, s.api.Messages(stranger, ""))
 
-	edited := must(s.admin.Revise(t.Context(), order.ID, client.ReviseRequest{Digest: order.Digest, Arguments: `{"n":700}`}))
+	edited := must(s.Admin.Revise(t.Context(), order.ID, client.ReviseRequest{Digest: order.Digest, Arguments: `{"n":700}`}))
 	s.press(question, "Approve")
 	s.message(lucy, "Nothing was changed")
 	assert.Equal(t, events.StatusDraft, s.read(edited).Status)
@@ -113,14 +112,14 @@ func TestATypedCommandActsOnceAndFromItsDate(t *testing.T) {
 	s := open(t, withBot)
 	order, other := s.propose("pay", `{"n":1}`), s.propose("pay", `{"n":2}`)
 	typed, late := s.api.Typed(lucy, 1, approval(order)), s.api.Typed(lucy, 2, approval(other))
-	s.clock.Advance(30 * time.Minute)
+	s.Clock.Advance(30 * time.Minute)
 	s.push("message", typed)
 	assert.Equal(t, typed["date"].(int64)+3600, s.read(order).ApprovalExpiresAt.Unix())
-	before := must(s.admin.Budget(t.Context())).Sequence
+	before := must(s.Admin.Budget(t.Context())).Sequence
 	s.push("message", typed)
-	s.clock.Advance(90 * time.Minute)
+	s.Clock.Advance(90 * time.Minute)
 	s.push("message", late)
-	assert.Equal(t, before, must(s.admin.Budget(t.Context())).Sequence)
+	assert.Equal(t, before, must(s.Admin.Budget(t.Context())).Sequence)
 	s.message(lucy, "already expired")
 }
 
@@ -128,17 +127,17 @@ func TestAPressQueuedWhileDownGrantsNoFreshHour(t *testing.T) {
 	s := open(t, withBot)
 	order := s.propose("pay", `{}`)
 	question := s.message(lucy, order.ID)
-	require.NoError(t, s.server.Close())
+	s.Stop()
 	s.api.Push("callback_query", telegramtest.Pressed(question, "Approve"))
 	s.api.Fail(telegramtest.Faults{TooOld: true})
-	s.clock.Advance(25 * time.Hour)
-	s.use(s.launch(s.config))
+	s.Clock.Advance(25 * time.Hour)
+	s.Launch()
 	s.await(s.api.Confirmed)
 	s.message(lucy, "already expired")
 	assert.Equal(t, events.StatusDraft, s.read(order).Status)
 
 	s.press(question, "Approve")
-	assert.WithinDuration(t, s.clock.Now().Add(time.Hour), s.read(order).ApprovalExpiresAt, time.Minute)
+	assert.WithinDuration(t, s.Clock.Now().Add(time.Hour), s.read(order).ApprovalExpiresAt, time.Minute)
 	s.message(lucy, "The order is APPROVED")
 }
 
@@ -176,7 +175,7 @@ func TestPeopleHearOfUnknownOrdersAndAlarms(t *testing.T) {
 	s.claim(order)
 	s.report(order, events.StatusUnknown)
 	assert.Contains(t, s.message(lucy, "needs you").Text, order.URL)
-	must(s.admin.Resolve(t.Context(), order.ID, client.ResolveRequest{Digest: order.Digest, Status: events.StatusRejected, Evidence: "phoned"}))
+	must(s.Admin.Resolve(t.Context(), order.ID, client.ResolveRequest{Digest: order.Digest, Status: events.StatusRejected, Evidence: "phoned"}))
 	s.report(order, events.StatusConfirmed)
 	assert.Contains(t, s.message(lucy, "ALARM: contradiction").Text, order.URL)
 }
@@ -186,7 +185,7 @@ func TestABotServesOneAccountUntilThatLetsGo(t *testing.T) {
 	t.Setenv("COUNTERSIGN_SECRET_OTHER__BOT", telegramtest.Token)
 	order := s.propose("pay", `{}`)
 	question := s.message(lucy, order.ID)
-	must(s.admin.CreateAccount(t.Context(), client.AccountRequest{Name: "other", Policy: basePolicy + withBot}))
+	must(s.Admin.CreateAccount(t.Context(), client.AccountRequest{Name: "other", Policy: basePolicy + withBot}))
 	s.await(func() bool { return strings.Contains(s.logged(), "another account already uses this bot") })
 	s.press(question, "Approve")
 	assert.Equal(t, events.StatusApproved, s.read(order).Status)
@@ -198,14 +197,12 @@ func TestABotServesOneAccountUntilThatLetsGo(t *testing.T) {
 }
 
 func TestOfTwoServersOneDeliversAndTheOtherTakesOver(t *testing.T) {
-	key := filepath.Join(t.TempDir(), "key")
-	must(server.NewKey(key))
 	broker := testharness.StartBroker(t)
-	s := open(t, withBot, func(c *server.Config) { c.NATS, c.KeyFile = broker.URL(), key })
+	s := open(t, withBot, servertest.OnBroker(t, broker.URL()))
 	s.message(lucy, s.propose("pay", `{"n":0}`).ID)
-	first, config := s.server, s.config
-	config.Data = t.TempDir()
-	s.use(s.launch(config))
+	first := s.Server
+	s.Server = *first.Beside()
+	s.buyer = s.As("buyer")
 	order := s.propose("pay", `{"n":1}`)
 	question := s.message(lucy, order.ID)
 	s.message(lucy, s.propose("pay", `{"n":2}`).ID)
@@ -218,10 +215,8 @@ func TestOfTwoServersOneDeliversAndTheOtherTakesOver(t *testing.T) {
 }
 
 func TestAnUpdateWaitsForTheLedgerAndAnAbandonedLeaseRunsOut(t *testing.T) {
-	key := filepath.Join(t.TempDir(), "key")
-	must(server.NewKey(key))
 	broker := testharness.StartBroker(t)
-	s := open(t, withBot, func(c *server.Config) { c.NATS, c.KeyFile = broker.URL(), key })
+	s := open(t, withBot, servertest.OnBroker(t, broker.URL()))
 	order := s.propose("pay", `{}`)
 	question := s.message(lucy, order.ID)
 	broker.Stop()

@@ -73,7 +73,7 @@ func TestSlacksRefusalIsAnAlarmAndHoldsUpNothing(t *testing.T) {
 	s := open(t, `notify: [{slack: "${SLACK}"}]`)
 	s.propose("pay", `{}`)
 	later := s.propose("note", `{}`)
-	assert.Contains(t, s.undelivered(s.admin), "no_service")
+	assert.Contains(t, s.undelivered(s.Admin), "no_service")
 	s.await(func() bool { return slack.place(later) >= 0 })
 	s.await(func() bool { return slack.place(client.Order{ID: "ALARM: undelivered"}) >= 0 })
 	assert.Contains(t, s.logged(), "no_service")
@@ -83,12 +83,12 @@ func TestARefusedWebhookIsAnAlarmAndIsKeptAcrossARestart(t *testing.T) {
 	hook := refusing(t, "HOOK", "12.50", 404, "Cannot POST /token-for-tests")
 	s := open(t, withHook)
 	refused, later := s.propose("pay", `{}`), s.propose("note", `{}`)
-	assert.Contains(t, s.undelivered(s.admin), "Cannot POST")
+	assert.Contains(t, s.undelivered(s.Admin), "Cannot POST")
 	s.await(func() bool { return hook.place(later) >= 0 })
 
-	assert.NoError(t, s.server.Close())
+	s.Stop()
 	hook.relent()
-	s.use(s.launch(s.config))
+	s.Launch()
 	last := s.propose("note", `{}`)
 	s.await(func() bool { return hook.place(last) >= 0 })
 	assert.Positive(t, hook.place(refused))
@@ -98,10 +98,10 @@ func TestARefusedWebhookIsAnAlarmAndIsKeptAcrossARestart(t *testing.T) {
 func TestABotThatTelegramDoesNotKnowIsAnAlarm(t *testing.T) {
 	s := open(t, "")
 	refusing(t, "TELEGRAM_API_URL", "", 401, `{"ok":false,"error_code":401,"description":"Unauthorized"}`)
-	assert.NoError(t, s.server.Close())
-	s.use(s.launch(s.config))
+	s.Stop()
+	s.Launch()
 	s.install(withBot)
-	assert.Contains(t, s.undelivered(s.admin), "Unauthorized")
+	assert.Contains(t, s.undelivered(s.Admin), "Unauthorized")
 }
 
 func TestATenantsChannelsCannotReachThisMachine(t *testing.T) {
@@ -109,8 +109,8 @@ func TestATenantsChannelsCannotReachThisMachine(t *testing.T) {
 	t.Setenv("COUNTERSIGN_SECRET_OTHER__KEY", hookSecret)
 	s := open(t, "")
 	policy := basePolicy + `notify: [{webhook: "${HOOK}", secret: "${KEY}"}, {slack: "${HOOK}"}]`
-	admin := s.client(must(s.admin.CreateAccount(t.Context(), client.AccountRequest{Name: "other", Policy: policy})).Token)
-	s.buyer = s.client(must(admin.CreateToken(t.Context(), client.TokenRequest{Name: "buyer", Role: "agent"})).Token)
+	admin := s.With(must(s.Admin.CreateAccount(t.Context(), client.AccountRequest{Name: "other", Policy: policy})).Token)
+	s.buyer = s.With(must(admin.CreateToken(t.Context(), client.TokenRequest{Name: "buyer", Role: "agent"})).Token)
 	order := s.propose("pay", `{}`)
 	s.await(func() bool { return hook.place(order) >= 0 || len(must(admin.Alarms(t.Context())).Alarms) == 2 })
 	assert.Equal(t, -1, hook.place(order))
@@ -130,7 +130,7 @@ func TestAChatIsToldOfAnOrderThatIsNotGettingThrough(t *testing.T) {
 	s.approve(order)
 	s.await(func() bool { return s.read(order).Failure != "" })
 	assert.Empty(t, s.api.Messages(lucy, "not getting through"))
-	s.clock.Advance(11 * time.Minute)
+	s.Clock.Advance(11 * time.Minute)
 	assert.Contains(t, s.message(lucy, "not getting through").Text, "status 429")
 	s.await(func() bool { return sends.Load() == 2 })
 }

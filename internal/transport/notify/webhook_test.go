@@ -90,14 +90,14 @@ func TestAWebhookGetsEachChangeOfStatusSignedAndInOrder(t *testing.T) {
 	s := open(t, withHook)
 	private := s.propose("write", `{"content":"my diary"}`)
 	assert.NotContains(t, string(hook.expect(private, "draft").body), "diary")
-	must(s.admin.Revoke(t.Context(), private.ID, client.ReasonRequest{}))
+	must(s.Admin.Revoke(t.Context(), private.ID, client.ReasonRequest{}))
 	hook.expect(private, "revoked")
 
 	order := s.propose("pay", `{}`)
 	hook.expect(order, "draft")
 	s.approve(order)
 	s.claim(order)
-	must(s.admin.Revoke(t.Context(), order.ID, client.ReasonRequest{}))
+	must(s.Admin.Revoke(t.Context(), order.ID, client.ReasonRequest{}))
 	s.report(order, events.StatusUnknown)
 	s.report(order, events.StatusConfirmed)
 	assert.NotContains(t, string(hook.expect(order, "approved", "sending", "unknown", "confirmed").body), order.ClaimToken)
@@ -117,8 +117,8 @@ func TestAWebhookIsRetriedUnderOneIDAndARefusalMakesWay(t *testing.T) {
 	assert.GreaterOrEqual(t, second.at.Sub(first.at), time.Second)
 	assert.Equal(t, first.header.Get("webhook-id"), second.header.Get("webhook-id"))
 	failed := hook.expect(order, "approved", "approved", "approved", "sending")
-	require.NoError(t, s.server.Close())
-	s.use(s.launch(s.config))
+	s.Stop()
+	s.Launch()
 	assert.Equal(t, failed.header.Get("webhook-id"), hook.expect(order, "sending").header.Get("webhook-id"))
 	assert.NotEqual(t, first.header.Get("webhook-id"), failed.header.Get("webhook-id"))
 }
@@ -139,17 +139,17 @@ func TestAWebhookThatAnswers400IsNotGivenUp(t *testing.T) {
 func TestANewChannelStartsWithTheOpenQuestionsAndNoHistory(t *testing.T) {
 	hook := receive(t, "HOOK")
 	s := open(t, "")
-	assert.Empty(t, must(filepath.Glob(filepath.Join(s.config.Data, "store/*/*/streams/KV_*"))))
+	assert.Empty(t, must(filepath.Glob(filepath.Join(s.Config.Data, "store/*/*/streams/KV_*"))))
 	for range 2 { // a channel that comes back is new too
 		s.approve(s.propose("pay", `{}`))
 		waiting := s.propose("pay", `{"n":1}`)
 		s.install(withHook)
 		hook.expect(waiting, "draft")
-		must(s.admin.Decline(t.Context(), waiting.ID, client.ReasonRequest{}))
+		must(s.Admin.Decline(t.Context(), waiting.ID, client.ReasonRequest{}))
 		hook.expect(waiting, "declined")
 		s.install("")
 	}
-	assert.NotEmpty(t, must(filepath.Glob(filepath.Join(s.config.Data, "store/*/*/streams/KV_*"))))
+	assert.NotEmpty(t, must(filepath.Glob(filepath.Join(s.Config.Data, "store/*/*/streams/KV_*"))))
 }
 
 func TestSlackGetsALinkAndOnlyPlainTextOfTheAgents(t *testing.T) {
