@@ -143,10 +143,6 @@ linters:
             - github.com/countersign-ledger/countersign/internal/service$
             - github.com/countersign-ledger/countersign/internal/core/
             - github.com/countersign-ledger/countersign/internal/text/
-            - github.com/countersign-ledger/countersign/internal/send/reach$
-            - github.com/countersign-ledger/countersign/internal/send/secrets$
-            - github.com/countersign-ledger/countersign/internal/store/broker$
-            - github.com/countersign-ledger/countersign/internal/store/ledger$
           deny:
             - pkg: github.com/countersign-ledger/countersign
               desc: a transport reaches the log and the receivers only through service

@@ -4,7 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"time"
 
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/store/broker"
 	"github.com/countersign-ledger/countersign/internal/transport/natsapi"
 )
 
@@ -23,7 +27,7 @@ func (s *Server) serveNATS() error {
 		return err
 	}
 	n.onClose(conn.Close)
-	answering, err := natsapi.Start(natsapi.Config{Conn: conn, Embedded: n.embedded, Service: s.service, Log: n.Log})
+	answering, err := natsapi.Start(natsapi.Config{Conn: conn, Embedded: n.embedded != nil, Service: s.service, Log: n.Log})
 	if err != nil {
 		return fmt.Errorf("answer agents over NATS: %w", err)
 	}
@@ -32,10 +36,26 @@ func (s *Server) serveNATS() error {
 		defer cancel()
 		answering.Shutdown(ctx)
 	})
-	if n.embedded != nil {
-		s.announceNATS(n.embedded.Addr())
+	if n.embedded == nil {
+		return nil
 	}
-	return nil
+	s.announceNATS(n.embedded.Addr())
+	return n.embedded.Admit(broker.AgentAccess{
+		Public: natsapi.Name, Private: natsapi.AgentPrefix, Patience: service.LongestWait + time.Minute,
+		Identify: func(ctx context.Context, token string) (broker.AgentIdentity, error) {
+			return agentIdentity(answering.Identify(ctx, token))
+		},
+	})
+}
+
+func agentIdentity(caller *service.Caller, err error) (broker.AgentIdentity, error) {
+	if code := refusal.CodeOf(err); code == refusal.Unauthenticated || code == refusal.Forbidden {
+		err = broker.ErrRefused
+	}
+	if err != nil {
+		return broker.AgentIdentity{}, err
+	}
+	return broker.AgentIdentity{Name: caller.ID(), Life: caller.Life()}, nil
 }
 
 func (s *Server) announceNATS(address net.Addr) {

@@ -43,7 +43,7 @@ func (c *Caller) CreateAccount(ctx context.Context, request client.AccountReques
 	if _, err := c.tenant.Ledger.Read(ctx, func(s *decide.State) error { _, err := list.Decide(s); return err }); err != nil {
 		return client.Account{}, err
 	}
-	f, err := newFounding(request)
+	f, err := readNewAccount(request)
 	if err != nil {
 		return client.Account{}, err
 	}
@@ -62,15 +62,15 @@ func (c *Caller) CreateAccount(ctx context.Context, request client.AccountReques
 	return account, nil
 }
 
-// founding is what an account starts with.
-type founding struct {
+// newAccount is what an account starts with.
+type newAccount struct {
 	name   string
 	policy *policy.Policy
 	secret string
 	admin  decide.Token
 }
 
-func newFounding(request client.AccountRequest) (f founding, err error) {
+func readNewAccount(request client.AccountRequest) (f newAccount, err error) {
 	if err := streams.CheckAccount(request.Name); err != nil {
 		return f, refusal.New(refusal.InvalidRequest, "%v.", err)
 	}
@@ -85,7 +85,7 @@ func newFounding(request client.AccountRequest) (f founding, err error) {
 }
 
 // open reports false, and writes nothing, if another request opened the account.
-func (c *Caller) open(ctx context.Context, f founding) (opened bool, err error) {
+func (c *Caller) open(ctx context.Context, f newAccount) (opened bool, err error) {
 	l, err := c.service.Prepare(ctx, f.name)
 	if err != nil {
 		return false, refusal.New(refusal.Unavailable, "Account %q was not made: %v. Ask again once that is put right.", f.name, err)
@@ -100,7 +100,7 @@ func (c *Caller) open(ctx context.Context, f founding) (opened bool, err error) 
 	return err == nil, err
 }
 
-func (s *Service) takeOver(ctx context.Context, f founding) error {
+func (s *Service) takeOver(ctx context.Context, f newAccount) error {
 	t, err := s.tenant(ctx, f.name)
 	if err == nil {
 		_, err = t.Ledger.Do(ctx, ledger.Command{Decide: func(state *decide.State) ([]events.Event, error) {

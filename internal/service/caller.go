@@ -22,6 +22,9 @@ const (
 	secretBytes = 24
 )
 
+// ErrUnauthenticated answers a credential that cannot be used.
+var ErrUnauthenticated = decide.ErrUnauthenticated
+
 // Caller is a verified credential. Each of its methods checks again, as it is
 // decided, that the credential is still live.
 type Caller struct {

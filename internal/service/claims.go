@@ -20,13 +20,13 @@ func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimReque
 		return client.Order{}, err
 	}
 	var burned bool
-	var seen sighting
+	var seen orderView
 	_, err := c.tenant.Ledger.Do(ctx, ledger.Command{
 		Decide: func(s *decide.State) (list []events.Event, err error) {
 			list, burned, err = decide.ClaimOrder(s, c.actor(), claim)
 			return list, err
 		},
-		Then: func(s *decide.State) { seen = sight(s, s.Order(id)) },
+		Then: func(s *decide.State) { seen = viewOf(s, s.Order(id)) },
 	})
 	switch {
 	case err != nil:

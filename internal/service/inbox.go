@@ -40,7 +40,7 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 	if err != nil {
 		return identity, err
 	}
-	waiting, err := c.survey(ctx)
+	waiting, err := c.urgencies(ctx)
 	identity.Waiting = len(waiting)
 	return identity, err
 }
@@ -54,8 +54,8 @@ func recentAlarms(s *decide.State) (count int) {
 	return count
 }
 
-// Press is a button's approval, with what its page or message showed.
-type Press struct {
+// ShownApproval is a button's approval, with what its page or message showed.
+type ShownApproval struct {
 	Order, Digest string
 	// Status and the warnings are as in [decide.ShownApproval].
 	Status                  events.Status
@@ -66,7 +66,7 @@ type Press struct {
 }
 
 // ApproveShown approves an order only if it still stands as it was shown.
-func (c *Caller) ApproveShown(ctx context.Context, p Press) (client.Order, error) {
+func (c *Caller) ApproveShown(ctx context.Context, p ShownApproval) (client.Order, error) {
 	approval := decide.Approval{Order: p.Order, Digest: p.Digest, Message: p.Message, WrittenAt: p.At}
 	return c.change(ctx, p.Order, command(c, decide.ApproveShown, decide.ShownApproval{Approval: approval, Status: p.Status, Warned: p.Warned, WarnedOfRestore: p.WarnedOfRestore}))
 }

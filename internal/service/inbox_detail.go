@@ -36,12 +36,12 @@ type Impact struct {
 
 // Detail returns an order with its surroundings.
 func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err error) {
-	var seen sighting
+	var seen orderView
 	var impacts []decide.Impact
 	sequence, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		order, err := decide.Find(s, c.credential, id)
 		if err == nil {
-			seen, impacts = sight(s, order), decide.ImpactsOf(s, order)
+			seen, impacts = viewOf(s, order), decide.ImpactsOf(s, order)
 			detail.Action = decide.ActionOf(s, c.credential, order, seen.hold)
 		}
 		return err

@@ -35,7 +35,7 @@ type Item struct {
 // Waiting lists the orders that wait for a person, most urgent first. A page
 // out of range gives the nearest that there is.
 func (c *Caller) Waiting(ctx context.Context, page int) (Waiting, error) {
-	waiting, err := c.survey(ctx)
+	waiting, err := c.urgencies(ctx)
 	if err != nil {
 		return Waiting{}, err
 	}
@@ -56,8 +56,8 @@ func (c *Caller) openOrders(ctx context.Context, right decide.Right) (orders []*
 	return orders, err
 }
 
-// survey places all that wait, a few at a time.
-func (c *Caller) survey(ctx context.Context) (waiting []decide.Urgency, err error) {
+// urgencies places all that wait, a few at a time.
+func (c *Caller) urgencies(ctx context.Context) (waiting []decide.Urgency, err error) {
 	open, err := c.openOrders(ctx, decide.ToReadAll)
 	for some := range slices.Chunk(open, judgedPerTurn) {
 		if err != nil {
@@ -109,11 +109,11 @@ func (c *Caller) page(ctx context.Context, number, total int, idAt func(int) str
 	page := Waiting{Total: total, Pages: max(1, (total+itemsPerPage-1)/itemsPerPage)}
 	page.Page = min(max(number, 1), page.Pages)
 	first := (page.Page - 1) * itemsPerPage
-	seen := make([]sighting, min(itemsPerPage, total-first))
+	seen := make([]orderView, min(itemsPerPage, total-first))
 	page.Items = make([]Item, len(seen))
 	sequence, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		for i := range seen {
-			seen[i] = sight(s, s.Order(idAt(first+i)))
+			seen[i] = viewOf(s, s.Order(idAt(first+i)))
 			page.Items[i].Action = decide.ActionOf(s, c.credential, seen[i].order, seen[i].hold)
 		}
 		return nil
@@ -125,7 +125,7 @@ func (c *Caller) page(ctx context.Context, number, total int, idAt func(int) str
 }
 
 // presentItem allows for the hold that only the vault can know of.
-func (c *Caller) presentItem(ctx context.Context, sequence uint64, seen sighting, action string) (Item, error) {
+func (c *Caller) presentItem(ctx context.Context, sequence uint64, seen orderView, action string) (Item, error) {
 	order, err := c.presentWhole(ctx, sequence, seen)
 	if order.Hold != seen.hold.Code && action != decide.ActionOthers {
 		action = decide.ActionReview

@@ -97,8 +97,8 @@ func command[Input any](c *Caller, rule func(*decide.State, decide.Actor, Input)
 
 // change commits a command and answers with an order as the command left it.
 func (c *Caller) change(ctx context.Context, id string, command ledger.Command) (client.Order, error) {
-	var seen sighting
-	command.Then = func(s *decide.State) { seen = sight(s, s.Order(id)) }
+	var seen orderView
+	command.Then = func(s *decide.State) { seen = viewOf(s, s.Order(id)) }
 	sequence, err := c.tenant.Ledger.Do(ctx, command)
 	if err != nil {
 		return client.Order{}, err
@@ -107,7 +107,7 @@ func (c *Caller) change(ctx context.Context, id string, command ledger.Command) 
 }
 
 // presentWhole adds what the ledger has trimmed, and private values from the vault.
-func (c *Caller) presentWhole(ctx context.Context, sequence uint64, seen sighting) (_ client.Order, err error) {
+func (c *Caller) presentWhole(ctx context.Context, sequence uint64, seen orderView) (_ client.Order, err error) {
 	if seen.order, err = c.tenant.whole(ctx, sequence, seen.order); err != nil {
 		return client.Order{}, err
 	}

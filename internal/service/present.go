@@ -10,9 +10,9 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-// sighting is an order with what only the live state can say of it. Taking one
+// orderView is an order with what only the live state can say of it. Taking one
 // is all that happens in the loop; presenting it happens outside.
-type sighting struct {
+type orderView struct {
 	order        *projections.Order
 	hold         decide.Hold
 	standing     decide.Standing
@@ -20,26 +20,26 @@ type sighting struct {
 	restored     bool
 }
 
-func sight(s *decide.State, order *projections.Order) sighting {
+func viewOf(s *decide.State, order *projections.Order) orderView {
 	if !order.Active() {
-		return sighting{order: order}
+		return orderView{order: order}
 	}
-	return sighting{
+	return orderView{
 		order: order, hold: decide.HoldOf(s, order), standing: decide.StandingOf(s, order),
 		agentRevoked: decide.AgentRevoked(s, order), restored: decide.MayHaveBeenSent(s, order),
 	}
 }
 
-// sightListed derives nothing for an order that has moved on since it was
+// viewOfListed derives nothing for an order that has moved on since it was
 // listed, since today's state would misjudge it.
-func sightListed(s *decide.State, listed *projections.Order) sighting {
+func viewOfListed(s *decide.State, listed *projections.Order) orderView {
 	if live := s.Order(listed.ID); live != nil && live.Status == listed.Status && live.Active() {
-		return sight(s, live)
+		return viewOf(s, live)
 	}
-	return sighting{order: listed}
+	return orderView{order: listed}
 }
 
-func (c *Caller) present(seen sighting) (order client.Order) {
+func (c *Caller) present(seen orderView) (order client.Order) {
 	presentOrder(&order, seen)
 	order.URL = c.service.PublicURL + "/orders/" + order.ID
 	if c.credential.Role == events.Agent {
@@ -48,7 +48,7 @@ func (c *Caller) present(seen sighting) (order client.Order) {
 	return order
 }
 
-func presentOrder(order *client.Order, seen sighting) {
+func presentOrder(order *client.Order, seen orderView) {
 	o := seen.order
 	presentProposal(order, o.Proposed)
 	order.Status, order.Basis, order.CreatedAt = o.Status, o.Basis, o.CreatedAt

@@ -126,6 +126,6 @@ func newTrial(request client.TrialRequest, installed *policy.Policy) (t *trial, 
 func (t *trial) run(s *decide.State) error {
 	return decide.Try(s, t.rules, t.intent, func(then *decide.State, order *projections.Order) {
 		t.result = client.Trial{Effect: order.Ruling.Effect, Matched: append([]string{}, order.Ruling.Matched...)}
-		presentOrder(&t.result.Order, sight(then, order))
+		presentOrder(&t.result.Order, viewOf(then, order))
 	})
 }

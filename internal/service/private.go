@@ -26,14 +26,14 @@ func (c *Caller) submit(ctx context.Context, intent decide.Intent, rule func(*de
 		}
 	}
 	var id string
-	var seen sighting
+	var seen orderView
 	sequence, err := c.tenant.Ledger.Do(ctx, ledger.Command{
 		Decide: func(s *decide.State) (list []events.Event, err error) {
 			id, list, err = rule(s, intent)
 			created = len(list) > 0
 			return list, err
 		},
-		Then: func(s *decide.State) { seen = sight(s, s.Order(id)) },
+		Then: func(s *decide.State) { seen = viewOf(s, s.Order(id)) },
 	})
 	// A commit in doubt may yet name the values. If it does not, the vault finds that out.
 	if intent.Vault != "" && refusal.CodeOf(err) != refusal.CommitUnknown && (err != nil || !created) {

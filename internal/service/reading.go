@@ -66,15 +66,15 @@ func readWait(text string) (time.Duration, error) {
 	return min(wait, LongestWait), err
 }
 
-func (c *Caller) awaited(seen sighting) bool {
+func (c *Caller) awaited(seen orderView) bool {
 	return !seen.order.Status.Open() || c.credential.Role == events.Agent && decide.Claimable(seen.order, seen.hold)
 }
 
-func (c *Caller) look(ctx context.Context, id string) (seen sighting, sequence uint64, err error) {
+func (c *Caller) look(ctx context.Context, id string) (seen orderView, sequence uint64, err error) {
 	sequence, err = c.read(ctx, decide.ToReadOrders, func(s *decide.State) error {
 		order, err := decide.Find(s, c.credential, id)
 		if err == nil {
-			seen = sight(s, order)
+			seen = viewOf(s, order)
 		}
 		return err
 	})
@@ -98,10 +98,10 @@ func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.
 	if err != nil {
 		return page, viewsFailed(err)
 	}
-	seen := make([]sighting, len(orders))
+	seen := make([]orderView, len(orders))
 	if _, err = c.read(ctx, decide.ToReadOrders, func(s *decide.State) error {
 		for i, order := range orders {
-			seen[i] = sightListed(s, order)
+			seen[i] = viewOfListed(s, order)
 		}
 		return nil
 	}); err != nil {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
-	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/transport/wire"
 )
 
@@ -67,9 +66,9 @@ func (l *limiter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	forAPI := Owns(r.URL.Path)
 	who := l.recognize(r, forAPI)
-	sender, pool := ledger.Sender{ID: cmp.Or(who.ID, "anonymous")}, l.poolOf(who)
+	priority, pool := service.Ordinary, l.poolOf(who)
 	if who.Decides && stops(r) {
-		sender.Priority, pool = ledger.Stopping, l.stops
+		priority, pool = service.Stopping, l.stops
 	}
 	p, refused := pool.enter(who.ID, needs(r))
 	if refused != nil {
@@ -86,9 +85,9 @@ func (l *limiter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer done()
 	}
 	if pool == l.operators && p.taken.Waits == 0 {
-		sender.Priority = ledger.Reserved
+		priority = service.Reserved
 	}
-	r = r.WithContext(ledger.WithSender(context.WithValue(r.Context(), shareKey{}, p), sender))
+	r = r.WithContext(service.WithPriority(context.WithValue(r.Context(), shareKey{}, p), cmp.Or(who.ID, "anonymous"), priority))
 	if r.ContentLength < 0 {
 		r.Body = &meteredBody{ReadCloser: r.Body, share: p}
 	}

@@ -56,7 +56,7 @@ func (v *visit) approveTicked() error {
 			results[i].Refusal = refusal.New(refusal.InvalidRequest, "That tick could not be read. Reload the list, and tick the order again.")
 			continue
 		}
-		results[i] = v.approveOne(service.Press{Order: parts[0], Digest: parts[1], Status: events.Status(parts[2])})
+		results[i] = v.approveOne(service.ShownApproval{Order: parts[0], Digest: parts[1], Status: events.Status(parts[2])})
 	}
 	if err := v.identify(); err != nil {
 		return err
@@ -64,7 +64,7 @@ func (v *visit) approveTicked() error {
 	return v.show("results", page{Title: "Batch results", Section: "/", Data: results})
 }
 
-func (v *visit) approveOne(tick service.Press) result {
+func (v *visit) approveOne(tick service.ShownApproval) result {
 	order, err := v.session.ApproveShown(v.ctx(), tick)
 	if err == nil {
 		return result{Card: v.card(order, "")}

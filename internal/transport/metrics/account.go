@@ -8,7 +8,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/countersign-ledger/countersign/internal/service"
-	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
 // A count is reused for restFactor times as long as it took, up to longestRest,
@@ -45,11 +44,11 @@ func newAccount(parts service.Account) *account {
 		conflicts: counter("commit_conflicts_total", "Commits decided again because another writer came first."),
 		failures:  counter("commit_failures_total", "Commits that the broker refused or did not answer."),
 	}
-	parts.Ledger.Observe(a.observe)
+	parts.Observe(a.observe)
 	return a
 }
 
-func (a *account) observe(commit ledger.Appended) {
+func (a *account) observe(commit service.Appended) {
 	switch {
 	case commit.Landed:
 		a.seconds.Observe(commit.Took.Seconds())
@@ -64,14 +63,13 @@ func (a *account) observe(commit ledger.Appended) {
 
 func (a *account) collect(ctx context.Context) *sheet {
 	s := &sheet{account: a.Name, samples: []prometheus.Metric{a.seconds, a.events, a.bytes, a.conflicts, a.failures}}
-	s.set(queueDepth, float64(a.Ledger.Queued()))
-	reached := a.Views.Reached()
-	sequence := a.Ledger.Head().Sequence
-	s.set(logSequence, float64(sequence))
-	s.set(viewLag, float64(sequence-min(reached, sequence)))
+	progress := a.Progress()
+	s.set(queueDepth, float64(progress.Queued))
+	s.set(logSequence, float64(progress.Sequence))
+	s.set(viewLag, float64(progress.ViewLag))
 	figures, err := a.count(ctx)
 	s.flag(readable, err == nil)
-	s.flag(stopped, a.Ledger.Stopped())
+	s.flag(stopped, a.Progress().Stopped)
 	if err == nil {
 		s.setFigures(figures)
 	}

@@ -3,37 +3,27 @@ package natsapi
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go/micro"
 
-	"github.com/countersign-ledger/countersign/internal/core/decide"
-	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
-	"github.com/countersign-ledger/countersign/internal/store/broker"
 	"github.com/countersign-ledger/countersign/internal/transport/wire"
 )
 
-// agentPrefix, and then the sender's ID, begins the subject of a request that
+// AgentPrefix, and then the sender's ID, begins the subject of a request that
 // came through the embedded broker. No agent can publish there by itself.
-const agentPrefix = name + ".from"
+const AgentPrefix = Name + ".from"
 
-func (a *API) access() broker.AgentAccess {
-	return broker.AgentAccess{Public: name, Private: agentPrefix, Patience: service.LongestWait + time.Minute, Identify: a.identifyConnection}
-}
-
-func (a *API) identifyConnection(ctx context.Context, token string) (broker.AgentIdentity, error) {
+// Identify finds the agent behind a new connection to the embedded broker.
+func (a *API) Identify(ctx context.Context, token string) (*service.Caller, error) {
 	caller, err := a.identifyAgent(ctx, token)
-	if code := refusal.CodeOf(err); code == refusal.Unauthenticated || code == refusal.Forbidden {
-		return broker.AgentIdentity{}, broker.ErrRefused
-	}
 	if err != nil {
-		return broker.AgentIdentity{}, err
+		return nil, err
 	}
 	if _, known := a.agents.LoadOrStore(caller.ID(), caller); !known {
 		context.AfterFunc(caller.Life(), func() { a.agents.Delete(caller.ID()) })
 	}
-	return broker.AgentIdentity{Name: caller.ID(), Life: caller.Life()}, nil
+	return caller, nil
 }
 
 func (a *API) identifyAgent(ctx context.Context, token string) (*service.Caller, error) {
@@ -46,11 +36,11 @@ func (a *API) identifyAgent(ctx context.Context, token string) (*service.Caller,
 
 // credentialOf is an agent's ID on the embedded broker, and otherwise a token or "".
 func (a *API) credentialOf(r micro.Request) string {
-	if a.Embedded == nil {
+	if !a.Embedded {
 		token, _ := wire.Bearer(r.Headers().Get("Authorization"))
 		return token
 	}
-	id, _, _ := strings.Cut(strings.TrimPrefix(r.Subject(), agentPrefix+"."), ".")
+	id, _, _ := strings.Cut(strings.TrimPrefix(r.Subject(), AgentPrefix+"."), ".")
 	return id
 }
 
@@ -66,11 +56,11 @@ func (a *API) holderOf(credential string) (*service.Caller, error) {
 	switch {
 	case credential == "":
 		return nil, wire.ErrNoToken
-	case a.Embedded == nil:
+	case !a.Embedded:
 		return a.identifyAgent(a.ctx, credential)
 	}
 	if caller, found := a.agents.Load(credential); found {
 		return caller.(*service.Caller), nil
 	}
-	return nil, decide.ErrUnauthenticated
+	return nil, service.ErrUnauthenticated
 }

@@ -1,4 +1,4 @@
-// Package natsapi serves agents over NATS, as a micro service. Like package api
+// Package natsapi serves agents over NATS, as a micro service. Like package httpapi
 // it only translates, and it shares that package's bodies and refusals. On the
 // embedded broker a request's subject says who sent it, since the broker puts
 // that there; on an outside broker the token comes in a header.
@@ -16,22 +16,21 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/countersign-ledger/countersign/internal/service"
-	"github.com/countersign-ledger/countersign/internal/store/broker"
-	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/transport/wire"
 )
 
 const (
-	name    = "countersign" // of the service and its queue group, and the first token of its subjects
-	version = "1.0.0"       // of the subjects and their bodies
+	// Name is that of the service and its queue group, and the first token of its subjects.
+	Name    = "countersign"
+	version = "1.0.0" // of the subjects and their bodies
 )
 
 // Config is what an [API] runs on.
 type Config struct {
 	// Conn is for the API alone, and Shutdown closes it.
 	Conn *nats.Conn
-	// Embedded is the broker that agents connect to, or nil for an outside one.
-	Embedded *broker.Embedded
+	// Embedded says that the broker is this process's, and asks [API.Identify] who connects.
+	Embedded bool
 	Service  *service.Service
 	Log      *slog.Logger
 }
@@ -51,7 +50,7 @@ func Start(config Config) (_ *API, err error) {
 	a := &API{Config: config}
 	a.ctx, a.cutOff = context.WithCancel(context.Background())
 	a.micro, err = micro.AddService(a.Conn, micro.Config{
-		Name: name, Version: version, QueueGroup: name, Description: "Agents' intents, orders and claims",
+		Name: Name, Version: version, QueueGroup: Name, Description: "Agents' intents, orders and claims",
 	})
 	if err != nil {
 		return nil, err
@@ -61,19 +60,13 @@ func Start(config Config) (_ *API, err error) {
 			return nil, err
 		}
 	}
-	if err := a.Conn.Flush(); err != nil {
-		return nil, err
-	}
-	if a.Embedded != nil {
-		err = a.Embedded.Admit(a.access())
-	}
-	return a, err
+	return a, a.Conn.Flush()
 }
 
 func (a *API) add(e endpoint) error {
-	prefix := name
-	if a.Embedded != nil {
-		prefix = agentPrefix + ".*"
+	prefix := Name
+	if a.Embedded {
+		prefix = AgentPrefix + ".*"
 	}
 	return a.micro.AddEndpoint(e.name, micro.HandlerFunc(func(r micro.Request) { a.accept(e, r) }),
 		micro.WithEndpointSubject(prefix+"."+e.subject),
@@ -101,7 +94,7 @@ func (a *API) Shutdown(ctx context.Context) {
 // accept hands a request to a goroutine of its own. micro calls it for one
 // request at a time, and commands share a commit only if they wait together.
 func (a *API) accept(e endpoint, r micro.Request) {
-	if r.Reply() != "" && !isInbox(r.Reply()) {
+	if r.Reply() != "" && !a.isInbox(r.Reply()) {
 		return
 	}
 	credential := a.credentialOf(r)
@@ -138,5 +131,5 @@ func (a *API) run(e endpoint, r micro.Request, credential string) (_ []byte, err
 	if e.name == "list" {
 		defer a.load.awaitListing(caller.ID())()
 	}
-	return e.run(call{ctx: ledger.WithSender(a.ctx, ledger.Sender{ID: caller.ID()}), caller: caller, subject: strings.Split(r.Subject(), ".")}, r.Data())
+	return e.run(call{ctx: service.WithPriority(a.ctx, caller.ID(), service.Ordinary), caller: caller, subject: strings.Split(r.Subject(), ".")}, r.Data())
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
-	"github.com/countersign-ledger/countersign/internal/store/broker"
 	"github.com/countersign-ledger/countersign/internal/transport/wire"
 )
 
@@ -19,10 +18,11 @@ const importedReply = "_R_."
 
 // isInbox guards every reply, since a broker checks the permissions of the one
 // who replies and not of the one who chose the subject.
-func isInbox(subject string) bool {
+func (a *API) isInbox(subject string) bool {
+	own, _, _ := strings.Cut(a.Conn.Opts.InboxPrefix, ".") // which the inboxes of all the service's connections share
 	first, _, _ := strings.Cut(subject, ".")
 	return strings.HasPrefix(subject, importedReply) || first == "_INBOX" ||
-		strings.HasPrefix(first, "_INBOX_") && first != broker.InboxPrefix
+		strings.HasPrefix(first, "_INBOX_") && first != own
 }
 
 // reply does not use the request's own methods, which are unsafe once micro's

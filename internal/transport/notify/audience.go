@@ -9,13 +9,13 @@ import (
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
-// A medium shows cards to people.
-type medium interface {
+// A channel shows cards to people.
+type channel interface {
 	// send returns the message's id, or 0 if it cannot be changed later.
 	send(ctx context.Context, c card) (int, error)
 }
 
-// An editor is a medium whose messages have ids.
+// An editor is a channel whose messages have ids.
 type editor interface {
 	edit(ctx context.Context, message int, c card) error
 }
@@ -38,25 +38,25 @@ type told struct {
 // audience is a chat or a Slack channel. It is told of an order as that stands
 // at each attempt, so a question that was decided meanwhile is never sent.
 type audience struct {
-	feed    *service.Feed
+	source  *service.Notifications
 	store   *store
-	trouble *trouble
-	medium  medium
+	retrier *retrier
+	channel channel
 	prefix  string
 	// credential is the reader's, if there is just one reader.
 	credential string
 	// known caches the store, and holds what was sent while that could not be written.
 	known map[string]told
-	// dropped is the order at which the last survey stopped short.
+	// dropped is the order at which the last pass stopped short.
 	dropped string
 }
 
-func newAudience(f follower, name, credential string, m medium) *audience {
-	return &audience{feed: f.feed, store: f.store, trouble: f.trouble, medium: m, prefix: f.store.history + "told." + name + ".", credential: credential, known: map[string]told{}}
+func newAudience(f follower, name, credential string, m channel) *audience {
+	return &audience{source: f.source, store: f.store, retrier: f.retrier, channel: m, prefix: f.store.history + "told." + name + ".", credential: credential, known: map[string]told{}}
 }
 
-func (a *audience) survey(ctx context.Context, _ bool) error {
-	waiting, err := a.feed.Waiting(ctx)
+func (a *audience) catchUp(ctx context.Context, _ bool) error {
+	waiting, err := a.source.Waiting(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (a *audience) survey(ctx context.Context, _ bool) error {
 		if t := a.known[order.ID]; t.Asked && order.Status == events.StatusDraft && t.AgentRevoked == order.AgentRevoked {
 			continue
 		}
-		if dropped, err := a.trouble.deliverOrDrop(ctx, func() error { return a.update(ctx, order.ID) }); dropped || err != nil {
+		if dropped, err := a.retrier.deliverOrDrop(ctx, func() error { return a.update(ctx, order.ID) }); dropped || err != nil {
 			a.dropped = order.ID
 			return err
 		}
@@ -75,11 +75,11 @@ func (a *audience) survey(ctx context.Context, _ bool) error {
 }
 
 func (a *audience) take(ctx context.Context, _ uint64, item service.NewsItem) (bool, error) {
-	_, err := a.trouble.deliverOrDrop(ctx, func() error {
+	_, err := a.retrier.deliverOrDrop(ctx, func() error {
 		if item.Alarm == nil {
 			return a.update(ctx, item.Order)
 		}
-		_, err := a.medium.send(ctx, alarmCard(*item.Alarm, a.feed.OrderURL(item.Alarm.Order)))
+		_, err := a.channel.send(ctx, alarmCard(*item.Alarm, a.source.OrderURL(item.Alarm.Order)))
 		return err
 	})
 	return item.Alarm != nil, err
@@ -91,13 +91,13 @@ func (a *audience) update(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	report, err := a.feed.Report(ctx, id, a.credential)
+	notice, err := a.source.Notice(ctx, id, a.credential)
 	if err != nil {
 		return err
 	}
-	now, failed := a.tell(ctx, was, report)
+	now, failed := a.tell(ctx, was, notice)
 	switch {
-	case failed == nil && report.Over && now != (told{}):
+	case failed == nil && notice.Over && now != (told{}):
 		delete(a.known, id)
 		return a.store.remove(ctx, a.prefix+id)
 	case now != was:
@@ -122,48 +122,48 @@ func (a *audience) recall(ctx context.Context, id string) (told, error) {
 }
 
 // tell returns what has been told, even if it fails half way.
-func (a *audience) tell(ctx context.Context, t told, report service.Report) (told, error) {
-	if report.Stuck && !report.Renews && !t.Warned {
-		if _, err := a.medium.send(ctx, unknownCard(report.Order)); err != nil {
+func (a *audience) tell(ctx context.Context, t told, notice service.OrderNotice) (told, error) {
+	if notice.Stuck && !notice.Renews && !t.Warned {
+		if _, err := a.channel.send(ctx, unknownCard(notice.Order)); err != nil {
 			return t, err
 		}
 		t.Warned = true
 	}
-	if report.Stalled && !t.Stalled {
-		if _, err := a.medium.send(ctx, stalledCard(report.Order)); err != nil {
+	if notice.Stalled && !t.Stalled {
+		if _, err := a.channel.send(ctx, stalledCard(notice.Order)); err != nil {
 			return t, err
 		}
 		t.Stalled = true
 	}
-	c, renewal := orderCard(report), renewalOf(report)
+	c, renewal := orderCard(notice), renewalOf(notice)
 	var err error
 	switch {
 	case renewal != "" && renewal != t.Renewal:
 		// An edit makes no phone ring, so the old message gives way to a new one.
-		report.Renews = false
-		if t, err = a.amend(ctx, t, orderCard(report)); err == nil {
+		notice.Renews = false
+		if t, err = a.amend(ctx, t, orderCard(notice)); err == nil {
 			t, err = a.ask(ctx, t, c)
 		}
-	case report.Asks && !t.Asked:
+	case notice.Asks && !t.Asked:
 		t, err = a.ask(ctx, t, c)
 	default:
 		t, err = a.amend(ctx, t, c)
 	}
 	if err == nil && t.Asked {
-		t.Renewal, t.AgentRevoked = renewal, report.AgentRevoked
+		t.Renewal, t.AgentRevoked = renewal, notice.AgentRevoked
 	}
 	return t, err
 }
 
-func renewalOf(report service.Report) string {
-	if !report.Renews {
+func renewalOf(notice service.OrderNotice) string {
+	if !notice.Renews {
 		return ""
 	}
-	return fmt.Sprint(report.Hold, "/", report.ApprovalExpiresAt.Unix())
+	return fmt.Sprint(notice.Hold, "/", notice.ApprovalExpiresAt.Unix())
 }
 
 func (a *audience) ask(ctx context.Context, t told, c card) (told, error) {
-	message, err := a.medium.send(ctx, c)
+	message, err := a.channel.send(ctx, c)
 	if err == nil {
 		t.Asked, t.Message, t.Shown = true, message, c.fingerprint()
 	}
@@ -172,7 +172,7 @@ func (a *audience) ask(ctx context.Context, t told, c card) (told, error) {
 
 // amend changes the latest message, if there is one and it can be changed.
 func (a *audience) amend(ctx context.Context, t told, c card) (told, error) {
-	e, editable := a.medium.(editor)
+	e, editable := a.channel.(editor)
 	if !editable || !t.Asked || t.Shown == c.fingerprint() {
 		return t, nil
 	}

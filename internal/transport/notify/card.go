@@ -22,11 +22,11 @@ import (
 // quoteMark begins every line that holds anything but our own words.
 const quoteMark = "│ "
 
-// card is a message, before it is fitted to a medium.
+// card is a message, before it is fitted to a channel.
 type card struct {
 	// title and link are ours alone.
 	title, link string
-	// summary and details are quoted lines, which a medium must keep inert.
+	// summary and details are quoted lines, which a channel must keep inert.
 	summary, details []string
 	// order and digest are set on a question.
 	order, digest string
@@ -40,12 +40,12 @@ type card struct {
 
 func (c card) fingerprint() string { return fingerprint(fmt.Sprint(c)) }
 
-func orderCard(report service.Report) card {
-	o := report.Order
+func orderCard(notice service.OrderNotice) card {
+	o := notice.Order
 	c := card{title: fmt.Sprintf("%s: %s %s", o.Status, o.Amount, o.Currency), link: o.URL, private: len(o.Private) > 0, warned: o.AgentRevoked, restored: o.Restored}
 	c.summary = quote("Warning", warning(o), "What", o.Description, "Agent", o.Agent, "Approved by", approvers(o), "Held", o.HoldDetail)
 	switch {
-	case report.Renews:
+	case notice.Renews:
 		c.title, c.order, c.digest, c.renewal = fmt.Sprintf("Approve %s %s again? It is %s, and held.", o.Amount, o.Currency, o.Status), o.ID, o.Digest, true
 	case o.Status == events.StatusDraft:
 		c.title, c.order, c.digest = fmt.Sprintf("Approve %s %s?", o.Amount, o.Currency), o.ID, o.Digest

@@ -15,8 +15,8 @@ const round = time.Minute
 
 // A sink is where a follower's news goes.
 type sink interface {
-	// survey deals with the orders that are waiting now. fresh marks a new channel.
-	survey(ctx context.Context, fresh bool) error
+	// catchUp deals with the orders that are waiting now. fresh marks a new channel.
+	catchUp(ctx context.Context, fresh bool) error
 	// take deals with an item. once says that taking it again would repeat a message.
 	take(ctx context.Context, sequence uint64, item service.NewsItem) (once bool, err error)
 }
@@ -32,11 +32,11 @@ type position struct {
 
 // follower takes one channel, or one chat, through the log.
 type follower struct {
-	feed  *service.Feed
-	store *store
-	log   *slog.Logger
-	// trouble is the channel's, or the chat's.
-	trouble *trouble
+	source *service.Notifications
+	store  *store
+	log    *slog.Logger
+	// retrier is the channel's, or the chat's.
+	retrier *retrier
 	key     string
 	// since is where it starts if it has no position.
 	since uint64
@@ -68,20 +68,20 @@ func (f *follower) save(ctx context.Context) error {
 
 func (f *follower) oneRound(ctx context.Context, to sink) error {
 	saved := f.at
-	if err := to.survey(ctx, f.at.Fresh); err != nil {
+	if err := to.catchUp(ctx, f.at.Fresh); err != nil {
 		return err
 	}
 	f.at.Fresh = false
 	following, cancel := context.WithTimeout(ctx, round)
 	defer cancel()
-	for news, err := range f.feed.News(following, f.at.Sequence) {
+	for news, err := range f.source.News(following, f.at.Sequence) {
 		if err == nil {
 			err = f.pass(ctx, news, to)
 		}
 		if err != nil {
 			return err
 		}
-		if f.at.Fresh || news.Unsettling {
+		if f.at.Fresh || news.AffectsOthers {
 			break
 		}
 	}

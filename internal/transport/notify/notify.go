@@ -8,6 +8,7 @@ package notify
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -15,10 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
-	"github.com/countersign-ledger/countersign/internal/send/reach"
-	"github.com/countersign-ledger/countersign/internal/send/secrets"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
@@ -29,22 +27,30 @@ type Config struct {
 	Conn     *nats.Conn
 	Replicas int
 	// Shared says that other servers may serve the account too.
-	Shared     bool
-	SecretsDir string
-	// TenantsReach bounds the addresses that the policy gives.
-	TenantsReach reach.Hosts
+	Shared bool
+	// Secrets begins one use of an account's secrets.
+	Secrets func(account string) Secrets
+	// Transport calls the addresses that the policy gives, and fails with OutOfReach for one that it may not.
+	Transport  *http.Transport
+	OutOfReach error
 	// TelegramURL replaces the Bot API's address, if set.
 	TelegramURL string
 	Log         *slog.Logger
 }
 
+// Secrets fills in the ${NAME}s of a template, and takes what it gave out of other text.
+type Secrets interface {
+	URL(template string) (string, error)
+	Header(template string) (string, error)
+	Redact(text string) string
+}
+
 // Notifier serves the notify entries of one account's policy.
 type Notifier struct {
 	Config
-	secrets *secrets.Store
 	// http calls the addresses that the policy gives, and botAPI the one that the server was given.
 	http, botAPI *http.Client
-	feed         *service.Feed
+	source       *service.Notifications
 	// channelsChanged and chatsChanged each have one listener at a time.
 	channelsChanged, chatsChanged signal
 
@@ -55,10 +61,8 @@ type Notifier struct {
 
 // New returns a notifier, which does nothing until it is run.
 func New(config Config) *Notifier {
-	confined := newTransport()
-	config.TenantsReach.Confine(confined, config.Account)
 	return &Notifier{
-		Config: config, secrets: secrets.New(config.SecretsDir, config.Account), http: newClient(confined), botAPI: newClient(newTransport()),
+		Config: config, http: newClient(config.Transport), botAPI: newClient(http.DefaultTransport.(*http.Transport).Clone()),
 		channelsChanged: make(signal, 1), chatsChanged: make(signal, 1),
 	}
 }
@@ -69,16 +73,12 @@ func (n *Notifier) Run(ctx context.Context) {
 	defer n.botAPI.CloseIdleConnections()
 	// An account that cannot start is reported by whatever starts it.
 	if persist(ctx, slog.New(slog.DiscardHandler), func() (err error) {
-		n.feed, err = n.Service.Feed(ctx, n.Account)
+		n.source, err = n.Service.Notifications(ctx, n.Account)
 		return err
 	}) != nil {
 		return
 	}
-	n.feed.Ledger().Watch(n.notice)
-	_ = persist(ctx, n.Log, func() error { // fails only when ctx ends
-		_, err := n.feed.Ledger().Read(ctx, func(s *decide.State) error { n.adopt(s.Rules); return nil })
-		return err
-	})
+	_ = persist(ctx, n.Log, func() error { return n.source.Watch(ctx, n.adopt) }) // fails only when ctx ends
 	for n.channelsChanged.wait(ctx) {
 		for len(n.channels()) > 0 && ctx.Err() == nil {
 			_ = persist(ctx, n.Log, func() error { return n.takeTurn(ctx) })
@@ -86,30 +86,18 @@ func (n *Notifier) Run(ctx context.Context) {
 	}
 }
 
-// notice runs in the ledger's loop.
-func (n *Notifier) notice(s *decide.State, list []events.Event) {
-	for _, event := range list {
-		switch event.(type) {
-		case events.PolicySet:
-			n.adopt(s.Rules)
-			n.chatsChanged.raise()
-		case events.TokenIssued, events.TokenRevoked:
-			n.chatsChanged.raise()
-		}
-	}
-}
-
-func (n *Notifier) adopt(rules *policy.Policy) {
+func (n *Notifier) adopt(channels []policy.Channel) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	since := map[policy.Channel]uint64{}
-	for _, channel := range rules.Notify {
+	for _, channel := range channels {
 		if since[channel] = n.since[channel]; since[channel] == 0 {
-			since[channel] = n.feed.Ledger().Head().Sequence
+			since[channel] = n.source.Sequence()
 		}
 	}
 	n.since = since
 	n.channelsChanged.raise()
+	n.chatsChanged.raise()
 }
 
 // channels returns a map that never changes.
@@ -128,7 +116,7 @@ func (n *Notifier) takeTurn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if store.history, err = n.feed.History(ctx); err != nil {
+	if store.history, err = n.source.History(ctx); err != nil {
 		return err
 	}
 	if !n.Shared {
@@ -139,14 +127,11 @@ func (n *Notifier) takeTurn(ctx context.Context) error {
 }
 
 func (n *Notifier) runChannels(ctx context.Context, store *store) {
-	running := crew[policy.Channel]{}
+	running := workerSet[policy.Channel]{}
 	defer running.keep(ctx, nil, nil)
 	for {
 		since := n.channels()
-		var wanted []policy.Channel
-		for channel := range since {
-			wanted = append(wanted, channel)
-		}
+		wanted := slices.Collect(maps.Keys(since))
 		running.keep(ctx, wanted, func(ctx context.Context, channel policy.Channel) {
 			n.runChannel(ctx, store, channel, since[channel])
 		})
@@ -158,18 +143,18 @@ func (n *Notifier) runChannels(ctx context.Context, store *store) {
 
 func (n *Notifier) runChannel(ctx context.Context, store *store, channel policy.Channel, since uint64) {
 	f := follower{
-		feed: n.feed, store: store, since: since, log: n.Log.With("channel", channel.Kind, "address", channel.Address),
+		source: n.source, store: store, since: since, log: n.Log.With("channel", channel.Kind, "address", channel.Address),
 		key:   channel.Kind + "." + fingerprint(channel.Address),
 		named: func(p *policy.Policy) bool { return slices.ContainsFunc(p.Notify, channel.Same) },
 	}
-	f.trouble = &trouble{feed: n.feed, log: f.log, channel: channel.Kind + " " + channel.Address}
+	f.retrier = &retrier{source: n.source, log: f.log, channel: channel.Kind + " " + channel.Address}
 	switch channel.Kind {
 	case policy.Webhook:
-		f.run(ctx, &webhook{Notifier: n, channel: channel, trouble: f.trouble, store: store, asideKey: store.history + "aside." + f.key, surveyed: map[string]bool{}})
+		f.run(ctx, &webhook{Notifier: n, channel: channel, retrier: f.retrier, store: store, asideKey: store.history + "aside." + f.key, caughtUp: map[string]bool{}})
 	case policy.Slack:
 		f.run(ctx, newAudience(f, f.key, "", slack{n, channel}))
 	case policy.Telegram:
-		f.trouble.persist(ctx, func() error { return n.runTelegram(ctx, channel, f) })
+		f.retrier.persist(ctx, func() error { return n.runTelegram(ctx, channel, f) })
 	}
 }
 

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/countersign-ledger/countersign/internal/send/reach"
-	"github.com/countersign-ledger/countersign/internal/send/secrets"
 	"github.com/countersign-ledger/countersign/internal/text/retryafter"
 	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
@@ -28,8 +26,6 @@ func refuses(status int) bool {
 	return status/100 == 3 || status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
 }
 
-func newTransport() *http.Transport { return http.DefaultTransport.(*http.Transport).Clone() }
-
 func newClient(transport *http.Transport) *http.Client {
 	return &http.Client{
 		Transport:     transport,
@@ -38,7 +34,7 @@ func newClient(transport *http.Transport) *http.Client {
 }
 
 // post sends JSON, and succeeds on a 2xx.
-func (n *Notifier) post(ctx context.Context, use *secrets.Use, address string, header http.Header, body []byte) error {
+func (n *Notifier) post(ctx context.Context, use Secrets, address string, header http.Header, body []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
@@ -49,7 +45,7 @@ func (n *Notifier) post(ctx context.Context, use *secrets.Use, address string, h
 	request.Header.Set("Content-Type", "application/json")
 	response, err := n.http.Do(request)
 	if err != nil {
-		return safely(use, err)
+		return n.safely(use, err)
 	}
 	defer response.Body.Close()
 	said, _ := io.ReadAll(io.LimitReader(response.Body, maxDrainBytes)) // the status decides, whatever comes of this
@@ -60,7 +56,7 @@ func (n *Notifier) post(ctx context.Context, use *secrets.Use, address string, h
 	if words := strings.Fields(withoutAddress(use.Redact(string(said)), request.URL)); len(words) > 0 {
 		reason += ": " + strings.Join(words, " ")
 	}
-	f := safely(use, errors.New(reason))
+	f := n.safely(use, errors.New(reason))
 	f.refused, f.retryAfter = refuses(response.StatusCode), retryafter.Of(response.Header)
 	return f
 }
@@ -80,9 +76,9 @@ func withoutAddress(text string, address *url.URL) string {
 }
 
 // safely takes the address, and every secret, out of an error.
-func safely(use *secrets.Use, err error) *failure {
+func (n *Notifier) safely(use Secrets, err error) *failure {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	return &failure{text: clipped([]string{safetext.Text(use.Redact(err.Error()))}, maxErrorChars)[0], refused: errors.Is(err, reach.ErrRefused)}
+	return &failure{text: clipped([]string{safetext.Text(use.Redact(err.Error()))}, maxErrorChars)[0], refused: errors.Is(err, n.OutOfReach)}
 }

@@ -25,7 +25,7 @@ type object = map[string]any
 
 // send puts quoted lines only in plain_text, which Slack does not parse.
 func (s slack) send(ctx context.Context, c card) (int, error) {
-	use := s.secrets.Begin()
+	use := s.Secrets(s.Account)
 	address, err := use.Header(s.channel.Address)
 	if err != nil {
 		return 0, misconfigured(err)

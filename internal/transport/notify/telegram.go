@@ -13,7 +13,6 @@ import (
 	"github.com/go-telegram/bot"
 
 	"github.com/countersign-ledger/countersign/internal/core/policy"
-	"github.com/countersign-ledger/countersign/internal/send/secrets"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -28,13 +27,13 @@ type telegram struct {
 	api           string
 	bot           *bot.Bot
 	// use has given the token, and from then on only redacts.
-	use *secrets.Use
+	use Secrets
 }
 
 // runTelegram serves the chats and polls, until ctx ends or the token changes.
 func (n *Notifier) runTelegram(ctx context.Context, channel policy.Channel, f follower) (err error) {
 	t := &telegram{
-		Notifier: n, channel: f, secret: channel.Address, use: n.secrets.Begin(),
+		Notifier: n, channel: f, secret: channel.Address, use: n.Secrets(n.Account),
 		api: strings.TrimRight(cmp.Or(n.TelegramURL, "https://api.telegram.org"), "/"),
 	}
 	if t.token, err = t.use.Header(t.secret); err != nil {
@@ -75,12 +74,12 @@ func (t *telegram) claimBot(ctx context.Context) error {
 }
 
 func (t *telegram) checkLetGo(ctx context.Context, owner string) error {
-	feed, err := t.Service.Feed(ctx, owner)
+	source, err := t.Service.Notifications(ctx, owner)
 	if err != nil {
 		return fmt.Errorf("the bot belongs to the account %s, which cannot be read: %w", owner, err)
 	}
-	for _, channel := range feed.Channels() {
-		token, err := secrets.New(t.SecretsDir, owner).Expand(channel.Address)
+	for _, channel := range source.Channels() {
+		token, err := t.Secrets(owner).Header(channel.Address)
 		if channel.Kind == policy.Telegram && (err != nil || token == t.token) {
 			return misconfigured(errors.New("another account already uses this bot, so this account does not; give each account a bot of its own"))
 		}
@@ -90,11 +89,11 @@ func (t *telegram) checkLetGo(ctx context.Context, owner string) error {
 
 // runChats gives each operator's chat a follower, so that none waits for another.
 func (t *telegram) runChats(ctx context.Context) {
-	running := crew[projections.Credential]{}
+	running := workerSet[projections.Credential]{}
 	defer running.keep(ctx, nil, nil)
 	for {
 		var chats []projections.Credential
-		if persist(ctx, t.channel.log, func() (err error) { chats, err = t.feed.Chats(ctx); return err }) != nil {
+		if persist(ctx, t.channel.log, func() (err error) { chats, err = t.source.Chats(ctx); return err }) != nil {
 			return
 		}
 		running.keep(ctx, chats, t.runChat)
@@ -107,8 +106,8 @@ func (t *telegram) runChats(ctx context.Context) {
 func (t *telegram) runChat(ctx context.Context, person projections.Credential) {
 	f := t.channel
 	f.key, f.log = fmt.Sprintf("%s.%d.%s", f.key, t.bot.ID(), person.ID), f.log.With("operator", person.Name)
-	f.trouble = &trouble{feed: t.feed, log: f.log, channel: f.trouble.channel + " for " + person.Name}
-	f.since = t.feed.Ledger().Head().Sequence
+	f.retrier = &retrier{source: t.source, log: f.log, channel: f.retrier.channel + " for " + person.Name}
+	f.since = t.source.Sequence()
 	f.named = func(p *policy.Policy) bool {
 		return t.channel.named(p) && slices.Contains(p.Limits.Operators, person.Name)
 	}
@@ -120,7 +119,7 @@ func (t *telegram) failed(err error) error {
 	if err == nil {
 		return nil
 	}
-	f := safely(t.use, err)
+	f := t.safely(t.use, err)
 	f.refused = errors.Is(err, bot.ErrorForbidden) || errors.Is(err, bot.ErrorBadRequest) ||
 		errors.Is(err, bot.ErrorUnauthorized) || errors.Is(err, bot.ErrorNotFound)
 	if limited, ok := errors.AsType[*bot.TooManyRequestsError](err); ok {

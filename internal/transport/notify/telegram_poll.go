@@ -43,7 +43,7 @@ func (t *telegram) poll(ctx context.Context) error {
 		return err
 	}
 	for ctx.Err() == nil && t.tokenStands() {
-		t.channel.trouble.persist(ctx, func() error {
+		t.channel.retrier.persist(ctx, func() error {
 			if !t.tokenStands() {
 				return nil
 			}
@@ -54,18 +54,18 @@ func (t *telegram) poll(ctx context.Context) error {
 }
 
 func (t *telegram) tokenStands() bool {
-	token, err := t.secrets.Expand(t.secret)
+	token, err := t.Secrets(t.Account).Header(t.secret)
 	return err == nil && token == t.token
 }
 
 func (p *poller) once(ctx context.Context) error {
-	wait, asked := p.wait, p.feed.Ledger().Now()
+	wait, asked := p.wait, p.source.Now()
 	p.wait = 0
 	updates, err := p.fetch(ctx, wait)
 	if err != nil {
 		return err
 	}
-	answered := p.feed.Ledger().Now()
+	answered := p.source.Now()
 	if answered.Sub(asked) > wait+requestTimeout {
 		answered = asked // the machine slept, and the answer may be that old
 	}
@@ -130,7 +130,7 @@ func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessa
 	if json.NewDecoder(io.LimitReader(response.Body, maxAnswerBytes)).Decode(&answer) == nil && answer.OK {
 		return answer.Result, nil
 	}
-	f := safely(p.use, fmt.Errorf("getUpdates answered %d %s", response.StatusCode, answer.Description))
+	f := p.safely(p.use, fmt.Errorf("getUpdates answered %d %s", response.StatusCode, answer.Description))
 	if response.StatusCode == http.StatusConflict {
 		f.text += "; another program polls this bot or has set its webhook, and takes operators' answers: give this account a bot of its own"
 	}

@@ -21,14 +21,14 @@ import (
 type webhook struct {
 	*Notifier
 	channel policy.Channel
-	trouble *trouble
+	retrier *retrier
 	// aside holds the refused notices, once they are loaded from asideKey in the store.
 	aside    []notice
 	loaded   bool
 	store    *store
 	asideKey string
-	// surveyed holds the drafts that were sent at the start, which the log may tell of again.
-	surveyed map[string]bool
+	// caughtUp holds the drafts that were sent at the start, which the log may tell of again.
+	caughtUp map[string]bool
 }
 
 type payload struct {
@@ -44,33 +44,33 @@ type change struct {
 	Order client.Order `json:"order"`
 }
 
-func (w *webhook) survey(ctx context.Context, fresh bool) error {
+func (w *webhook) catchUp(ctx context.Context, fresh bool) error {
 	if err := w.retryAside(ctx, maxAside); err != nil || !fresh {
 		return err
 	}
-	waiting, err := w.feed.Waiting(ctx)
+	waiting, err := w.source.Waiting(ctx)
 	for _, order := range waiting {
 		if err == nil && order.Status == events.StatusDraft {
 			_, err = w.take(ctx, 0, service.NewsItem{Order: order.ID, Status: order.Status, At: order.CreatedAt})
-			w.surveyed[order.ID] = err == nil
+			w.caughtUp[order.ID] = err == nil
 		}
 	}
 	return err
 }
 
 func (w *webhook) take(ctx context.Context, sequence uint64, item service.NewsItem) (bool, error) {
-	if item.Status == "" || item.Status == events.StatusDraft && w.surveyed[item.Order] {
+	if item.Status == "" || item.Status == events.StatusDraft && w.caughtUp[item.Order] {
 		return false, nil
 	}
 	id := fmt.Sprintf("msg_%s_%d_%d", item.Order, sequence, item.Index)
 	if item.Status == events.StatusDraft {
-		id = "msg_" + item.Order // the same whether a survey or the log tells of it
+		id = "msg_" + item.Order // the same whether catchUp or the log tells of it
 	}
 	return true, w.offer(ctx, notice{ID: id, Order: item.Order, Status: item.Status, At: item.At})
 }
 
 func (w *webhook) sendNotice(ctx context.Context, n notice) error {
-	report, err := w.feed.Report(ctx, n.Order, "")
+	report, err := w.source.Notice(ctx, n.Order, "")
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (w *webhook) sendNotice(ctx context.Context, n notice) error {
 }
 
 func (w *webhook) send(ctx context.Context, id string, p payload) error {
-	use := w.secrets.Begin()
+	use := w.Secrets(w.Account)
 	expand := use.URL
 	if w.channel.AddressIsSecret() {
 		expand = use.Header

@@ -31,17 +31,17 @@ func (w *webhook) offer(ctx context.Context, n notice) error {
 	if slices.ContainsFunc(w.aside, func(kept notice) bool { return kept.ID == n.ID }) {
 		return nil
 	}
-	failed, err := w.trouble.deliver(ctx, func() error { return w.sendNotice(ctx, n) })
+	failed, err := w.retrier.deliver(ctx, func() error { return w.sendNotice(ctx, n) })
 	switch {
 	case failed == nil:
 		return err
 	case !failed.refused:
-		w.trouble.log.Error("a notification was given up", "error", failed)
+		w.retrier.log.Error("a notification was given up", "error", failed)
 		return nil
 	case len(w.aside) >= maxAside:
 		return failed
 	}
-	w.trouble.log.Warn("a notification was refused, and is set aside to be tried again", "error", failed)
+	w.retrier.log.Warn("a notification was refused, and is set aside to be tried again", "error", failed)
 	n.Refused = time.Now()
 	return w.keepAside(ctx, append(slices.Clone(w.aside), n))
 }
@@ -63,7 +63,7 @@ func (w *webhook) retryAside(ctx context.Context, failures int) error {
 		switch err := w.sendNotice(ctx, n); {
 		case err == nil:
 		case ctx.Err() == nil && time.Since(n.Refused) > giveUpAfter:
-			w.trouble.log.Error("a notification was given up", "error", err)
+			w.retrier.log.Error("a notification was given up", "error", err)
 		default:
 			if left = append(left, n); !refused(err) {
 				failures = 0 // the rest would each wait for the same fault

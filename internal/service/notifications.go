@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
@@ -14,31 +15,46 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-// Feed is what notifications may know of an account. It changes nothing but
+// Notifications is what a notifier may know of an account. It changes nothing but
 // the alarms, and never holds a private value.
-type Feed struct {
+type Notifications struct {
 	service *Service
 	tenant  *tenant
 }
 
-// Feed returns an account's feed.
-func (s *Service) Feed(ctx context.Context, account string) (*Feed, error) {
+// Notifications returns an account's.
+func (s *Service) Notifications(ctx context.Context, account string) (*Notifications, error) {
 	t, err := s.tenant(ctx, account)
 	if err != nil {
 		return nil, err
 	}
-	return &Feed{service: s, tenant: t}, nil
+	return &Notifications{service: s, tenant: t}, nil
 }
 
-// Ledger is the account's loop, for its clock, its head and watching.
-func (f *Feed) Ledger() *ledger.Ledger { return f.tenant.Ledger }
+// Now is the time on the account's clock.
+func (n *Notifications) Now() time.Time { return n.tenant.Ledger.Now() }
+
+// Sequence is that of the log's latest message.
+func (n *Notifications) Sequence() uint64 { return n.tenant.Ledger.Head().Sequence }
+
+// Watch tells of the policy's channels now, and whenever they or the chats may
+// have changed. changed runs in the commit loop, so it must not block.
+func (n *Notifications) Watch(ctx context.Context, changed func([]policy.Channel)) error {
+	n.tenant.Ledger.Watch(func(s *decide.State, list []events.Event) {
+		if slices.ContainsFunc(list, affectsOthers) {
+			changed(s.Rules.Notify)
+		}
+	})
+	_, err := n.tenant.Ledger.Read(ctx, func(s *decide.State) error { changed(s.Rules.Notify); return nil })
+	return err
+}
 
 // Channels lists the notify entries of the installed policy.
-func (f *Feed) Channels() []policy.Channel { return f.tenant.rules.Load().Notify }
+func (n *Notifications) Channels() []policy.Channel { return n.tenant.rules.Load().Notify }
 
 // History is empty for a log that was never restored, and otherwise names its last restore.
-func (f *Feed) History(ctx context.Context) (name string, err error) {
-	_, err = f.Ledger().Read(ctx, func(s *decide.State) error {
+func (n *Notifications) History(ctx context.Context) (name string, err error) {
+	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
 		if s.Restores.Count > 0 {
 			name = fmt.Sprintf("restored-%d.", s.Restores.Last.UnixMilli())
 		}
@@ -48,8 +64,8 @@ func (f *Feed) History(ctx context.Context) (name string, err error) {
 }
 
 // Chats lists the live chat identities of the policy's operators.
-func (f *Feed) Chats(ctx context.Context) (chats []projections.Credential, err error) {
-	_, err = f.Ledger().Read(ctx, func(s *decide.State) error {
+func (n *Notifications) Chats(ctx context.Context) (chats []projections.Credential, err error) {
+	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
 		chats = slices.DeleteFunc(s.Credentials(), func(c projections.Credential) bool { return c.Telegram == 0 || !operates(s, c) })
 		return nil
 	})
@@ -67,8 +83,8 @@ type Pending struct {
 }
 
 // Waiting lists the orders that may need a person, oldest first.
-func (f *Feed) Waiting(ctx context.Context) (orders []Pending, err error) {
-	_, err = f.Ledger().Read(ctx, func(s *decide.State) error {
+func (n *Notifications) Waiting(ctx context.Context) (orders []Pending, err error) {
+	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
 		orders = nil
 		for order := range s.OpenOrders() {
 			if order.Active() && order.Status != events.StatusSending {
@@ -81,8 +97,8 @@ func (f *Feed) Waiting(ctx context.Context) (orders []Pending, err error) {
 	return orders, err
 }
 
-// Report is an order as it stands, and what it wants of a reader.
-type Report struct {
+// OrderNotice is an order as it stands, and what it wants of a reader.
+type OrderNotice struct {
 	client.Order
 	// Asks is set for a question that the reader may answer.
 	Asks bool
@@ -96,43 +112,43 @@ type Report struct {
 	Over bool
 }
 
-// Report reads an order for the holder of a credential or, given none, for operators at large.
-func (f *Feed) Report(ctx context.Context, id, credential string) (Report, error) {
-	var seen sighting
-	var report Report
-	sequence, err := f.Ledger().Read(ctx, func(s *decide.State) error {
+// Notice reads an order for the holder of a credential or, given none, for operators at large.
+func (n *Notifications) Notice(ctx context.Context, id, credential string) (OrderNotice, error) {
+	var seen orderView
+	var notice OrderNotice
+	sequence, err := n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
 		order, err := decide.Find(s, projections.Credential{}, id)
 		if err != nil {
 			return err
 		}
-		seen = sight(s, order)
+		seen = viewOf(s, order)
 		concerned := credential == "" || operates(s, s.Credential(credential))
-		report.Asks = concerned && asks(s, order, credential)
-		report.Renews = seen.hold.WantsApproval() && (credential == "" || decide.ActionOf(s, s.Credential(credential), order, seen.hold) == decide.ActionReapprove)
-		report.Stuck = concerned && order.Status == events.StatusUnknown && seen.hold.Code != ""
-		report.Stalled = concerned && seen.hold.Code == "" && decide.Stalled(s, order)
-		report.Over = !order.Active()
+		notice.Asks = concerned && asks(s, order, credential)
+		notice.Renews = seen.hold.WantsApproval() && (credential == "" || decide.ActionOf(s, s.Credential(credential), order, seen.hold) == decide.ActionReapprove)
+		notice.Stuck = concerned && order.Status == events.StatusUnknown && seen.hold.Code != ""
+		notice.Stalled = concerned && seen.hold.Code == "" && decide.Stalled(s, order)
+		notice.Over = !order.Active()
 		return nil
 	})
 	if err == nil {
-		seen.order, err = f.tenant.whole(ctx, sequence, seen.order)
+		seen.order, err = n.tenant.whole(ctx, sequence, seen.order)
 	}
 	if err != nil {
-		return Report{}, err
+		return OrderNotice{}, err
 	}
-	presentOrder(&report.Order, seen)
-	report.URL = f.OrderURL(id)
-	return report, nil
+	presentOrder(&notice.Order, seen)
+	notice.URL = n.OrderURL(id)
+	return notice, nil
 }
 
 // Undelivered raises the alarm for a channel that does not take its messages.
-func (f *Feed) Undelivered(ctx context.Context, event events.Undelivered) error {
-	_, err := f.Ledger().Do(ctx, ledger.Command{Decide: func(*decide.State) ([]events.Event, error) { return []events.Event{event}, nil }})
+func (n *Notifications) Undelivered(ctx context.Context, event events.Undelivered) error {
+	_, err := n.tenant.Ledger.Do(ctx, ledger.Command{Decide: func(*decide.State) ([]events.Event, error) { return []events.Event{event}, nil }})
 	return err
 }
 
 // OrderURL is the address of an order's page.
-func (f *Feed) OrderURL(id string) string { return f.service.PublicURL + "/orders/" + id }
+func (n *Notifications) OrderURL(id string) string { return n.service.PublicURL + "/orders/" + id }
 
 // asks tries the approval, and drops its events, so that who may approve is ruled in one place.
 func asks(s *decide.State, order *projections.Order, credential string) bool {

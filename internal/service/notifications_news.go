@@ -19,8 +19,8 @@ import (
 type News struct {
 	Sequence uint64
 	Items    []NewsItem
-	// Unsettling is set if it may have changed the standing of orders that it does not name.
-	Unsettling bool
+	// AffectsOthers is set if it may have changed the standing of orders that it does not name.
+	AffectsOthers bool
 }
 
 // NewsItem is one event. Just one of Order, Alarm and Policy is set.
@@ -36,12 +36,12 @@ type NewsItem struct {
 }
 
 // News yields the messages after a sequence as they arrive, until ctx ends.
-func (f *Feed) News(ctx context.Context, after uint64) iter.Seq2[News, error] {
+func (n *Notifications) News(ctx context.Context, after uint64) iter.Seq2[News, error] {
 	return func(yield func(News, error) bool) {
-		for message, err := range f.tenant.Log.Follow(ctx, after) {
+		for message, err := range n.tenant.Log.Follow(ctx, after) {
 			news := News{Sequence: message.Sequence}
 			if err == nil {
-				err = f.fill(ctx, &news, message)
+				err = n.fill(ctx, &news, message)
 			}
 			if ctx.Err() != nil || !yield(news, err) || err != nil {
 				return
@@ -50,30 +50,30 @@ func (f *Feed) News(ctx context.Context, after uint64) iter.Seq2[News, error] {
 	}
 }
 
-func (f *Feed) fill(ctx context.Context, news *News, message events.Message) error {
-	commit, err := f.tenant.commitOf(message)
+func (n *Notifications) fill(ctx context.Context, news *News, message events.Message) error {
+	commit, err := n.tenant.commitOf(message)
 	if errors.Is(err, events.ErrStray) {
-		alarm := client.Alarm{Kind: "stray", Count: 1, At: f.Ledger().Now(), Detail: fmt.Sprintf("Something else published message %d of the log, with no effect.", message.Sequence)}
+		alarm := client.Alarm{Kind: "stray", Count: 1, At: n.tenant.Ledger.Now(), Detail: fmt.Sprintf("Something else published message %d of the log, with no effect.", message.Sequence)}
 		news.Items = []NewsItem{{At: alarm.At, Alarm: &alarm}}
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	news.Unsettling = slices.ContainsFunc(commit.Events, unsettles)
-	news.Items, err = f.itemsOf(ctx, commit)
+	news.AffectsOthers = slices.ContainsFunc(commit.Events, affectsOthers)
+	news.Items, err = n.itemsOf(ctx, commit)
 	return err
 }
 
-func unsettles(event events.Event) bool {
+func affectsOthers(event events.Event) bool {
 	switch event.(type) {
-	case events.PolicySet, events.TokenRevoked:
+	case events.PolicySet, events.TokenIssued, events.TokenRevoked:
 		return true
 	}
 	return false
 }
 
-func (f *Feed) itemsOf(ctx context.Context, commit events.Commit) (items []NewsItem, err error) {
+func (n *Notifications) itemsOf(ctx context.Context, commit events.Commit) (items []NewsItem, err error) {
 	for i, event := range commit.Events {
 		item := NewsItem{Index: i, At: commit.Time}
 		switch e := event.(type) {
@@ -81,7 +81,7 @@ func (f *Feed) itemsOf(ctx context.Context, commit events.Commit) (items []NewsI
 			item.Policy, err = policy.Parse([]byte(e.Source))
 		case events.OrderEvent:
 			item.Order = e.OrderID()
-			item.Status, err = f.statusAfter(ctx, e, commit.Events[i+1:])
+			item.Status, err = n.statusAfter(ctx, e, commit.Events[i+1:])
 		case events.Undelivered: // it has only its alarm to tell
 		default:
 			continue
@@ -101,7 +101,7 @@ func (f *Feed) itemsOf(ctx context.Context, commit events.Commit) (items []NewsI
 }
 
 // statusAfter is the status that an event gave its order, or none if it left that alone.
-func (f *Feed) statusAfter(ctx context.Context, event events.OrderEvent, later []events.Event) (events.Status, error) {
+func (n *Notifications) statusAfter(ctx context.Context, event events.OrderEvent, later []events.Event) (events.Status, error) {
 	switch e := event.(type) {
 	case events.Proposed:
 		return events.StatusDraft, nil
@@ -126,7 +126,7 @@ func (f *Feed) statusAfter(ctx context.Context, event events.OrderEvent, later [
 		if releasesNext(e.Order, later) {
 			return events.StatusRevoked, nil
 		}
-		return f.revokedDraft(ctx, e.Order)
+		return n.revokedDraft(ctx, e.Order)
 	}
 	return "", nil
 }
@@ -140,8 +140,8 @@ func releasesNext(order string, later []events.Event) bool {
 }
 
 // revokedDraft tells a draft, which a revocation closes, from an order in flight, which it does not.
-func (f *Feed) revokedDraft(ctx context.Context, id string) (status events.Status, err error) {
-	_, err = f.Ledger().Read(ctx, func(s *decide.State) error {
+func (n *Notifications) revokedDraft(ctx context.Context, id string) (status events.Status, err error) {
+	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
 		if order := s.Order(id); order != nil && order.ReservedAt.IsZero() {
 			status = events.StatusRevoked
 		}

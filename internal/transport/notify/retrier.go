@@ -21,9 +21,9 @@ const (
 	alarmEvery = time.Hour
 )
 
-// trouble tries a channel's requests, and tells of those that keep failing.
-type trouble struct {
-	feed    *service.Feed
+// retrier tries a channel's requests, and tells of those that keep failing.
+type retrier struct {
+	source  *service.Notifications
 	log     *slog.Logger
 	channel string
 
@@ -33,7 +33,7 @@ type trouble struct {
 
 // deliver tries one message until it is taken, is refused, or has failed for a
 // day. It returns the failure in the last two cases, and err only when ctx ends.
-func (t *trouble) deliver(ctx context.Context, try func() error) (failed *failure, err error) {
+func (t *retrier) deliver(ctx context.Context, try func() error) (failed *failure, err error) {
 	err = retry(ctx, t.log, try, t.judge(ctx))
 	if failed, ok := errors.AsType[*failure](err); ok {
 		return failed, nil
@@ -42,7 +42,7 @@ func (t *trouble) deliver(ctx context.Context, try func() error) (failed *failur
 }
 
 // deliverOrDrop is deliver for a message that is not kept if it fails.
-func (t *trouble) deliverOrDrop(ctx context.Context, try func() error) (dropped bool, err error) {
+func (t *retrier) deliverOrDrop(ctx context.Context, try func() error) (dropped bool, err error) {
 	failed, err := t.deliver(ctx, try)
 	if failed != nil {
 		t.log.Error("a notification was given up", "error", failed)
@@ -51,14 +51,14 @@ func (t *trouble) deliverOrDrop(ctx context.Context, try func() error) (dropped 
 }
 
 // persist tries until it succeeds or ctx ends.
-func (t *trouble) persist(ctx context.Context, try func() error) {
+func (t *retrier) persist(ctx context.Context, try func() error) {
 	judge := t.judge(ctx)
 	_ = retry(ctx, t.log, try, func(f *failure) bool { judge(f); return false }) // fails only when ctx ends
 }
 
 // judge returns a function that takes each failure of one request, raises the
 // alarm when that is due, and says whether to stop trying.
-func (t *trouble) judge(ctx context.Context) func(*failure) bool {
+func (t *retrier) judge(ctx context.Context) func(*failure) bool {
 	began, refusals := time.Now(), 0
 	return func(f *failure) bool {
 		if f.refused {
@@ -71,14 +71,14 @@ func (t *trouble) judge(ctx context.Context) func(*failure) bool {
 	}
 }
 
-func (t *trouble) raise(ctx context.Context, f *failure) {
+func (t *retrier) raise(ctx context.Context, f *failure) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.raised.IsZero() && time.Since(t.raised) < alarmEvery {
 		return
 	}
 	t.log.Error("ALARM: a channel does not take its notifications", "error", f)
-	if err := t.feed.Undelivered(ctx, events.Undelivered{Channel: t.channel, Reason: f.text}); err == nil {
+	if err := t.source.Undelivered(ctx, events.Undelivered{Channel: t.channel, Reason: f.text}); err == nil {
 		t.raised = time.Now()
 	}
 }

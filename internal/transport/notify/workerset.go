@@ -25,11 +25,11 @@ func (s signal) wait(ctx context.Context) bool {
 	}
 }
 
-// crew is a goroutine for each key, and how to stop it.
-type crew[Key comparable] map[Key]func()
+// workerSet is a goroutine for each key, and how to stop it.
+type workerSet[Key comparable] map[Key]func()
 
 // keep stops the jobs that are no longer wanted, and then starts the new ones.
-func (c crew[Key]) keep(ctx context.Context, wanted []Key, job func(context.Context, Key)) {
+func (c workerSet[Key]) keep(ctx context.Context, wanted []Key, job func(context.Context, Key)) {
 	for key, stop := range c {
 		if !slices.Contains(wanted, key) {
 			stop()

@@ -1,0 +1,15 @@
+package service
+
+import (
+	"context"
+
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+)
+
+// The priorities of a request, as [ledger.Priority] describes them.
+const Ordinary, Reserved, Stopping = ledger.Ordinary, ledger.Reserved, ledger.Stopping
+
+// WithPriority marks all that is asked under a context. Requests with the same sender share their turns.
+func WithPriority(ctx context.Context, sender string, priority ledger.Priority) context.Context {
+	return ledger.WithSender(ctx, ledger.Sender{ID: sender, Priority: priority})
+}
