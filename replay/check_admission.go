@@ -35,15 +35,18 @@ func (a *audit) checkAuthority(order *projections.Order) error {
 	if err := cmp.Or(a.notRevoked(order), err); err != nil {
 		return err
 	}
-	switch {
-	case v.Effect == policy.Deny:
+	if v.Effect == policy.Deny {
 		return fmt.Errorf("the rule %s of policy %d denies it", v.Rule, a.Policy.Version)
-	case order.Basis == events.BasisUnknown:
-		return errors.New("its approval was imported, and no operator has approved it here")
-	case order.Basis == events.BasisAutomatic:
-		return a.checkAutomatic(order, v)
 	}
-	return a.checkOperators(order, v.Needs)
+	switch order.Basis {
+	case events.BasisOperator:
+		return a.checkOperators(order, v.Needs)
+	case events.BasisAutomatic:
+		return a.checkAutomatic(order, v)
+	case events.BasisUnknown:
+		return errors.New("its approval was imported, and no operator has approved it here")
+	}
+	return errors.New("no approval stands")
 }
 
 func (a *audit) notRevoked(order *projections.Order) error {

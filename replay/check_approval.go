@@ -37,6 +37,7 @@ func (a *audit) checkApprover(order *projections.Order, e events.Approved) error
 		return a.checkAutomaticApproval(order, e)
 	case events.BasisOperator:
 		return a.entitled(e)
+	case events.BasisUnknown: // only an import has it, and that names no approver
 	}
 	return fmt.Errorf("%q is not a basis", e.Basis)
 }

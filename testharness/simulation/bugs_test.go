@@ -42,15 +42,15 @@ var bugs = []bug{
 	},
 	{
 		name: "an approval outlives its credential", file: "internal/core/decide/approvers.go",
-		right: " || !r.Credential(a.Credential).Live()", wrong: "", violation: "no authority",
+		right: " && r.Credential(a.Credential).Live()", wrong: "", violation: "no authority",
 	},
 	{
 		name: "resuming wakes no order", file: "internal/core/decide/hold.go",
 		right: "return []string{HoldPaused}", wrong: "return nil", violation: "stuck",
 	},
 	{
-		name: "a rule reserves on a pin that is taken", file: "internal/core/decide/propose.go",
-		right: `pinTaken(s, &draft); taken != ""`, wrong: `pinTaken(s, &draft); false`, violation: "no authority: .* a pin that is taken",
+		name: "a rule reserves on a pin that is taken", file: "internal/core/decide/verdict.go",
+		right: ", pinTaken(s, draft))", wrong: ")", violation: "no authority: .* a pin that is taken",
 	},
 	{
 		name: "a worker acts after its lease has ended", file: "internal/core/decide/work.go",

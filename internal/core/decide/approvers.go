@@ -64,15 +64,23 @@ func (r *recheck) wanted(approvals []projections.Approval) string {
 	return cmp.Or(strings.Join(wants, " "), "It needs an operator's approval.")
 }
 
-// standing lists the approvals of the order's basis whose givers could still
-// give them, expired or not. An imported one is nobody's.
+// standing lists the approvals of the order's basis that stand, expired or not.
+// Nothing is reserved for a person's order, sent or claimed without enough of them.
 func (r *recheck) standing() []projections.Approval {
-	return without(r.order.Approvals, func(a projections.Approval) bool {
-		if a.Basis != r.order.Basis || a.Basis == events.BasisUnknown {
-			return true
-		}
-		return a.Basis == events.BasisOperator && (!slices.Contains(r.Policy.Limits.Operators, a.By) || !r.Credential(a.Credential).Live())
-	})
+	return without(r.order.Approvals, func(a projections.Approval) bool { return a.Basis != r.order.Basis || !r.stands(a) })
+}
+
+// stands says, for each basis, whether an approval's giver could still give it.
+// A basis that is not named here authorizes nothing.
+func (r *recheck) stands(a projections.Approval) bool {
+	switch a.Basis {
+	case events.BasisOperator:
+		return slices.Contains(r.Policy.Limits.Operators, a.By) && r.Credential(a.Credential).Live()
+	case events.BasisAutomatic:
+		return true // stillAutomatic puts it to today's rules
+	case events.BasisUnknown: // an imported approval is nobody's
+	}
+	return false
 }
 
 func unexpired(approvals []projections.Approval, at time.Time) []projections.Approval {

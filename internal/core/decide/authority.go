@@ -62,7 +62,7 @@ func (r *recheck) stillPrepares() string {
 }
 
 func (r *recheck) pinFree() string {
-	taken := pinTaken(r.State, r.order.Proposed)
+	taken := r.explain(pinTaken(r.State, r.order.Proposed)...)
 	if taken != "" && r.ConfirmedAt(r.order.Pin) != nil {
 		return taken + r.otherwise()
 	}
@@ -71,17 +71,17 @@ func (r *recheck) pinFree() string {
 
 // pinTaken lets only one order act on one version of a record, even where the
 // receiver cannot check versions itself. It names the order that stands in the way.
-func pinTaken(s *State, p *events.Proposed) string {
+func pinTaken(s *State, p *events.Proposed) []Reason {
 	if p.Pin == (events.Pin{}) {
-		return ""
+		return nil
 	}
 	if done := s.ConfirmedAt(p.Pin); done != nil && done.ID != p.Order {
-		return fmt.Sprintf("Order %s has already acted on this version of its record. Once the record is updated, the agent can propose again.", done.ID)
+		return []Reason{{Kind: PinUsed, Other: done}}
 	}
 	if other := s.LastAdmitted(p.Pin); other != nil && other.ID != p.Order && other.Status.InFlight() {
-		return fmt.Sprintf("Order %s pins the same record and is %s. Wait for its outcome.", other.ID, other.Status)
+		return []Reason{{Kind: PinInFlight, Other: other}}
 	}
-	return ""
+	return nil
 }
 
 func (r *recheck) notDenied() string {
@@ -103,8 +103,8 @@ func (r *recheck) stillAutomatic() string {
 		return ""
 	}
 	r.verdict = new(r.earnedNow())
-	if why := whyNotAutomatic(r.State, *r.verdict, r.order.Amount); why != "" {
-		return "It was approved automatically, and would not be today. " + why + " Approve it if it should still go." + r.otherwise()
+	if why := whyNotAutomatic(r.State, *r.verdict, r.order.Amount); len(why) > 0 {
+		return "It was approved automatically, and would not be today. " + r.explain(why...) + " Approve it if it should still go." + r.otherwise()
 	}
 	return ""
 }
@@ -126,7 +126,9 @@ func (r *recheck) approvalCurrent() string {
 
 func (r *recheck) withinLimits() string { return overspent(r.State, r.order) }
 
-func (r *recheck) wouldFit() string { return wouldOverspend(r.State, r.order.Proposed, nil) }
+func (r *recheck) wouldFit() string {
+	return r.explain(wouldOverspend(r.State, r.order.Proposed, nil)...)
+}
 
 func (r *recheck) notPaused() string {
 	if r.Paused {

@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,29 +11,28 @@ import (
 // mayDuplicate finds an order that new work must not get round: one whose fate
 // is uncertain, that a person refused, or that did the same thing lately. It
 // returns that order's id and the reason for asking a person.
-func mayDuplicate(s *State, draft *events.Proposed, intent Intent, window time.Duration, replaced []*projections.Order) (id, why string) {
+func mayDuplicate(s *State, draft *events.Proposed, intent Intent, window time.Duration, replaced []*projections.Order) (id string, why []Reason) {
 	for _, same := range intent.forms(draft) {
 		if uncertain := s.Uncertain(same); len(uncertain) > 0 {
-			return uncertain[0].ID, fmt.Sprintf("This agent's order %s asked for the same, and may already have been sent.", uncertain[0].ID)
+			return uncertain[0].ID, []Reason{{Kind: SameMayHaveBeenSent, Other: uncertain[0]}}
 		}
 		if earlier := s.LastOverruled(same); earlier != nil && draft.Editor == "" && s.Now.Before(earlier.ClosedAt.Add(s.Rules.QuestionTTL)) {
-			verb := "declined"
 			if earlier.SupersededBy != "" {
-				verb = "edited"
+				return earlier.ID, []Reason{{Kind: SameWasEdited, Other: earlier}}
 			}
-			return earlier.ID, fmt.Sprintf("This agent's order %s asked for the same, and %s %s it.", earlier.ID, earlier.DecidedBy, verb)
+			return earlier.ID, []Reason{{Kind: SameWasDeclined, Other: earlier}}
 		}
 	}
 	if window == 0 {
-		return "", ""
+		return "", nil
 	}
 	if confirmed := s.LastConfirmed(draft); confirmed != nil && s.Now.Before(confirmed.ClosedAt.Add(window)) {
-		return confirmed.ID, fmt.Sprintf("Order %s, for the same tool and key, was confirmed at %s.", confirmed.ID, confirmed.ClosedAt.Format(time.RFC3339))
+		return confirmed.ID, []Reason{{Kind: KeyConfirmed, Other: confirmed}}
 	}
 	for _, open := range s.OpenAbout(draft) {
 		if !slices.Contains(replaced, open) {
-			return open.ID, fmt.Sprintf("Order %s, for the same tool and key, is still open.", open.ID)
+			return open.ID, []Reason{{Kind: KeyOpen, Other: open}}
 		}
 	}
-	return "", ""
+	return "", nil
 }

@@ -67,32 +67,31 @@ func (r *recheck) earnedNow() policy.Verdict {
 	return verdict
 }
 
-// applyEarned holds a draft against its agent's record, and notes that in the draft.
-// If an earned rule would approve it, it may still give a reason to ask.
-func applyEarned(s *State, draft *events.Proposed, verdict policy.Verdict, intent Intent, replaced []*projections.Order) policy.Verdict {
+// applyEarned holds a draft against its agent's record, and notes that in the
+// draft. The terms are nil unless an earned rule bears on it.
+func applyEarned(s *State, draft *events.Proposed, verdict policy.Verdict, replaced []*projections.Order) (_ policy.Verdict, terms *policy.Earned, record state.Trust) {
 	if len(verdict.Earnable) == 0 || draft.Editor != "" {
-		return verdict
+		return verdict, nil, record
 	}
-	record := trustOnceReplaced(s, draft, replaced)
-	verdict, terms := earn(s, verdict, record, draft.Amount)
-	if terms == nil {
-		return verdict
+	record = trustOnceReplaced(s, draft, replaced)
+	if verdict, terms = earn(s, verdict, record, draft.Amount); terms != nil {
+		draft.Earned.Rule = terms.Rule
+		draft.Earned.Wrong, draft.Earned.Trials = record.Last(terms.Window)
 	}
-	draft.Earned.Rule = terms.Rule
-	draft.Earned.Wrong, draft.Earned.Trials = record.Last(terms.Window)
-	if draft.Why != "" || whyNotAutomatic(s, verdict, draft.Amount) != "" || wouldOverspend(s, draft, replaced) != "" {
-		return verdict
-	}
+	return verdict, terms, record
+}
+
+// drawSpotCheck may still give a reason to ask about a draft that an earned rule would approve.
+func drawSpotCheck(s *State, draft *events.Proposed, terms *policy.Earned, record state.Trust, intent Intent, replaced []*projections.Order) []Reason {
 	if check := AwaitedSpotCheck(s, record); check != nil && !slices.Contains(replaced, check) {
-		draft.Why = fmt.Sprintf("The rule %s approves nothing new until a person has answered its spot check, order %s.", terms.Rule, check.ID)
-		return verdict
+		return []Reason{{Kind: SpotCheckUnanswered, Rule: terms.Rule, Other: check}}
 	}
 	draft.Earned.Draw = record.Draws + 1
 	owed := record.SpotCheck != "" || unanswered(newestOf(intent.forms(draft), s.LastSpotCheck), record)
 	if draft.Earned.SpotCheck = owed || intent.Draw == nil || intent.Draw(draft.Earned.Draw, terms.SpotCheck); draft.Earned.SpotCheck {
-		draft.Why = fmt.Sprintf("It is a spot check: the rule %s would have approved it, and approves nothing new until a person has answered.", terms.Rule)
+		return []Reason{{Kind: SpotCheck, Rule: terms.Rule}}
 	}
-	return verdict
+	return nil
 }
 
 // unanswered reports whether an earlier spot check of the same intent went

@@ -181,7 +181,8 @@ func (run *importing) draft(e *ImportEntry, amount events.Amount, replaces *proj
 	draft.Description, draft.QuestionExpiresAt = proposal.description, s.Now
 	draft.Ruling = proposal.verdict.Ruling
 	draft.Ruling.Policy = s.Policy.Version
-	draft.Earlier, draft.Why = mayDuplicate(s, &draft, e.Intent, proposal.AskIfRepeated, nil)
+	earlier, repeats := mayDuplicate(s, &draft, e.Intent, proposal.AskIfRepeated, nil)
+	draft.Earlier, draft.Why = earlier, s.explain(repeats...)
 	return draft, displacesNothing(s, &draft, replaces)
 }
 

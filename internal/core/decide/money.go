@@ -39,19 +39,18 @@ func passedLimit(s *State, p *events.Proposed, more events.Amount) (limit, bool)
 }
 
 // wouldOverspend says which limit reserving a draft would pass, once the
-// orders that it replaces are released. It is empty when the draft fits.
-func wouldOverspend(s *State, draft *events.Proposed, replaced []*projections.Order) string {
+// orders that it replaces are released. It gives no reason when the draft fits.
+func wouldOverspend(s *State, draft *events.Proposed, replaced []*projections.Order) []Reason {
 	more := draft.Amount
 	for _, old := range replaced { // these have its agent, work and tool, and so its budgets
 		if old.Status.Reserves() {
 			more -= old.Amount
 		}
 	}
-	l, passed := passedLimit(s, draft, more)
-	if !passed {
-		return ""
+	if l, passed := passedLimit(s, draft, more); passed {
+		return []Reason{{Kind: OverLimit, Amount: draft.Amount, limit: l}}
 	}
-	return fmt.Sprintf("%s %s would take %s to %s, past %s", s.money(draft.Amount), draft.Currency, l.whose(), s.money(l.used), l.explain(s))
+	return nil
 }
 
 // overspent says which limit is passed with an order's reservation counted.

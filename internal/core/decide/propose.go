@@ -2,11 +2,8 @@ package decide
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
@@ -89,21 +86,13 @@ func makeOrder(s *State, draft events.Proposed, intent Intent, proposal *prepara
 	}
 	draft.Description = proposal.description
 	draft.QuestionExpiresAt = s.Now.Add(s.Rules.QuestionTTL)
-	draft.Earlier, draft.Why = mayDuplicate(s, &draft, intent, proposal.AskIfRepeated, replaced)
-	if draft.Editor != "" {
-		draft.Why = strings.TrimSpace(draft.Editor + " edited it, and an edit needs an approval of its own. " + draft.Why)
-	}
-	if taken := pinTaken(s, &draft); taken != "" {
-		draft.Why = strings.TrimSpace(draft.Why + " " + taken)
-	}
-	askAfterRestore(s, &draft, replaced)
 	var list []events.Event
 	for _, old := range replaced {
 		list = append(list, supersede(old, draft)...)
 	}
 	s.remember(&draft, proposal.judgement)
-	verdict := applyEarned(s, &draft, proposal.verdict, intent, replaced)
-	return draft.Order, append(list, decideNewOrder(s, draft, verdict, replaced)...), nil
+	verdict := decideNewOrder(s, &draft, intent, proposal, replaced)
+	return draft.Order, append(list, verdict.record(s, draft)...), nil
 }
 
 // roomInMemory bounds an agent's open orders by their size, since all are held
@@ -166,40 +155,4 @@ func supersede(old *projections.Order, draft events.Proposed) []events.Event {
 		reason = draft.Editor + " edited it. Order " + draft.Order + " takes its place."
 	}
 	return append(revoke(old, draft.Editor, reason), events.Superseded{Order: old.ID, Replacement: draft.Order})
-}
-
-// decideNewOrder makes the order and takes the policy's one chance to decide it, unless
-// the draft already has a reason to ask.
-func decideNewOrder(s *State, draft events.Proposed, verdict policy.Verdict, replaced []*projections.Order) []events.Event {
-	draft.Ruling = verdict.Ruling
-	draft.Ruling.Policy = s.Policy.Version
-	if verdict.Effect == policy.Deny {
-		return []events.Event{draft, events.Declined{Order: draft.Order, Rule: verdict.Rule, Reason: denial(verdict)}}
-	}
-	draft.Why = strings.TrimSpace(draft.Why + " " + cmp.Or(whyNotAutomatic(s, verdict, draft.Amount), wouldOverspend(s, &draft, replaced)))
-	if draft.Why != "" {
-		return one(draft)
-	}
-	return []events.Event{
-		draft,
-		events.Approved{Order: draft.Order, Digest: draft.Digest, Basis: events.BasisAutomatic, Policy: s.Policy.Version, ExpiresAt: s.Now.Add(s.Rules.ApprovalTTL), Restores: s.Restores.Count},
-		events.Reserved{Order: draft.Order, Amount: draft.Amount},
-	}
-}
-
-func denial(verdict policy.Verdict) string {
-	return cmp.Or(verdict.Message, fmt.Sprintf("The rule %s denies it.", verdict.Rule))
-}
-
-// whyNotAutomatic is empty when today's rules and limit approve an amount.
-func whyNotAutomatic(s *State, verdict policy.Verdict, amount events.Amount) string {
-	switch limit := s.Policy.Limits.AutomaticLimit; {
-	case verdict.Rule == "":
-		return cmp.Or(verdict.Message, "No rule allows it.")
-	case verdict.Effect != policy.Allow:
-		return cmp.Or(verdict.Message, fmt.Sprintf("The rule %s asks for a person.", verdict.Rule))
-	case amount > limit:
-		return fmt.Sprintf("%s is over the automatic limit of %s.", s.money(amount), s.money(limit))
-	}
-	return ""
 }

@@ -77,11 +77,12 @@ func (r *recheck) approvedSinceRestore() string {
 
 // askAfterRestore makes a draft wait for a person. It does so after the account
 // is reconciled too, or a repeat at a new price would get round the hold.
-func askAfterRestore(s *State, draft *events.Proposed, replaced []*projections.Order) {
+func askAfterRestore(s *State, draft *events.Proposed, replaced []*projections.Order) []Reason {
 	draft.Restored = s.Restores.Unreconciled || slices.ContainsFunc(replaced, func(old *projections.Order) bool { return MayHaveBeenSent(s, old) })
 	if draft.Restored {
-		draft.Why = joinSentences(RestoreWarning, draft.Why)
+		return []Reason{{Kind: AfterRestore}}
 	}
+	return nil
 }
 
 // WhyAsked is why a draft waits for a person, with the warning of a restore that came after it was made.
@@ -90,13 +91,6 @@ func WhyAsked(order *projections.Order, mayHaveBeenSent bool) string {
 		return joinSentences(RestoreWarning, order.Why)
 	}
 	return order.Why
-}
-
-func joinSentences(first, second string) string {
-	if second == "" {
-		return first
-	}
-	return first + " " + second
 }
 
 // writtenBeforeRestore allows for a chat that dates its messages in whole seconds.

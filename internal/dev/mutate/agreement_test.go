@@ -8,7 +8,7 @@ func init() {
 		{"format: one move", format, "event.(FormatMoved); moves", "event.(FormatMoved); moves && false"},
 		{"format: later events", format, "if !known {", "if !known && false {"},
 	}}, group{suite{"internal/core/decide", "TestScripts"}, []mutant{
-		{"agreement: a rule and a taken pin", "internal/core/decide/propose.go", `pinTaken(s, &draft); taken != ""`, "pinTaken(s, &draft); false"},
+		{"agreement: a rule and a taken pin", "internal/core/decide/verdict.go", ", pinTaken(s, draft))", ")"},
 		{"agreement: the generation that proposes", "internal/core/decide/propose.go", "intent.Work, intent.Generation)\n\treturn", "intent.Work, 0)\n\treturn"},
 		{"agreement: the generation that claims", "internal/core/decide/claim.go", "callerIn(order.Work, c.CallerWork, c.Generation)", "callerIn(order.Work, c.CallerWork, 0)"},
 		{"agreement: an admin's own token goes last", "internal/core/decide/tokens.go", "own >= 0", "false"},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
@@ -22,8 +23,8 @@ const (
 	automatic  = "automatic"
 )
 
-// verdict is what first became of an intent, under one policy.
-type verdict struct {
+// finding is what first became of an intent, under one policy.
+type finding struct {
 	outcome, approvers, why string
 	amount                  events.Amount
 	// failures are the conditions that could not be evaluated.
@@ -47,25 +48,29 @@ func (l Log) WhatIf(candidate *policy.Policy, proposed Period) (WhatIf, error) {
 		real:     &decide.State{Account: state.NewAccount("")},
 		supposed: &decide.State{Account: state.NewAccount(""), Rules: candidate, MaxOpen: math.MaxInt},
 	}
-	end, err := l.eachEvent(func(header events.Header, event events.Event) error {
-		r.real.Now, r.supposed.Now = header.Time, header.Time
-		if err := fold(r.real, event); err != nil {
-			return err
-		}
-		if p, ok := event.(events.Proposed); ok && proposed.holds(header.Time) {
-			if err := r.retry(p); err != nil {
-				return err
-			}
-		}
-		if set, ok := event.(events.PolicySet); ok {
-			event = events.PolicySet{Version: set.Version, Source: candidate.Source, Limits: candidate.Limits}
-		}
-		return fold(r.supposed, event)
-	})
+	end, err := l.walk(0, func(commit events.Commit) error { return r.follow(commit, proposed.holds(commit.Time)) })
 	if err != nil {
 		return WhatIf{}, err
 	}
 	return r.finish(end.Sequence), nil
+}
+
+// follow folds a commit, and if it is wanted tries each of its proposals again.
+func (r *retrial) follow(commit events.Commit, wanted bool) error {
+	r.real.Now, r.supposed.Now = commit.Time, commit.Time
+	for i, event := range commit.Events {
+		err := fold(r.real, event)
+		if p, ok := event.(events.Proposed); ok && wanted && err == nil {
+			err = r.retry(p, decide.VerdictIn(p, commit.Events[i+1:]))
+		}
+		if set, ok := event.(events.PolicySet); ok {
+			event = events.PolicySet{Version: set.Version, Source: r.supposed.Rules.Source, Limits: r.supposed.Rules.Limits}
+		}
+		if err = cmp.Or(err, fold(r.supposed, event)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func fold(s *decide.State, event events.Event) error {
@@ -75,7 +80,7 @@ func fold(s *decide.State, event events.Event) error {
 	return err
 }
 
-func (r *retrial) retry(p events.Proposed) error {
+func (r *retrial) retry(p events.Proposed, was decide.Verdict) error {
 	if currency := r.supposed.Rules.Limits.Currency; p.Amount > 0 && p.Currency != currency {
 		return fmt.Errorf("the policy is in %s, and the log has orders in %s; set its currency to %[2]s", currency, p.Currency)
 	}
@@ -92,19 +97,19 @@ func (r *retrial) retry(p events.Proposed) error {
 			r.private++
 			return nil
 		}
-		would, err = verdict{outcome: refused, why: reason.Detail, amount: p.Amount}, nil
+		would, err = finding{outcome: refused, why: reason.Detail, amount: p.Amount}, nil
 	}
 	if len(would.failures) > 0 {
 		r.failed, r.failure = r.failed+1, cmp.Or(r.failure, would.failures[0])
 	}
 	if err == nil {
-		r.report.add(p, r.real.Now, verdictOn(r.real, p), would, r.supposed.Rules.Limits.Currency)
+		r.report.add(p, r.real.Now, findingOn(r.real, p, was), would, r.supposed.Rules.Limits.Currency)
 	}
 	return err
 }
 
 // suppose proposes the intent again by the ledger's own rules, and takes it all back.
-func (r *retrial) suppose(p events.Proposed) (verdict, error) {
+func (r *retrial) suppose(p events.Proposed) (finding, error) {
 	s := r.supposed
 	defer s.Undo(s.Mark())
 	// An operator's edit needs neither the agent's credential nor its lease.
@@ -113,19 +118,21 @@ func (r *retrial) suppose(p events.Proposed) (verdict, error) {
 	lease := events.WorkLeased{Agent: p.Agent, Work: p.Work, Generation: work.Generation, ExpiresAt: s.Now.AddDate(0, 0, 1)}
 	intent, err := intentOf(s.Rules, p, decide.Intent{Work: p.Work, Call: "what-if-" + p.Order, Generation: work.Generation})
 	if err = cmp.Or(err, s.Apply(s.Now, agent, lease)); err != nil {
-		return verdict{}, err
+		return finding{}, err
 	}
 	intent.Draw = decide.Supposing(p.Earned.SpotCheck)
 	id, list, err := decide.Propose(s, decide.Actor(agent.ID), intent)
 	if err = cmp.Or(err, s.Apply(s.Now, list...)); err != nil {
-		return verdict{}, err
+		return finding{}, err
 	}
 	again := *s.Order(id).Proposed
+	at := slices.IndexFunc(list, func(e events.Event) bool { return e.Type() == again.Type() })
+	verdict := decide.VerdictIn(again, list[at+1:])
 	// Nothing approves an edit by itself, and a private repeat is known only by a keyed hash.
-	if again.Why == "" && (p.Editor != "" || p.IntentHash != "" && p.Earlier != "") {
-		again.Why = p.Why
+	if verdict.Basis != "" && (p.Editor != "" || p.IntentHash != "" && p.Earlier != "") {
+		verdict, again.Why = decide.Verdict{}, p.Why
 	}
-	would := verdictOn(s, again)
+	would := findingOn(s, again, verdict)
 	would.failures = again.Ruling.Errors
 	return would, nil
 }
@@ -139,15 +146,15 @@ func intentOf(rules *policy.Policy, p events.Proposed, intent decide.Intent) (_ 
 	return intent, err
 }
 
-func verdictOn(s *decide.State, p events.Proposed) verdict {
+func findingOn(s *decide.State, p events.Proposed, verdict decide.Verdict) finding {
 	switch {
-	case p.Ruling.Effect == policy.Deny:
-		return verdict{outcome: denied, why: "The rule " + p.Ruling.Rule + " denies it.", amount: p.Amount}
-	case p.Why == "":
-		return verdict{outcome: automatic, why: "The rule " + p.Ruling.Rule + " allows it.", amount: p.Amount}
+	case verdict.Denial != nil:
+		return finding{outcome: denied, why: "The rule " + p.Ruling.Rule + " denies it.", amount: p.Amount}
+	case verdict.Basis != "":
+		return finding{outcome: automatic, why: "The rule " + p.Ruling.Rule + " allows it.", amount: p.Amount}
 	}
 	if hold := decide.HoldOf(s, s.Order(p.Order)); hold.Code == decide.HoldOverBudget {
-		return verdict{outcome: overBudget, approvers: needs(p.Ruling), why: hold.Detail, amount: p.Amount}
+		return finding{outcome: overBudget, approvers: needs(p.Ruling), why: hold.Detail, amount: p.Amount}
 	}
-	return verdict{outcome: asked, approvers: needs(p.Ruling), why: p.Why, amount: p.Amount}
+	return finding{outcome: asked, approvers: needs(p.Ruling), why: p.Why, amount: p.Amount}
 }

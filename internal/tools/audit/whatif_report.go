@@ -45,7 +45,7 @@ type Total struct {
 	Spent     string `json:"spent"`
 }
 
-func (w *WhatIf) add(p events.Proposed, at time.Time, was, would verdict, currency events.Currency) {
+func (w *WhatIf) add(p events.Proposed, at time.Time, was, would finding, currency events.Currency) {
 	w.Proposals++
 	if was.outcome == would.outcome && was.approvers == would.approvers && was.amount == would.amount {
 		return
