@@ -56,9 +56,10 @@ linters:
           files: ["${config-path}/client/**", "!$test"]
           allow:
             - github.com/countersign-ledger/countersign/events$
+            - github.com/countersign-ledger/countersign/internal/text/retryafter$
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, client imports only events
+              desc: of this module, client imports only events and retryafter
         replay:
           list-mode: lax
           files: ["${config-path}/replay/**", "!$test"]

@@ -4,17 +4,19 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"math/rand/v2"
 	"net"
 	"net/http"
-	"strconv"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/countersign-ledger/countersign/internal/text/retryafter"
 )
 
 const (
 	defaultRetries = 3
-	firstBackoff   = 100 * time.Millisecond // so that a server which is down is reported within a second
-	maxBackoff     = 2 * time.Second
+	firstBackoff   = 75 * time.Millisecond // so that a server which is down is reported within a second
+	maxBackoff     = 1500 * time.Millisecond
 	retryWindow    = 15 * time.Second // no retry starts later, so a hung server costs one timeout
 )
 
@@ -48,20 +50,11 @@ func lost(err error) error {
 func busy(response *http.Response, err error) error {
 	switch response.StatusCode {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return passingError{err, retryAfter(response.Header.Get("Retry-After"))}
+		return passingError{err, retryafter.Of(response.Header)}
 	}
 	return err
 }
 
-func retryAfter(value string) time.Duration {
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return max(time.Until(date), 0)
-	}
-	return 0
-}
 
 // retry calls try until it succeeds, fails for good, or may not be repeated.
 // A later "nothing was changed" never hides that an earlier try may have landed.
@@ -71,6 +64,7 @@ func (c *Client) retry(ctx context.Context, r request, try func() error) error {
 		r.persistUntil = deadline // nobody else knows the outcome
 	}
 	var worst error
+	pauses := newPauses()
 	for failures := 0; ; failures++ {
 		err := try()
 		passing, ok := errors.AsType[passingError](err)
@@ -83,7 +77,7 @@ func (c *Client) retry(ctx context.Context, r request, try func() error) error {
 		if r.method != http.MethodGet && !r.repeatable || c.retries == 0 {
 			return worst
 		}
-		delay := passing.after + backoff(failures)
+		delay := passing.after + pauses.NextBackOff()
 		if time.Now().Before(r.persistUntil) {
 			delay = min(delay, time.Until(r.persistUntil))
 		} else if ctx.Err() == nil && (failures >= c.retries || time.Now().Add(delay).After(last)) {
@@ -114,10 +108,10 @@ func mayHaveLanded(err error) bool {
 	return errors.Is(err, ErrCommitUnknown) || !errors.As(err, new(*Problem))
 }
 
-// backoff doubles with each failure, and is jittered so that callers part.
-func backoff(failures int) time.Duration {
-	most := min(firstBackoff<<min(failures, 10), maxBackoff)
-	return most/2 + rand.N(most/2)
+
+// newPauses doubles with each failure, and is jittered so that callers part.
+func newPauses() backoff.ExponentialBackOff {
+	return backoff.ExponentialBackOff{InitialInterval: firstBackoff, MaxInterval: maxBackoff, Multiplier: 2, RandomizationFactor: 1. / 3}
 }
 
 // pause reports whether a time passed before the context ended.
