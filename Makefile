@@ -18,7 +18,9 @@ AXE := bin/axe-core-$(AXE_VERSION)/node_modules/axe-core/axe.min.js
 build:
 	$(GO) build -o bin/ $(addprefix ./cmd/,$(COMMANDS))
 
-demo: build
+# The demo is its own supplier, so the other programs are not linked.
+demo:
+	$(GO) build -o bin/ ./cmd/countersign
 	bin/countersign demo --auto
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
