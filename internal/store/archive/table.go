@@ -17,6 +17,12 @@ type slot struct {
 
 // table maps hashes to places. It holds no pointer for the collector to follow,
 // and takes 8 bytes a slot. Keys that share a hash each have their own slot.
+//
+// It is kept because whole orders are slower with bbolt, whose tree rewrites a
+// page for nearly every random key. To look up and store an order's three keys
+// takes 1 µs of processor time here at any size. With bbolt, committed once a
+// snapshot, it takes 11 µs at 100,000 orders and 32 µs at 500,000, on a machine
+// where all of an order takes about 150 µs.
 type table [1 << shardBits]shard
 
 type shard struct {

@@ -2,6 +2,10 @@
 // several times sooner than the JSON library and byte for byte as it would with
 // [json.Deterministic]. It knows only strings, integers, times, lists and
 // structs. Anything else, and any value that may be in error, goes to the library.
+//
+// It is kept because whole orders are slower without it. In profiles of
+// `countersign bench --modes process --callers 256`, writing this JSON takes 10%
+// of the processor time, and 19% with the library alone: a tenth more an order.
 package quickjson
 
 import (

@@ -1,6 +1,7 @@
 // Package nogc holds the garbage collector off for a program's first moments,
 // since collecting what its packages allocate as they initialise would be a
-// third of the hook's time. It is a package by itself so that it comes first.
+// fifth of the processor time that the hook takes to start. It is a package by
+// itself so that it comes first.
 package nogc
 
 import (
