@@ -55,7 +55,6 @@ func busy(response *http.Response, err error) error {
 	return err
 }
 
-
 // retry calls try until it succeeds, fails for good, or may not be repeated.
 // A later "nothing was changed" never hides that an earlier try may have landed.
 func (c *Client) retry(ctx context.Context, r request, try func() error) error {
@@ -107,7 +106,6 @@ func mayHaveLanded(err error) bool {
 	}
 	return errors.Is(err, ErrCommitUnknown) || !errors.As(err, new(*Problem))
 }
-
 
 // newPauses doubles with each failure, and is jittered so that callers part.
 func newPauses() backoff.ExponentialBackOff {
