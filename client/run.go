@@ -31,7 +31,7 @@ type Permit struct {
 }
 
 // Report says what came of the call, and fills in outcome.Attempt. Without a
-// report, the order becomes UNKNOWN when its lease ends.
+// report, the order becomes UNKNOWN at its deadline.
 func (p *Permit) Report(ctx context.Context, outcome OutcomeRequest) (Order, error) {
 	outcome.Attempt = p.Attempt
 	order, err := p.client.Report(ctx, p.Order.ID, outcome)

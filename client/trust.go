@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Trust is an agent's record for a tool, and what it has earned under one rule.
+// Trust is an agent's track record for a tool, and what it has earned under one rule.
 type Trust struct {
 	Agent  string `json:"agent"`
 	Tool   string `json:"tool"`
@@ -46,7 +46,7 @@ type Earning struct {
 	SpotCheck bool   `json:"spot_check,omitzero" doc:"The rule would have approved the order, and a person was asked all the same."`
 }
 
-// Trust lists each agent's record for each tool.
+// Trust lists each agent's track record for each tool.
 func (c *Client) Trust(ctx context.Context) (TrustList, error) {
 	return call[TrustList](ctx, c, request{method: http.MethodGet, path: []string{"trust"}})
 }
@@ -56,7 +56,7 @@ func (c *Client) ResetTrust(ctx context.Context, record TrustResetRequest) (Trus
 	return call[TrustList](ctx, c, request{method: http.MethodPost, path: []string{"trust", "reset"}, body: record})
 }
 
-// Flag counts an order as wrong in its agent's record. It does not revoke it.
+// Flag counts an order as wrong in its agent's track record. It does not revoke it.
 func (c *Client) Flag(ctx context.Context, id string, reason ReasonRequest) (Order, error) {
 	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "flag"}, body: reason})
 }

@@ -14,14 +14,14 @@ type Earning struct {
 }
 
 // Flagged is an operator's word that an order was wrong. It counts against the
-// agent's record, and leaves the order's status and money alone.
+// agent's track record, and leaves the order's status and money alone.
 type Flagged struct {
 	Order  string `json:"order"`
 	By     string `json:"by"`
 	Reason string `json:"reason,omitzero"`
 }
 
-// TrustReset empties an agent's record for a tool, and ends its spot check.
+// TrustReset empties an agent's track record for a tool, and ends its spot check.
 type TrustReset struct {
 	Agent string `json:"agent"`
 	Tool  string `json:"tool"`

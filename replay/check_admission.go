@@ -79,7 +79,7 @@ func (a *audit) checkSend(order *projections.Order, e events.Admitted) error {
 	timing, _ := a.rules.Timing(order.Target.Destination) // one that is gone has made the order stale
 	switch keysEnd := a.keysEnd(order, timing); {
 	case e.LeaseEndsAt.Sub(e.SendBy) < timing.Timeout:
-		return fmt.Errorf("its lease would end before a send with a timeout of %s", timing.Timeout)
+		return fmt.Errorf("its deadline would come before the end of a send with a timeout of %s", timing.Timeout)
 	case order.Final:
 		return errors.New("it sends again after an answer that was final")
 	case order.Attempts > 0 && keysEnd.IsZero():

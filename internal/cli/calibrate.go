@@ -148,7 +148,7 @@ func calibrateThresholdCommand() *cobra.Command {
 func breakEvenText(point calibrate.BreakEven) text {
 	switch {
 	case point.CleanTrials == nil:
-		return line("Ask every time: asking costs so little that no record could show approving to be cheaper.")
+		return line("Ask every time: asking costs so little that no number of trials could show approving to be cheaper.")
 	case point.Threshold == 0:
 		return line("Asking costs at least as much as an error, so it saves nothing at any confidence.")
 	}

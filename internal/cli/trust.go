@@ -11,17 +11,17 @@ import (
 
 func flagCommand() *cobra.Command {
 	return withReason(&cobra.Command{
-		Use: "flag ID", Short: "Count an order as wrong in its agent's record",
-		Long: `Count an order as wrong in its agent's record, even one that was approved
+		Use: "flag ID", Short: "Count an order as wrong in its agent's track record",
+		Long: `Count an order as wrong in its agent's track record, even one that was approved
 automatically or long ago. The order itself goes on: to stop it, revoke it.`,
 	}, (*client.Client).Flag)
 }
 
 func trustCommand() *cobra.Command {
-	command := calling(&cobra.Command{Use: "trust", Short: "Show each agent's record, and what it has earned", Args: takes()},
+	command := calling(&cobra.Command{Use: "trust", Short: "Show each agent's track record, and what it has earned", Args: takes()},
 		func(s *session, _ []string) error { return s.printTrust(s.api.Trust(s.ctx)) })
 	command.Example = "  countersign trust\n  countersign trust reset buyer order_stock"
-	reset := &cobra.Command{Use: "reset AGENT TOOL", Short: "Start a record afresh, as when the model changes", Args: takes("AGENT", "TOOL")}
+	reset := &cobra.Command{Use: "reset AGENT TOOL", Short: "Start a track record afresh, as when the model changes", Args: takes("AGENT", "TOOL")}
 	command.AddCommand(calling(reset, func(s *session, args []string) error {
 		return s.printTrust(s.api.ResetTrust(s.ctx, client.TrustResetRequest{Agent: args[0], Tool: args[1]}))
 	}))
@@ -33,7 +33,7 @@ func (s *session) printTrust(list client.TrustList, err error) error {
 		return err
 	}
 	if len(list.Records) == 0 {
-		return s.print(list, line("No records yet. One starts when a person approves or declines an agent's order."))
+		return s.print(list, line("No track records yet. One starts when a person approves or declines an agent's order."))
 	}
 	rows := [][]string{{"AGENT", "TOOL", "JUDGED", "WRONG", "ERROR BOUND", "RULE", "EARNED", "NEXT", "SPOT CHECK"}}
 	for _, t := range list.Records {
@@ -70,7 +70,7 @@ func spotCheck(t client.Trust) string {
 
 func (f *fields) addRecord(order client.Order) {
 	if e := order.Earned; e != nil {
-		f.add("Agent's record", fmt.Sprintf("%d wrong of %d judged, for the rule %s", e.Wrong, e.Trials, e.Rule))
+		f.add("Track record", fmt.Sprintf("%d wrong of %d judged, for the rule %s", e.Wrong, e.Trials, e.Rule))
 	}
 	f.add("Flagged by", order.FlaggedBy)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
-// Flag counts an order as wrong in its agent's record.
+// Flag counts an order as wrong in its agent's track record.
 func (c *Caller) Flag(ctx context.Context, id string, request client.ReasonRequest) (client.Order, error) {
 	return c.change(ctx, id, c.withdraws(command(c, decide.Flag, decide.Objection{Order: id, Reason: request.Reason})))
 }

@@ -33,7 +33,7 @@ func (h *Hook) before(ctx context.Context, in input, patientUntil time.Time, onW
 	if err = h.handOver(in, asked, permit); err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), unwindTime)
 		defer cancel()
-		// If this fails too, the order becomes UNKNOWN when its lease ends.
+		// If this fails too, the order becomes UNKNOWN at its deadline.
 		_, _ = permit.Report(ctx, client.OutcomeRequest{Status: events.StatusRejected})
 	}
 	return err

@@ -13,7 +13,7 @@ const (
 	// SendWindow is how long after its admission is decided a send may start.
 	// It has to cover the commit.
 	SendWindow = 3 * time.Second
-	// reportMargin is what a lease leaves, after the slowest send, for the
+	// reportMargin is what the deadline leaves, after the slowest send, for the
 	// report to commit and for clocks to disagree.
 	reportMargin = 2 * time.Second
 )

@@ -11,26 +11,26 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/stats"
 )
 
-// Flag counts an order as wrong in its agent's record, once. It stops nothing by itself.
+// Flag counts an order as wrong in its agent's track record, once. It stops nothing by itself.
 func Flag(s *State, actor Actor, c Objection) ([]events.Event, error) {
 	person, order, err := decidable(s, actor, c.Order)
 	if err := cmp.Or(err, checkProse("reason", c.Reason)); err != nil || order.FlaggedBy != "" {
 		return nil, err
 	}
 	if !state.AgentsOwn(order) {
-		return nil, refusal.New(refusal.NotEligible, "Order %s is an operator's edit or an import, so it is no part of %s's record. Flag an order that the agent proposed.", order.ID, order.Agent)
+		return nil, refusal.New(refusal.NotEligible, "Order %s is an operator's edit or an import, so it is no part of %s's track record. Flag an order that the agent proposed.", order.ID, order.Agent)
 	}
 	return one(events.Flagged{Order: order.ID, By: person.Name, Reason: c.Reason}), nil
 }
 
-// ResetTrust starts an agent's record for a tool afresh.
+// ResetTrust starts an agent's track record for a tool afresh.
 func ResetTrust(s *State, actor Actor, agent, tool string) ([]events.Event, error) {
 	person, err := operator(s, actor)
 	if err := cmp.Or(err, checkName("agent", agent), checkName("tool", tool)); err != nil {
 		return nil, err
 	}
 	if record := s.Trust(agent, tool); len(record.Judgements) == 0 && record.Draws == 0 && record.ResetAt.IsZero() {
-		return nil, refusal.New(refusal.NotFound, "%s has no record for %s, so nothing was reset. See `countersign trust`.", agent, tool)
+		return nil, refusal.New(refusal.NotFound, "%s has no track record for %s, so nothing was reset. See `countersign trust`.", agent, tool)
 	}
 	return one(events.TrustReset{Agent: agent, Tool: tool, By: person.Name}), nil
 }

@@ -17,7 +17,7 @@ var noon = time.Date(2030, 5, 6, 12, 0, 0, 0, time.UTC)
 
 var told = map[string]events.Event{
 	"lucy flagged it as wrong: too many.":                                         events.Flagged{By: "lucy", Reason: "too many"},
-	"lucy reset buyer's record for buy.":                                          events.TrustReset{By: "lucy", Agent: "buyer", Tool: "buy"},
+	"lucy reset buyer's track record for buy.":                                    events.TrustReset{By: "lucy", Agent: "buyer", Tool: "buy"},
 	"The log moved from format 1 to format 2.":                                    events.FormatMoved{From: 1, To: 2},
 	"Notifications were not getting through to slack ${URL}: no_service.":         events.Undelivered{Channel: "slack ${URL}", Reason: "no_service"},
 	"The account was opened.":                                                     events.Opened{},

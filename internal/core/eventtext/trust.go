@@ -11,7 +11,7 @@ func trust(event events.Event) string {
 	case events.Flagged:
 		return because(e.By+" flagged it as wrong", e.Reason)
 	case events.TrustReset:
-		return fmt.Sprintf("%s reset %s's record for %s.", e.By, e.Agent, e.Tool)
+		return fmt.Sprintf("%s reset %s's track record for %s.", e.By, e.Agent, e.Tool)
 	}
 	return ""
 }

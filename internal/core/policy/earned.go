@@ -80,7 +80,7 @@ func (r *reader) warnOfTerms(n *node, e *Earned, mayCost bool) {
 	case !mayCost && e.Loss == 0:
 		r.warn(n, "rule %q is for calls that cost nothing and has no loss, so it never matches; add under earned what a wrong call would lose, as in loss: 15.00", e.Rule)
 	case !mayCost && !e.Covers(0, 0, e.Window):
-		r.warn(n, "no record of %d judgements can earn rule %q; raise window or ask_cost, or lower loss", e.Window, e.Rule)
+		r.warn(n, "no track record of %d judgements can earn rule %q; raise window or ask_cost, or lower loss", e.Window, e.Rule)
 	case e.SpotCheck == 0:
 		r.warn(n, "rule %q has no spot checks, so only a flag would show that its agent has turned bad; raise spot_check", e.Rule)
 	}

@@ -41,7 +41,7 @@ type Verdict struct {
 	// Message is the deciding rule's.
 	Message string
 	// Earnable lists the earned rules whose other conditions hold. They have no
-	// part in the Ruling, since only the agent's record can make them match.
+	// part in the Ruling, since only the agent's track record can make them match.
 	Earnable []*Earned
 }
 

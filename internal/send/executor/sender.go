@@ -154,7 +154,7 @@ func (s *sender) use(p permit, arguments events.JSON) decide.Finding {
 	ctx, cancel := s.host.WithTimeout(s.finishing, p.timeout)
 	defer cancel()
 	if s.host.Monotonic().After(p.startBy) || s.Ledger.Now().After(p.SendBy) {
-		return decide.Finding{DidNothing: true, Reason: "Too little of its lease was left to begin the send."}
+		return decide.Finding{DidNothing: true, Reason: "Too little time was left before its deadline to begin the send."}
 	}
 	exchange := decide.Exchange{Order: p.order, Arguments: arguments, Source: events.FromAnswer, Rules: p.rules, First: p.order.Attempts == 0}
 	return decide.ReadAnswer(exchange, s.Sender.Send(ctx, p.order, arguments))

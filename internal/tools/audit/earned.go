@@ -9,7 +9,7 @@ func (t *teller) earning(e events.Earning) {
 	if e.Rule == "" {
 		return
 	}
-	t.say("The rule %s has to be earned. The agent's record was %d wrong of %d judged, which bounds its error rate at %.1f%%.",
+	t.say("The rule %s has to be earned. The agent's track record was %d wrong of %d judged, which bounds its error rate at %.1f%%.",
 		e.Rule, e.Wrong, e.Trials, 100*stats.UpperBound(e.Wrong, e.Trials))
 	switch {
 	case e.SpotCheck:

@@ -13,7 +13,7 @@ import (
 func TestFlagAndResetFromThePages(t *testing.T) {
 	s := openShop(t)
 	lucy := s.signIn("lucy")
-	assert.Contains(t, lucy.get("/trust").is(http.StatusOK).text(), "No records yet")
+	assert.Contains(t, lucy.get("/trust").is(http.StatusOK).text(), "No track records yet")
 	order := s.propose(vanilla("monday", 6))
 	lucy.post(lucy.form(order.ID, "approve")).is(http.StatusSeeOther)
 	assert.Contains(t, lucy.get("/trust").text(), "0 of 1")
