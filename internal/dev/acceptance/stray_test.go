@@ -82,6 +82,7 @@ func TestMessagesPublishedWithoutTheKeyOnlyRaiseAlarms(t *testing.T) {
 	t.Parallel()
 	s, outside := openShop(t), testharness.StartBroker(t)
 	s.moveTo(outside)
+	s.as("admin", 0, "resume", "--reconciled")
 	real := s.propose(tubs("monday", 1))
 	s.resumeAndAwait(real.ID)
 	draft, held := s.propose(tubs("tuesday", 2)), s.approvedWhilePaused("wednesday")
@@ -93,6 +94,7 @@ func TestMessagesPublishedWithoutTheKeyOnlyRaiseAlarms(t *testing.T) {
 	require.Len(t, authority, 3)
 	forged := forge(t, messages[len(messages)-1], append([]events.Event{events.Resumed{By: "lucy"}}, authority...)...)
 	require.NoError(t, log.Append(t.Context(), "forged", forged))
+	assert.Contains(t, s.as("lucy", 0, "alarms"), "not signed with the account's key")
 	for _, copied := range messages {
 		if strings.Contains(string(copied.Data), `"type":"resumed"`) {
 			copied.Sequence = forged.Sequence + 1
@@ -101,9 +103,7 @@ func TestMessagesPublishedWithoutTheKeyOnlyRaiseAlarms(t *testing.T) {
 	}
 
 	check := func() {
-		alarms := s.as("lucy", 0, "alarms")
-		assert.Contains(t, alarms, "not signed with the account's key")
-		assert.Contains(t, alarms, "it is a copy of commit")
+		assert.Regexp(t, `stray .* 2 .*it is a copy of commit`, s.as("lucy", 0, "alarms"))
 		assert.Equal(t, events.StatusDraft, s.order(draft.ID).Status)
 		assert.Empty(t, s.order(draft.ID).Approvals)
 	}

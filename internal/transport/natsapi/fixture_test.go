@@ -66,7 +66,8 @@ func outside(t testing.TB, config string) *site {
 	broker.Start()
 	require.True(t, broker.ReadyForConnections(patience))
 	address := broker.Addr().String()
-	running := servertest.Start(t, policy, servertest.OnBroker(t, userURL("server", address)), servertest.WithoutExecutor)
+	running := servertest.Start(t, policy, servertest.OnBroker(t, userURL("server", address)), servertest.WithoutExecutor,
+		func(c *server.Config) { c.BrokerSyncs = true }) // one with no accounts cannot show its settings
 	return &site{t: t, Server: *running, address: address}
 }
 
