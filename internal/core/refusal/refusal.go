@@ -5,7 +5,6 @@ package refusal
 import (
 	"errors"
 	"fmt"
-	"net/http"
 )
 
 // Code names a kind of refusal. Programs rely on these values.
@@ -42,27 +41,27 @@ const (
 func (c Code) Status() int {
 	switch c {
 	case InvalidRequest:
-		return http.StatusBadRequest
+		return 400
 	case InvalidArguments, InvalidPolicy, UnknownTool, CheckFailed:
-		return http.StatusUnprocessableEntity
+		return 422
 	case Unauthenticated:
-		return http.StatusUnauthorized
+		return 401
 	case Forbidden:
-		return http.StatusForbidden
+		return 403
 	case NotFound:
-		return http.StatusNotFound
+		return 404
 	case Changed:
-		return http.StatusPreconditionFailed
+		return 412
 	case TooLarge:
-		return http.StatusRequestEntityTooLarge
+		return 413
 	case TooMany:
-		return http.StatusTooManyRequests
+		return 429
 	case Unavailable, CommitUnknown:
-		return http.StatusServiceUnavailable
+		return 503
 	case Internal:
-		return http.StatusInternalServerError
+		return 500
 	}
-	return http.StatusConflict
+	return 409
 }
 
 // Error is a refusal.
