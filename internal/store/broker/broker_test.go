@@ -134,22 +134,25 @@ func TestAHungBrokerIsNoticedAndNothingIsBuffered(t *testing.T) {
 	assert.Eventually(t, nc.IsConnected, patience, 5*time.Millisecond)
 }
 
-func TestABrokerThatIsNotShownToSyncIsRefusedUnlessVouchedFor(t *testing.T) {
-	for _, c := range []struct{ interval, user, refusal, warning string }{
-		{"always", "shown", "", `^$`},
-		{"2m", "shown", "does not sync every write", `MAY BE LOST.*does not sync every write`},
-		{"always", "hidden", "does not show this user its settings", `^$`},
+func TestAWordIsTakenForABrokerOnlyIfItHidesItsSettings(t *testing.T) {
+	for _, c := range []struct {
+		interval, user string
+		vouched        bool
+		refusal        string
+	}{
+		{"always", "shown", false, ""},
+		{"2m", "shown", false, "does not sync every write"},
+		{"2m", "shown", true, "does not sync every write"},
+		{"always", "hidden", false, "does not show this user its settings"},
+		{"always", "hidden", true, ""},
 	} {
 		nc, err := broker.Connect("nats://"+c.user+":opensesame@"+startConfigured(t, c.interval), quiet)
 		require.NoError(t, err)
-		if err := broker.RequireSynced(t.Context(), nc, false, quiet); c.refusal == "" {
-			assert.NoError(t, err)
+		if err := broker.RequireSynced(t.Context(), nc, c.vouched, quiet); c.refusal == "" {
+			assert.NoError(t, err, c)
 		} else {
-			assert.ErrorContains(t, err, c.refusal)
+			assert.ErrorContains(t, err, c.refusal, c)
 		}
-		var said bytes.Buffer
-		assert.NoError(t, broker.RequireSynced(t.Context(), nc, true, slog.New(slog.NewTextHandler(&said, nil))))
 		nc.Close()
-		assert.Regexp(t, c.warning, said.String())
 	}
 }

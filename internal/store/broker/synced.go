@@ -21,15 +21,14 @@ const (
 )
 
 // RequireSynced fails unless the JetStream servers behind nc say that they sync
-// each write before they acknowledge it, or vouched is set. A failure that waiting
-// may cure matches [streams.ErrUnavailable].
+// each write before they acknowledge it, or say nothing and vouched is set. A failure
+// that waiting may cure matches [streams.ErrUnavailable].
 func RequireSynced(ctx context.Context, nc *nats.Conn, vouched bool, log *slog.Logger) error {
 	switch err := checkSynced(ctx, nc, log); {
-	case err == nil:
-	case !vouched:
-		return fmt.Errorf("%w, so a power cut could lose acknowledged writes; set jetstream { sync_interval: always } on every NATS server, and show that as docs/operations/deploy.md says or vouch for it with --broker-syncs", err)
 	case errors.Is(err, errNotSynced):
-		log.WarnContext(ctx, "ACKNOWLEDGED WRITES MAY BE LOST IN A POWER CUT, whatever --broker-syncs says: set jetstream { sync_interval: always } on every NATS server", "reason", err.Error())
+		return fmt.Errorf("%w, so a power cut could lose acknowledged writes; set jetstream { sync_interval: always } on every NATS server", err)
+	case err != nil && !vouched:
+		return fmt.Errorf("%w, so a power cut could lose acknowledged writes; set jetstream { sync_interval: always } on every NATS server, and show that as docs/operations/deploy.md says or vouch for it with --broker-syncs", err)
 	}
 	return nil
 }
