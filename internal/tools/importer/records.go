@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -71,11 +72,34 @@ func PlanRecords(ctx context.Context, api *client.Client, source io.Reader, opti
 	if err := file.typeColumns(options, stored); err != nil {
 		return nil, FileError{err}
 	}
+	if err := file.checkCurrencies(ctx, api, options); err != nil {
+		return nil, err
+	}
 	plan := &RecordPlan{Kind: options.Kind, Columns: file.columns, Nameless: file.nameless}
 	if err := plan.compare(file, stored, options.Merge); err != nil {
 		return nil, FileError{err}
 	}
 	return plan, nil
+}
+
+// checkCurrencies refuses to drop a sign that is not the account's, since a cost
+// would take the bare number for an amount in the account's currency.
+func (f *recordFile) checkCurrencies(ctx context.Context, api *client.Client, options RecordOptions) error {
+	for i, column := range f.columns {
+		unit := column.numbers.Unit
+		if unit == "" || unit == "%" || slices.ContainsFunc(options.Number, func(header string) bool { return f.Column(header) == i }) {
+			continue
+		}
+		rules, err := installedPolicy(ctx, api)
+		if err != nil {
+			return err
+		}
+		if currency := string(rules.Limits.Currency); !table.CanMean(unit, currency) {
+			return FileError{fmt.Errorf("the column %q is in %s, but the account's currency is %s; convert it, keep it as text with --text %[1]q, or store the bare numbers with --number %[1]q",
+				column.Header, unit, currency)}
+		}
+	}
+	return nil
 }
 
 func (p *RecordPlan) compare(file recordFile, stored map[string]client.Record, merge bool) error {
