@@ -17,9 +17,12 @@ var rejectingStatuses = []int{400, 401, 402, 403, 404, 412, 422}
 // would only fetch the same doubtful answer again.
 func judgeResponse(exchange Exchange, answer Answer) (outcome events.Outcome, reason string, final bool) {
 	outcome, reason = readResponse(exchange, answer)
+	if answer.TooLarge && answer.Status/100 == 2 {
+		return events.Outcome{}, answer.because(remarkTooLarge), true
+	}
 	if sign := unstatedFailure(exchange, answer, outcome); sign != "" {
 		advice := fmt.Sprintf(" To have such answers settled, give the destination %s a confirmed_when and a rejected_when in the policy.", exchange.Order.Target.Destination)
-		return events.Outcome{}, answer.because(fmt.Sprintf("but the field %q of its body suggests a failure", sign)) + advice, true
+		return events.Outcome{}, answer.because(fmt.Sprintf("but the field %q of its body suggests that it failed or is unfinished", sign)) + advice, true
 	}
 	return outcome, reason, false
 }

@@ -109,10 +109,25 @@ func TestAStoredAnswerIsFinal(t *testing.T) {
 	}
 }
 
-func TestABodyTooLargeToReadLeavesOnlyTheStatusToJudge(t *testing.T) {
-	answer := decide.Answer{Status: 200, TooLarge: true}
-	assert.EqualValues(t, `{"body":"…","cut":true,"status":200}`, decide.ReadAnswer(firstExchange(t, "plain"), answer).Outcome.Receipt)
-	assert.Contains(t, decide.ReadAnswer(firstExchange(t, "rejects"), answer).Reason, "too large")
+func TestABodyTooLargeToReadConfirmsNothing(t *testing.T) {
+	for _, destination := range []string{"plain", "rejects"} {
+		finding := decide.ReadAnswer(firstExchange(t, destination), decide.Answer{Status: 200, TooLarge: true})
+		assert.Empty(t, finding.Outcome.Status)
+		assert.Contains(t, finding.Reason, "too large")
+		assert.True(t, finding.Final)
+	}
+	rejected := decide.ReadAnswer(firstExchange(t, "plain"), decide.Answer{Status: 400, TooLarge: true})
+	assert.EqualValues(t, `{"body":"…","cut":true,"status":400}`, rejected.Outcome.Receipt)
+}
+
+func TestA2xxThatSaysThatItIsPendingConfirmsNothing(t *testing.T) {
+	for _, body := range []string{`{"status":"pending"}`, `{"state":"IN_PROGRESS"}`, `[{"status":"requires_action"}]`, `{"result":"Processing"}`} {
+		finding := decide.ReadAnswer(firstExchange(t, "plain"), decide.Answer{Status: 200, Body: []byte(body)})
+		assert.Empty(t, finding.Outcome.Status, body)
+		assert.Contains(t, finding.Reason, "confirmed_when", body)
+	}
+	done := decide.Answer{Status: 200, Body: []byte(`{"status":"paid","note":"pending","delivery":{"status":"pending"}}`)}
+	assert.Equal(t, events.StatusConfirmed, decide.ReadAnswer(firstExchange(t, "plain"), done).Outcome.Status)
 }
 
 func TestSecretsAreStruckBeforeTheCut(t *testing.T) {

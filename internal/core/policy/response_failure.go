@@ -16,6 +16,7 @@ var (
 	errorFields   = strings.Fields("error errors err errcode errorcode errormessage haserrors iserror usererrors failed fault")
 	statusFields  = strings.Fields("status statuscode result state outcome")
 	failedWords   = strings.Fields("error failed failure fail declined denied rejected refused")
+	pendingWords  = strings.Fields("pending processing inprogress queued requiresaction requiresconfirmation requirespaymentmethod")
 	emptyWords    = []string{"", "0", "false", "no", "none", "null", "ok", "success"}
 	separators    = strings.NewReplacer("_", "", "-", "")
 )
@@ -26,7 +27,7 @@ func (p *Policy) StatesSuccess(destination string) bool {
 }
 
 // SignOfFailure names a field of a JSON body that says that the request
-// failed, or is empty. The name is from a fixed list, so it may be logged.
+// failed or has yet to succeed, or is empty. The name is from a fixed list, so it may be logged.
 func SignOfFailure(body []byte) string { return signIn(readBody(body), 0) }
 
 // signIn looks at the body, or each item of one that is a list. Deeper fields
@@ -63,7 +64,8 @@ func showsFailure(name string, value any) bool {
 		return text == "false" || text == "0" || text == "no"
 	case slices.Contains(statusFields, name):
 		code, err := json.Number(text).Int64()
-		return text == "false" || slices.Contains(failedWords, text) || err == nil && code >= 400 && code < 600
+		return text == "false" || slices.Contains(failedWords, text) || slices.Contains(pendingWords, separators.Replace(text)) ||
+			err == nil && code >= 400 && code < 600
 	case !slices.Contains(errorFields, name):
 		return false
 	}
