@@ -106,8 +106,9 @@ type OrderNotice struct {
 	Renews bool
 	// Stuck is set for an UNKNOWN order that will not be sent again by itself.
 	Stuck bool
-	// Stalled is set for an order that is still being tried, and has long failed.
-	Stalled bool
+	// Stalled is set for an order that is still being tried, and has long failed. WhyStalled says how.
+	Stalled    bool
+	WhyStalled string
 	// Over is set once nothing more is owed to the order.
 	Over bool
 }
@@ -127,6 +128,7 @@ func (n *Notifications) Notice(ctx context.Context, id, credential string) (Orde
 		notice.Renews = seen.hold.WantsApproval() && (credential == "" || decide.ActionOf(s, s.Credential(credential), order, seen.hold) == decide.ActionReapprove)
 		notice.Stuck = concerned && order.Status == events.StatusUnknown && seen.hold.Code != ""
 		notice.Stalled = concerned && seen.hold.Code == "" && decide.Stalled(s, order)
+		notice.WhyStalled = decide.WhyStalled(s, order)
 		notice.Over = !order.Active()
 		return nil
 	})

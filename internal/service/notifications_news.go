@@ -38,10 +38,11 @@ type NewsItem struct {
 // News yields the messages after a sequence as they arrive, until ctx ends.
 func (n *Notifications) News(ctx context.Context, after uint64) iter.Seq2[News, error] {
 	return func(yield func(News, error) bool) {
+		var toldOfStray time.Time
 		for message, err := range n.tenant.Log.Follow(ctx, after) {
 			news := News{Sequence: message.Sequence}
 			if err == nil {
-				err = n.fill(ctx, &news, message)
+				err = n.fill(ctx, &news, message, &toldOfStray)
 			}
 			if ctx.Err() != nil || !yield(news, err) || err != nil {
 				return
@@ -50,11 +51,17 @@ func (n *Notifications) News(ctx context.Context, after uint64) iter.Seq2[News, 
 	}
 }
 
-func (n *Notifications) fill(ctx context.Context, news *News, message events.Message) error {
+// strayPause is the least time between two alarms for strays, which need no key to publish.
+const strayPause = time.Hour
+
+func (n *Notifications) fill(ctx context.Context, news *News, message events.Message, toldOfStray *time.Time) error {
 	commit, err := n.tenant.commitOf(message)
 	if errors.Is(err, events.ErrStray) {
-		alarm := client.Alarm{Kind: "stray", Count: 1, At: n.tenant.Ledger.Now(), Detail: fmt.Sprintf("Something else published message %d of the log, with no effect.", message.Sequence)}
-		news.Items = []NewsItem{{At: alarm.At, Alarm: &alarm}}
+		if now := n.tenant.Ledger.Now(); now.Sub(*toldOfStray) >= strayPause {
+			*toldOfStray = now
+			detail := fmt.Sprintf("Something else published message %d of the log, with no effect. Any more within the hour are only counted among the alarms.", message.Sequence)
+			news.Items = []NewsItem{{At: now, Alarm: &client.Alarm{Kind: "stray", Count: 1, At: now, Detail: detail}}}
+		}
 		return nil
 	}
 	if err != nil {

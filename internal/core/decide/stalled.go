@@ -15,12 +15,24 @@ const stallAfter = 10 * time.Minute
 // Stalled reports whether an order's sends have failed for long enough, or
 // finally enough, that a person should know.
 func Stalled(s *State, order *projections.Order) bool {
-	since, failing := stallsAt(order)
+	since, failing := stallsAt(s, order)
 	return failing && !s.Now.Before(since)
 }
 
-func stallsAt(order *projections.Order) (at time.Time, failing bool) {
+// WhyStalled says what a [Stalled] order has met with.
+func WhyStalled(s *State, order *projections.Order) string {
+	if mustLookUpFirst(s, order) {
+		return "The account is not reconciled, so the order is looked up before it is sent, and no lookup has been answered."
+	}
+	return order.Failure
+}
+
+func stallsAt(s *State, order *projections.Order) (at time.Time, failing bool) {
 	switch {
+	case order.Status == events.StatusApproved && mustLookUpFirst(s, order) && len(order.Approvals) > 0:
+		// A lookup that fails leaves nothing in the log, so only the wait shows it.
+		at = order.Approvals[len(order.Approvals)-1].At.Add(stallAfter)
+		return at, !s.Now.Before(at) && admissionHold(s, order).Code == ""
 	case order.Failure == "" || !order.Status.Reserves() || order.Target.IsZero() || order.Admission.Imported:
 		return time.Time{}, false
 	case order.Final:
@@ -39,8 +51,8 @@ func stallAlarms(s *State) []state.Alarm {
 			continue
 		}
 		count++
-		if at, _ := stallsAt(order); at.After(alarm.At) || at.Equal(alarm.At) && order.ID > alarm.Order {
-			alarm.At, alarm.Order, alarm.Agent, failure = at, order.ID, order.Agent, order.Failure
+		if at, _ := stallsAt(s, order); at.After(alarm.At) || at.Equal(alarm.At) && order.ID > alarm.Order {
+			alarm.At, alarm.Order, alarm.Agent, failure = at, order.ID, order.Agent, WhyStalled(s, order)
 		}
 	}
 	switch count {

@@ -1,7 +1,9 @@
 package decide_test
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
@@ -26,6 +28,9 @@ func trust(w *world, s step) (string, error) {
 func alarms(w *world, _ step) (listed string, _ error) {
 	for _, alarm := range decide.Alarms(w.state) {
 		listed += fmt.Sprint(alarm.Kind, " ", alarm.Count, " ")
+	}
+	if !strings.HasPrefix(listed, "contradiction") {
+		return cmp.Or(strings.TrimSpace(listed), "none"), nil
 	}
 	report, _ := w.committed[0].(events.Contradicted)
 	return listed + map[bool]string{false: "new", true: "again"}[report.Again], nil

@@ -130,7 +130,7 @@ func (a *audience) tell(ctx context.Context, t told, notice service.OrderNotice)
 		t.Warned = true
 	}
 	if notice.Stalled && !t.Stalled {
-		if _, err := a.channel.send(ctx, stalledCard(notice.Order)); err != nil {
+		if _, err := a.channel.send(ctx, stalledCard(notice.Order, notice.WhyStalled)); err != nil {
 			return t, err
 		}
 		t.Stalled = true

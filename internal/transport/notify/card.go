@@ -84,10 +84,10 @@ func unknownCard(o client.Order) card {
 	}
 }
 
-func stalledCard(o client.Order) card {
+func stalledCard(o client.Order, why string) card {
 	return card{
 		title: fmt.Sprintf("%s: an order for %s %s is not getting through to its receiver. It is still being tried.", o.Status, o.Amount, o.Currency), link: o.URL,
-		summary: quote("What", o.Description, "Agent", o.Agent, "What happened", o.Failure),
+		summary: quote("What", o.Description, "Agent", o.Agent, "What happened", why),
 	}
 }
 
