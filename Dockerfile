@@ -15,4 +15,4 @@ USER 65532:65532
 VOLUME /data
 EXPOSE 8420
 ENTRYPOINT ["/usr/local/bin/countersign"]
-CMD ["serve", "--data", "/data", "--listen", ":8420"]
+CMD ["serve", "--data", "/data", "--listen", ":8420", "--unencrypted"]

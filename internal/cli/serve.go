@@ -62,6 +62,7 @@ func serveFlags(command *cobra.Command, config *server.Config) {
 	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` that links begin with, if not the API's address")
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` of the certificate's private key")
+	flags.BoolVar(&config.Unencrypted, "unencrypted", false, "listen beyond loopback without TLS, behind an HTTPS proxy or on a private network")
 	flags.StringVar(&config.NATSListen, "nats-listen", "", "open the embedded broker to agents at `ADDRESS`")
 	writerFlags(command, config)
 	flags.IntVar(&config.Replicas, "replicas", 1, "keep `N` copies of a new log, with --nats")

@@ -42,6 +42,8 @@ type Config struct {
 	PublicURL string
 	// TLSCert and TLSKey are PEM files. With them, the server speaks HTTPS only.
 	TLSCert, TLSKey string
+	// Unencrypted lets Listen without TLS, and NATSListen, be addresses beyond loopback.
+	Unencrypted bool
 	// NATS is an outside broker's URL. Without it, one is embedded.
 	NATS string
 	// BrokerSyncs vouches for an outside broker that cannot be shown to sync every write.
@@ -73,6 +75,10 @@ func (c Config) Check() error {
 		return errors.New("--tls-cert and --tls-key go together; give both files, or neither")
 	case c.NATS != "" && c.NATSListen != "":
 		return errors.New("--nats-listen opens the embedded broker, and with --nats there is none; leave it out, and agents connect to the broker at --nats")
+	case !c.Unencrypted && c.TLSCert == "" && beyondLoopback(c.Listen):
+		return errors.New("--listen reaches beyond this machine, where tokens and cookies could be read on the way; give --tls-cert and --tls-key, or --unencrypted if only an HTTPS proxy or a private network reaches it")
+	case !c.Unencrypted && beyondLoopback(c.NATSListen):
+		return errors.New("--nats-listen reaches beyond this machine and has no TLS, so tokens could be read on the way; use --nats with TLS, or give --unencrypted if only a private network reaches it")
 	case c.NATS != "" && c.KeyFile == "":
 		return errNoKey
 	case c.Replicas < 0 || c.Replicas > maxReplicas:

@@ -3,7 +3,6 @@ package server
 import (
 	"crypto/tls"
 	"fmt"
-	"log/slog"
 	"net"
 )
 
@@ -27,7 +26,7 @@ func (c Config) scheme() string {
 	return "http"
 }
 
-func listen(address string, secure *tls.Config, log *slog.Logger) (net.Listener, error) {
+func listen(address string, secure *tls.Config) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
@@ -35,12 +34,12 @@ func listen(address string, secure *tls.Config, log *slog.Logger) (net.Listener,
 	if secure != nil {
 		return tls.NewListener(listener, secure), nil
 	}
-	warnUnlessLoopback(listener.Addr(), log)
 	return listener, nil
 }
 
-func warnUnlessLoopback(address net.Addr, log *slog.Logger) {
-	if !address.(*net.TCPAddr).IP.IsLoopback() {
-		log.Warn("plain HTTP is open beyond this machine, so tokens and cookies can be read on the way; give --tls-cert and --tls-key, or let only an HTTPS proxy reach it", "address", address.String())
-	}
+// beyondLoopback reports whether other machines could reach an address. One that
+// is empty has a default on loopback, and one that does not resolve cannot be opened.
+func beyondLoopback(address string) bool {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	return address != "" && err == nil && !resolved.IP.IsLoopback()
 }

@@ -3,13 +3,10 @@ package server
 import (
 	"crypto/x509"
 	"encoding/pem"
-	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,10 +54,17 @@ func TestABadCertificateIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	assert.NoDirExists(t, config.Data)
 }
 
-func TestPlainHTTPBeyondLoopbackIsWarnedOf(t *testing.T) {
-	for ip, warned := range map[string]bool{"127.0.0.1": false, "::1": false, "0.0.0.0": true, "::": true, "192.0.2.1": true} {
-		var said strings.Builder
-		warnUnlessLoopback(&net.TCPAddr{IP: net.ParseIP(ip), Port: 8420}, slog.New(slog.NewTextHandler(&said, nil)))
-		assert.Equal(t, warned, strings.Contains(said.String(), "--tls-cert"), ip)
+func TestTokensCrossANetworkUnencryptedOnlyIfAsked(t *testing.T) {
+	for address, open := range map[string]bool{"": false, "127.0.0.1:1": false, "[::1]:1": false, "localhost:1": false, ":1": true, "0.0.0.0:1": true, "[::]:1": true, "192.0.2.1:1": true} {
+		for _, config := range []Config{{Data: "d", Listen: address}, {Data: "d", NATSListen: address, TLSCert: "c", TLSKey: "k"}} {
+			if open {
+				assert.ErrorContains(t, config.Check(), "--unencrypted", address)
+			} else {
+				assert.NoError(t, config.Check(), address)
+			}
+			config.Unencrypted = true
+			assert.NoError(t, config.Check(), address)
+		}
+		assert.NoError(t, Config{Data: "d", Listen: address, TLSCert: "c", TLSKey: "k"}.Check(), address)
 	}
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"fmt"
-	"net"
 	"time"
 
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -39,7 +38,7 @@ func (s *Server) serveNATS() error {
 	if n.embedded == nil {
 		return nil
 	}
-	s.announceNATS(n.embedded.Addr())
+	s.natsURL = localURL("nats", n.embedded.Addr())
 	return n.embedded.Admit(broker.AgentAccess{
 		Public: natsapi.Name, Private: natsapi.AgentPrefix, Patience: service.LongestWait + time.Minute,
 		Identify: func(ctx context.Context, token string) (broker.AgentIdentity, error) {
@@ -56,11 +55,4 @@ func agentIdentity(caller *service.Caller, err error) (broker.AgentIdentity, err
 		return broker.AgentIdentity{}, err
 	}
 	return broker.AgentIdentity{Name: caller.ID(), Life: caller.Life()}, nil
-}
-
-func (s *Server) announceNATS(address net.Addr) {
-	s.natsURL = localURL("nats", address)
-	if !address.(*net.TCPAddr).IP.IsLoopback() {
-		s.node.Log.Warn("NATS is open beyond this machine, and tokens cross it unencrypted; keep it on a private network, or use --nats with TLS", "address", address.String())
-	}
 }

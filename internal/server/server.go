@@ -77,7 +77,7 @@ func startWithin(ctx context.Context, config Config, most bounds) (_ *Server, er
 		return nil, err
 	}
 	defer n.closeIfFailed(&err)
-	listener, err := listen(n.Listen, secure, n.Log)
+	listener, err := listen(n.Listen, secure)
 	if err != nil {
 		return nil, err
 	}

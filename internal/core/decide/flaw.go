@@ -19,6 +19,6 @@ func flawAlarms(s *State) []state.Alarm {
 	if s.Rules == nil || s.Rules.Installable() == nil {
 		return nil
 	}
-	detail := fmt.Sprintf("The installed policy would be refused today (%v). Install a mended one. Meanwhile, orders with private values that it cannot judge are held.", s.Rules.Installable())
+	detail := fmt.Sprintf("The installed policy would be refused today (%v). Install a mended one. Meanwhile it stays in force, but any order with private values that it cannot judge is held.", s.Rules.Installable())
 	return []state.Alarm{{Kind: "policy", At: s.Now, Detail: detail, Count: 1}}
 }

@@ -2,9 +2,11 @@ package policy
 
 import (
 	"errors"
+	"maps"
 	"net/netip"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,6 +21,7 @@ const (
 
 var (
 	secret           = regexp.MustCompile(`\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+	credentialName   = regexp.MustCompile(`(?i)authorization|cookie|password|secret|token|(^|[-_])key$|apikey|auth$`)
 	secretBeforePath = regexp.MustCompile(`^([^/?]*//)?[^/?]*\$\{`)
 )
 
@@ -29,10 +32,38 @@ func (r *reader) address(n *node, protocol string) string {
 	if protocol == events.ProtocolReceipt && !strings.Contains(address, orderPlaceholder) {
 		r.fail(n, "url: the address must hold {order} in its path or query, so that an order can be looked up; add it")
 	}
-	if u, err := url.Parse(address); err == nil && u.Scheme == "http" && !isLoopback(u.Hostname()) {
-		r.warn(n, "orders and secrets go to %s unencrypted; use https", u.Hostname())
-	}
+	r.checkQuery(n, address)
 	return address
+}
+
+// checkQuery objects to a credential that is written out in an address.
+func (r *reader) checkQuery(n *node, address string) {
+	_, query, _ := strings.Cut(address, "?")
+	for parameter := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(parameter, "="); value != "" && !strings.Contains(value, orderPlaceholder) {
+			r.checkCredential(n, "parameter", name, value)
+		}
+	}
+}
+
+// checkCredential never quotes the value, which may be a secret.
+func (r *reader) checkCredential(n *node, what, name, value string) {
+	if credentialName.MatchString(name) && !secret.MatchString(value) {
+		r.object(n, "the %s %s names no secret, so its value would stay in the log for good, where auditors read it; "+
+			"write ${NAME} in its place, and put the value among the account's secrets", what, name)
+	}
+}
+
+// checkEncrypted objects to plain http beyond this machine where it would carry a secret.
+func (r *reader) checkEncrypted(n *node, address string, headers map[string]string, advice string) {
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || u.Scheme != "http" || isLoopback(u.Hostname()):
+	case secret.MatchString(address) || slices.ContainsFunc(slices.Collect(maps.Values(headers)), secret.MatchString):
+		r.object(n, "secrets would go to %s unencrypted; %s", u.Hostname(), advice)
+	default:
+		r.warn(n, "orders go to %s unencrypted; %s", u.Hostname(), advice)
+	}
 }
 
 func checkSecrets(text string) error {

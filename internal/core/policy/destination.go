@@ -51,7 +51,7 @@ func (r *reader) destination(n *node) destination {
 		target: events.Target{Destination: r.name(n, n.key)},
 		timing: Timing{Timeout: defaultTimeout, KeysLastFor: defaultKeysLastFor},
 	}
-	idempotent, encoding := false, encodingJSON
+	idempotent, unencrypted, encoding := false, false, encodingJSON
 	r.fields(n, "a destination", fields{
 		{"protocol", func(v *node) { d.target.Protocol = r.choice(v, events.ProtocolHTTP, events.ProtocolReceipt) }},
 		{"url", func(v *node) { d.target.URL = r.address(v, d.target.Protocol) }},
@@ -66,6 +66,7 @@ func (r *reader) destination(n *node) destination {
 			d.timing.KeysLastFor = r.duration(v)
 			r.require(n, "a destination with idempotent_for", "idempotent", "true")
 		}},
+		{"unencrypted", func(v *node) { unencrypted = r.boolean(v) }},
 	})
 	r.require(n, n.key, "protocol", events.ProtocolHTTP)
 	r.require(n, n.key, "url", "https://supplier.example/orders/"+orderPlaceholder)
@@ -73,6 +74,9 @@ func (r *reader) destination(n *node) destination {
 		d.target.Method, d.target.Encoding = defaultMethod, encoding
 	} else {
 		r.forbid(n, "belongs to the http protocol only; remove it, or write protocol: http", "encoding", "confirmed_when", "rejected_when", "reference")
+	}
+	if !unencrypted {
+		r.checkEncrypted(n.child("url"), d.target.URL, d.target.Headers, "use https or, if only you can read that network, write unencrypted: true")
 	}
 	if !idempotent {
 		d.timing.KeysLastFor = 0
@@ -84,9 +88,8 @@ func (r *reader) destination(n *node) destination {
 const maxHeaderBytes = 8 << 10
 
 var (
-	httpToken        = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]{1,128}$")
-	sendersHeaders   = []string{"Connection", "Content-Length", "Host", "Idempotency-Key", "If-Match", "Transfer-Encoding"}
-	credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|password|secret|token|[-_]key$|apikey|auth$`)
+	httpToken      = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]{1,128}$")
+	sendersHeaders = []string{"Connection", "Content-Length", "Host", "Idempotency-Key", "If-Match", "Transfer-Encoding"}
 )
 
 func (r *reader) headers(n *node) map[string]string {
@@ -121,12 +124,10 @@ func (r *reader) headerName(n *node) string {
 // headerValue never quotes the value, which may be a secret.
 func (r *reader) headerValue(n *node) string {
 	value := r.text(n)
-	switch {
-	case strings.ContainsFunc(value, unicode.IsControl):
+	if strings.ContainsFunc(value, unicode.IsControl) {
 		r.fail(n, "%s holds a line break or another control character; write it on one line", n.key)
-	case credentialHeader.MatchString(n.key) && !secret.MatchString(value):
-		r.warn(n, "the header %s names no secret, so its value stays in the log for good; if it is a credential, write ${NAME} in its place", n.key)
 	}
+	r.checkCredential(n, "header", n.key, value)
 	r.failOn(n, checkSecrets(value))
 	return value
 }

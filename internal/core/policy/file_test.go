@@ -120,14 +120,13 @@ rules:
 func TestWarnings(t *testing.T) {
 	const costly = "ceiling: 9\ntools: {'buy*': {cost: {price: 1}}, read: {}}\n"
 	for file, want := range map[string]string{
-		"rules: {name: r, effect: ask, approvers: 2}":                                           "line 2: this rule needs 2 approvers but the policy has 1 operator",
-		costly + "rules: {name: r, effect: allow}":                                              "automatic_limit is 0",
-		costly + "rules: {name: r, effect: allow, tool: buy_one}":                               "automatic_limit is 0",
-		costly + "rules: {name: r, effect: allow, tool: read}":                                  "",
-		costly + "rules: {name: r, effect: allow}\nautomatic_limit: 1":                          "",
-		"destinations: {d: {protocol: http, url: 'http://a.example/${KEY}'}}":                   "a.example unencrypted",
-		"destinations: {d: {protocol: http, url: 'http://[::1]:80'}}":                           "",
-		"destinations: {d: {protocol: http, url: 'http://localhost', headers: {x-api-key: k}}}": "names no secret",
+		"rules: {name: r, effect: ask, approvers: 2}":                   "line 2: this rule needs 2 approvers but the policy has 1 operator",
+		costly + "rules: {name: r, effect: allow}":                      "automatic_limit is 0",
+		costly + "rules: {name: r, effect: allow, tool: buy_one}":       "automatic_limit is 0",
+		costly + "rules: {name: r, effect: allow, tool: read}":          "",
+		costly + "rules: {name: r, effect: allow}\nautomatic_limit: 1":  "",
+		"destinations: {d: {protocol: http, url: 'http://a.example/'}}": "a.example unencrypted",
+		"destinations: {d: {protocol: http, url: 'http://[::1]:80'}}":   "",
 	} {
 		warnings := parse(t, "operators: lucy\n"+file).Warnings
 		if want == "" {

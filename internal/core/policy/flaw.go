@@ -11,8 +11,8 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 )
 
-// Installable refuses a policy that can be read from a log but not installed, since one
-// of its expressions would silently give wrong results.
+// Installable refuses a policy that can be read from a log but not installed, since it
+// would silently give wrong results, or leak a credential.
 func (p *Policy) Installable() error { return p.flaw }
 
 // Flaw returns the first expression that misreads a private argument of a tool.
@@ -28,7 +28,7 @@ func (r *reader) findFlaws(root *node) {
 	if r.err != nil {
 		return
 	}
-	if !norm.NFC.IsNormalString(r.policy.Source) {
+	if r.policy.flaw == nil && !norm.NFC.IsNormalString(r.policy.Source) {
 		r.policy.flaw = decomposed(root)
 	}
 	if root.child("tools") == nil {

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 )
@@ -93,8 +92,7 @@ func (r *reader) webhookAddress(n *node) string {
 	}
 	r.failOn(n, checkSecrets(address))
 	r.failOn(n, checkURL(address))
-	if u, err := url.Parse(address); err == nil && u.Scheme == "http" && !isLoopback(u.Hostname()) {
-		r.warn(n, "orders go to %s unencrypted; use https", u.Hostname())
-	}
+	r.checkQuery(n, address)
+	r.checkEncrypted(n, address, nil, "use https")
 	return address
 }

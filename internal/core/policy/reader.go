@@ -29,6 +29,13 @@ func (r *reader) fail(n *node, format string, args ...any) {
 	}
 }
 
+// object notes what keeps a policy from being installed, though a log may hold it.
+func (r *reader) object(n *node, format string, args ...any) {
+	if r.policy.flaw == nil {
+		r.policy.flaw = invalid(n.line, format, args...)
+	}
+}
+
 func (r *reader) warn(n *node, format string, args ...any) {
 	r.policy.Warnings = append(r.policy.Warnings, fmt.Sprintf("line %d: ", n.line)+fmt.Sprintf(format, args...))
 }
