@@ -19,10 +19,9 @@ type audit struct {
 	verdicts verdicts
 	// credentialsOf lists the ids that were issued in each name.
 	credentialsOf map[string][]string
-	// sums is the money as the orders' statuses have it, where Totals follows the events.
-	sums     projections.Totals
-	tracks   trackRecords
-	restores restores
+	counter       counter
+	tracks        trackRecords
+	restores      restores
 	// sent is by order, for each that was admitted to a destination.
 	sent map[string]request
 
@@ -36,7 +35,7 @@ type audit struct {
 
 func newAudit(account string) *audit {
 	tracks := trackRecords{of: map[[2]string]*trackRecord{}, trials: map[string]trial{}}
-	return &audit{Account: state.NewAccount(account), credentialsOf: map[string][]string{}, tracks: tracks, sent: map[string]request{}}
+	return &audit{Account: state.NewAccount(account), credentialsOf: map[string][]string{}, counter: counter{charges: map[string]charge{}}, tracks: tracks, sent: map[string]request{}}
 }
 
 func (a *audit) commit(commit events.Commit, forged forgery) *Fault {
@@ -91,7 +90,7 @@ func (a *audit) orderEvent(event events.OrderEvent, owed bool) error {
 		return err
 	}
 	after := a.Order(event.OrderID())
-	a.recount(before, after)
+	a.counter.count(after)
 	a.track(before, event)
 	a.noteSend(before, event)
 	if !owed {

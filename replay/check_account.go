@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,7 +17,7 @@ func (a *audit) checkAccountEvent(event events.Event) error {
 			return errors.New("the account is already open")
 		}
 	case events.PolicySet:
-		return a.install(e)
+		return cmp.Or(a.install(e), a.counter.setBudgets(e.Limits.Budgets))
 	case events.TokenIssued:
 		return a.issue(e)
 	case events.RecordSet:

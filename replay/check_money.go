@@ -26,13 +26,13 @@ func (a *audit) checkLimits(order *projections.Order, more events.Amount) error 
 	if order.Amount == 0 {
 		return nil
 	}
-	if used, ceiling := a.Totals.Used()+more, cmp.Or(a.Policy.Limits.Ceiling, events.MaxAmount); used > ceiling {
+	if used, ceiling := a.counter.all.Used()+more, cmp.Or(a.Policy.Limits.Ceiling, events.MaxAmount); used > ceiling {
 		return fmt.Errorf("with it %s is spent and reserved, past the ceiling of %s", a.money(used), a.money(ceiling))
 	}
-	for _, tally := range a.Tallies() {
-		subject, covered := tally.SubjectOf(order.Proposed)
-		if used := tally.Totals(subject, a.now).Used() + more; covered && used > tally.Limit {
-			return fmt.Errorf("with it %s is spent and reserved, past the %s of the budget %s", a.money(used), a.money(tally.Limit), tally.Name)
+	charge := chargeOf(order)
+	for _, budget := range a.counter.budgets {
+		if used := budget.used(charge, a.now) + more; budget.covers(charge) && used > budget.Limit {
+			return fmt.Errorf("with it %s is spent and reserved, past the %s of the budget %s", a.money(used), a.money(budget.Limit), budget.Name)
 		}
 	}
 	return nil
@@ -67,30 +67,13 @@ func checkAmount(amount events.Amount) error {
 	return nil
 }
 
-func (a *audit) recount(before, after *projections.Order) {
-	was, is := share(before), share(after)
-	a.sums.Reserved += is.Reserved - was.Reserved
-	a.sums.Spent += is.Spent - was.Spent
-}
-
-func share(order *projections.Order) projections.Totals {
-	switch {
-	case order == nil:
-	case order.Status.Reserves():
-		return projections.Totals{Reserved: order.Amount}
-	case order.Status == events.StatusConfirmed:
-		return projections.Totals{Spent: order.Cost}
-	}
-	return projections.Totals{}
-}
-
 func (a *audit) checkCommitEnd() *Fault {
 	switch {
 	case len(a.required.types) > 0:
 		return &Fault{Order: a.required.order, Reason: fmt.Sprintf("the commit ends without the order's %s event", a.required.types[0])}
-	case a.sums != a.Totals:
+	case a.counter.all != a.Totals:
 		return &Fault{Reason: fmt.Sprintf("the events leave %s reserved and %s spent, but the orders add up to %s and %s",
-			a.money(a.Totals.Reserved), a.money(a.Totals.Spent), a.money(a.sums.Reserved), a.money(a.sums.Spent))}
+			a.money(a.Totals.Reserved), a.money(a.Totals.Spent), a.money(a.counter.all.Reserved), a.money(a.counter.all.Spent))}
 	}
 	return nil
 }

@@ -17,18 +17,13 @@ type Subject struct {
 	Agent, Tool, Work string
 }
 
-// Tally is what one budget has counted. Nothing ever resets it: spending is
-// kept under the period in which it settled, and read under the present one.
+// Tally is one budget and its counter. Spending is kept under the period in
+// which it settled, and read from the present one.
 type Tally struct {
 	events.Budget
-	zone     *time.Location
-	reserved map[Subject]events.Amount
-	spent    map[period]map[Subject]events.Amount
+	zone *time.Location
+	*counter
 }
-
-// period is the local date on which a period starts, as if that were in UTC.
-// Dates, unlike hours, are not upset by a day of 23 or 25 hours.
-type period time.Time
 
 // Tallies returns one Tally for each budget of the installed policy.
 func (a *Account) Tallies() []Tally { return a.tallies }
@@ -47,31 +42,15 @@ func (t Tally) SubjectOf(p *events.Proposed) (subject Subject, covered bool) {
 }
 
 // Totals is a subject's open reservations, and its spending in the period that holds now.
-func (t Tally) Totals(subject Subject, now time.Time) projections.Totals {
-	return projections.Totals{Reserved: t.reserved[subject], Spent: t.spent[t.periodOf(now)][subject]}
-}
+func (t Tally) Totals(subject Subject, now time.Time) Use { return t.used(subject, t.periodOf(now)) }
 
-// Subjects yields each subject whose totals are not zero, those with
-// reservations first.
-func (t Tally) Subjects(now time.Time) iter.Seq[Subject] {
-	return func(yield func(Subject) bool) {
-		for subject := range t.reserved {
-			if !yield(subject) {
-				return
-			}
-		}
-		for subject := range t.spent[t.periodOf(now)] {
-			if t.reserved[subject] == 0 && !yield(subject) {
-				return
-			}
-		}
-	}
-}
+// Subjects yields each subject whose totals are not zero, those with reservations first.
+func (t Tally) Subjects(now time.Time) iter.Seq[Subject] { return t.subjects(t.periodOf(now)) }
 
 // ResetsAt is when the period that holds now ends, or zero if it never does.
 func (t Tally) ResetsAt(now time.Time) time.Time {
 	present := t.periodOf(now)
-	year, month, day := time.Time(present).Date()
+	year, month, day := present.Date()
 	switch t.Period {
 	case "day":
 		day++
@@ -83,13 +62,15 @@ func (t Tally) ResetsAt(now time.Time) time.Time {
 		return time.Time{}
 	}
 	midnight := time.Date(year, month, day, 0, 0, 0, 0, t.zone)
-	if t.periodOf(midnight) == present {
+	if t.periodOf(midnight).Equal(present) {
 		_, midnight = midnight.ZoneBounds() // the clocks skip midnight on that day
 	}
 	return midnight.UTC()
 }
 
-func (t Tally) periodOf(at time.Time) period {
+// periodOf is the local date on which a period starts, as if that were in UTC.
+// Dates, unlike hours, are not upset by a day of 23 or 25 hours.
+func (t Tally) periodOf(at time.Time) time.Time {
 	local := at.In(t.zone)
 	year, month, day := local.Date()
 	switch t.Period {
@@ -99,9 +80,9 @@ func (t Tally) periodOf(at time.Time) period {
 	case "month":
 		day = 1
 	default:
-		return period{}
+		return time.Time{}
 	}
-	return period(time.Date(year, month, day, 0, 0, 0, 0, time.UTC))
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }
 
 // setBudgets keeps the counts of a budget that only changed its name or limit,
@@ -139,7 +120,7 @@ func emptyTally(budget events.Budget) (Tally, error) {
 	if err != nil {
 		return Tally{}, fmt.Errorf("budget %s: %w", budget.Name, err)
 	}
-	return Tally{Budget: budget, zone: zone, reserved: map[Subject]events.Amount{}, spent: map[period]map[Subject]events.Amount{}}, nil
+	return Tally{Budget: budget, zone: zone, counter: &counter{open: map[Subject]Use{}}}, nil
 }
 
 func (a *Account) newTally(budget events.Budget) (Tally, error) {
@@ -160,53 +141,25 @@ func (a *Account) newTally(budget events.Budget) (Tally, error) {
 }
 
 // add counts an order in a tally that is not installed yet, so undoing drops all of it.
-func (t Tally) add(order *projections.Order) { t.count(&journal{}, order, money(order)) }
+func (t Tally) add(order *projections.Order) { t.count(&journal{}, order, useOf(order)) }
 
-// recount moves an order's share of each budget. A confirmed order never
-// changes the time at which it settled, so only the difference is needed.
+// recount moves an order's share of each budget.
 func (a *Account) recount(before, after *projections.Order) {
-	was, is := money(before), money(after)
-	if was == is {
-		return
-	}
-	for _, t := range a.tallies {
-		t.count(&a.journal, after, projections.Totals{Reserved: is.Reserved - was.Reserved, Spent: is.Spent - was.Spent})
-	}
-}
-
-func (t Tally) count(j *journal, order *projections.Order, change projections.Totals) {
-	subject, covered := t.SubjectOf(order.Proposed)
-	if !covered {
-		return
-	}
-	addTo(j, t.reserved, subject, change.Reserved)
-	if change.Spent == 0 {
-		return
-	}
-	settled := t.periodOf(order.ClosedAt)
-	if t.spent[settled] == nil {
-		put(j, t.spent, settled, map[Subject]events.Amount{})
-	}
-	addTo(j, t.spent[settled], subject, change.Spent)
-}
-
-func addTo(j *journal, sums map[Subject]events.Amount, subject Subject, change events.Amount) {
-	switch sum := sums[subject] + change; {
-	case change == 0:
-	case sum == 0:
-		remove(j, sums, subject)
-	default:
-		put(j, sums, subject, sum)
+	if was, is := useOf(before), useOf(after); was != is {
+		for _, t := range a.tallies {
+			t.count(&a.journal, before, was.negated())
+			t.count(&a.journal, after, is)
+		}
 	}
 }
 
-// money is an order's share of the totals.
-func money(o *projections.Order) projections.Totals {
-	switch {
-	case o == nil:
-		return projections.Totals{}
-	case o.Status.Reserves():
-		return projections.Totals{Reserved: o.Amount}
+func (t Tally) count(j *journal, order *projections.Order, change Use) {
+	if change == (Use{}) {
+		return
 	}
-	return projections.Totals{Spent: o.Cost}
+	if subject, covered := t.SubjectOf(order.Proposed); covered && order.Status.Open() {
+		addTo(j, t.open, subject, change)
+	} else if covered {
+		t.addClosed(j, subject, t.periodOf(order.ClosedAt), change)
+	}
 }

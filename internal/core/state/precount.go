@@ -1,7 +1,6 @@
 package state
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -66,8 +65,6 @@ func (a *Account) precounted(empty Tally) (Tally, uint64) {
 	if i < 0 {
 		return empty, 0
 	}
-	for start, sums := range p.tallies[i].spent { // a closed order has no reservation
-		empty.spent[start] = maps.Clone(sums)
-	}
+	empty.counter = p.tallies[i].clone()
 	return empty, p.next
 }

@@ -30,7 +30,7 @@ type snapshot struct {
 	Untrimmed    []string
 	Newest       []pair[fingerprint, string]
 	// Spent has an entry for each budget.
-	Spent [][]pair[time.Time, []pair[Subject, events.Amount]]
+	Spent [][]pair[time.Time, []pair[Subject, Use]]
 
 	Credentials  map[string]projections.Credential
 	IDByHash     map[string]string
@@ -79,9 +79,9 @@ func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 		}
 	}
 	for _, tally := range a.tallies {
-		var periods []pair[time.Time, []pair[Subject, events.Amount]]
-		for start, sums := range tally.spent {
-			periods = append(periods, pair[time.Time, []pair[Subject, events.Amount]]{time.Time(start), pairsOf(sums)})
+		var periods []pair[time.Time, []pair[Subject, Use]]
+		for _, slot := range tally.closed {
+			periods = append(periods, pair[time.Time, []pair[Subject, Use]]{slot.at, pairsOf(slot.uses)})
 		}
 		s.Spent = append(s.Spent, periods)
 	}
@@ -131,7 +131,7 @@ func (a *Account) restore(s *snapshot) error {
 	}
 	for i, periods := range s.Spent {
 		for _, p := range periods {
-			a.tallies[i].spent[period(p.K)] = mapOf(p.V)
+			a.tallies[i].closed = append(a.tallies[i].closed, slot{p.K, mapOf(p.V)})
 		}
 	}
 	for _, order := range s.Closed {
