@@ -50,8 +50,8 @@ func (c *Client) Decline(ctx context.Context, id string, reason ReasonRequest) (
 	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "decline"}, body: reason})
 }
 
-// Revoke withdraws an order's authority. An order that was already admitted
-// keeps its reservation until its outcome is known.
+// Revoke withdraws an order's authority, as an operator or as its agent. An order
+// that was already admitted keeps its reservation until its outcome is known.
 func (c *Client) Revoke(ctx context.Context, id string, reason ReasonRequest) (Order, error) {
 	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "revoke"}, body: reason})
 }
@@ -97,4 +97,10 @@ func (c *Client) Claim(ctx context.Context, id string, claim ClaimRequest) (Orde
 // Report says what came of a claimed call.
 func (c *Client) Report(ctx context.Context, id string, outcome OutcomeRequest) (Order, error) {
 	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "outcome"}, body: outcome, repeatable: true})
+}
+
+// Heard says that the agent has an order's outcome, so that an intent which
+// attaches joins that order no more.
+func (c *Client) Heard(ctx context.Context, id string) (Order, error) {
+	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "heard"}, repeatable: true})
 }

@@ -11,20 +11,46 @@ import (
 
 // Intent is what an agent asks for.
 type Intent struct {
-	Work       string      `json:"work" doc:"The agent's run, thread or assignment."`
-	Tool       string      `json:"tool"`
-	Arguments  events.JSON `json:"arguments" doc:"The tool's arguments, as a JSON object."`
-	Call       string      `json:"call,omitempty" doc:"Tells two deliberate, identical intents in one work apart."`
-	Note       string      `json:"note,omitempty" doc:"The agent's own words, shown to operators as untrusted."`
-	Generation int64       `json:"generation,omitzero" doc:"The generation of the lease, once the work has been leased."`
-	Attach     bool        `json:"attach,omitzero" doc:"For a tool that its caller runs: join this agent's latest order for the same arguments, in any work, while that is undecided, unclaimed, uncertain or lately declined."`
+	Work       string       `json:"work" doc:"The agent's run, thread or assignment."`
+	Tool       string       `json:"tool"`
+	Arguments  events.JSON  `json:"arguments" doc:"The tool's arguments, as a JSON object."`
+	Call       string       `json:"call,omitempty" doc:"Tells two deliberate, identical intents in one work apart."`
+	Note       string       `json:"note,omitempty" doc:"The agent's own words, shown to operators as untrusted."`
+	Generation int64        `json:"generation,omitzero" doc:"The generation of the lease, once the work has been leased."`
+	Attach     bool         `json:"attach,omitzero" doc:"Join this agent's latest order for the same tool and arguments, in any work, until the agent has heard its outcome."`
+	Claim      *ClaimAtOnce `json:"claim,omitzero" doc:"Claim the order in the same commit, if it can be. It then comes back SENDING, with next set to claim."`
 }
+
+// ClaimAtOnce is a claim that goes with a proposal.
+type ClaimAtOnce struct {
+	Attempt string `json:"attempt" doc:"A fresh random string. Use it again only to retry this very call."`
+}
+
+// Next is what an order's caller does next.
+type Next string
+
+// The things that a caller can do next.
+const (
+	// NextWait is for a person, a hold or the service's own send.
+	NextWait Next = "wait"
+	// NextClaim says that a claim could win or, if the order is SENDING, that the caller's has.
+	NextClaim Next = "claim"
+	// NextFollow leads to SupersededBy: an operator's edit, or a new price.
+	NextFollow Next = "follow"
+	// NextDone says that the order was run or sent, and its status is the outcome.
+	NextDone Next = "done"
+	// NextStop says that the call is refused or withdrawn, or is another attempt's to run.
+	NextStop Next = "stop"
+)
 
 // Order is a proposal and all that has happened to it.
 type Order struct {
 	ID           string        `json:"id" doc:"The operation id that the receiver sees."`
 	Digest       string        `json:"digest" doc:"Names the exact effect. An approval must quote it."`
 	Status       events.Status `json:"status" enum:"DRAFT,APPROVED,SENDING,UNKNOWN,CONFIRMED,REJECTED,DECLINED,EXPIRED,REVOKED"`
+	Next         Next          `json:"next" enum:"wait,claim,follow,done,stop" doc:"What its caller does next."`
+	Unheard      bool          `json:"unheard,omitzero" doc:"An intent that attaches is given this outcome, until the agent says that it has heard it."`
+	Routine      bool          `json:"routine,omitzero" doc:"It is for its caller to run, is free, and no person approved it. A caller that attaches, and loses it to another, may make one of its own."`
 	Hold         string        `json:"hold,omitempty" doc:"Why an open order is not moving now."`
 	HoldDetail   string        `json:"hold_detail,omitempty" doc:"The hold in a sentence, with what to do about it."`
 	Basis        events.Basis  `json:"basis,omitempty"`
@@ -163,6 +189,7 @@ type OutcomeRequest struct {
 	Status    events.Status `json:"status" enum:"CONFIRMED,REJECTED,UNKNOWN" doc:"REJECTED only if the call certainly had no effect."`
 	Amount    string        `json:"amount,omitempty" doc:"What it cost, if that was less than approved."`
 	Reference string        `json:"reference,omitempty" doc:"The receiver's own number for what it did."`
+	Heard     *bool         `json:"heard,omitzero" doc:"False from a caller that has yet to pass the result on, and will say when it has."`
 }
 
 // LeaseRequest takes or renews the lease of some work.

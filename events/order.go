@@ -217,6 +217,8 @@ type Revoked struct {
 	Reason string `json:"reason,omitzero"`
 	// Burned says that its claim token was presented with another call.
 	Burned bool `json:"burned,omitzero"`
+	// Withdrawn says that By is the order's own agent, and no operator.
+	Withdrawn bool `json:"withdrawn,omitzero"`
 }
 
 // Superseded points a revoked order at the one that replaces it.

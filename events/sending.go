@@ -45,6 +45,8 @@ type Uncertain struct {
 	RetryAt   time.Time `json:"retry_at"`
 	// Final says that a resend would get the same answer, so none is made.
 	Final bool `json:"final,omitzero"`
+	// Unheard says that a claim's agent may not know that it ended so.
+	Unheard bool `json:"unheard,omitzero"`
 }
 
 // Source says how an outcome became known.
@@ -77,6 +79,13 @@ type Outcome struct {
 type Settled struct {
 	Order string `json:"order"`
 	Outcome
+	// Unheard says that the claimer who reported has yet to pass the result on.
+	Unheard bool `json:"unheard,omitzero"`
+}
+
+// Heard is an agent's word that it has an order's outcome.
+type Heard struct {
+	Order string `json:"order"`
 }
 
 // Contradicted keeps an outcome that disagrees with where the order stands. It

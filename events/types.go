@@ -31,6 +31,7 @@ func init() {
 	register[NothingSent]()
 	register[Uncertain]()
 	register[Settled]()
+	register[Heard]()
 	register[Contradicted]()
 	register[Flagged]()
 	register[TrustReset]()
@@ -67,6 +68,7 @@ func (Admitted) Type() string       { return "admitted" }
 func (NothingSent) Type() string    { return "nothing_sent" }
 func (Uncertain) Type() string      { return "uncertain" }
 func (Settled) Type() string        { return "settled" }
+func (Heard) Type() string          { return "heard" }
 func (Contradicted) Type() string   { return "contradicted" }
 func (Flagged) Type() string        { return "flagged" }
 func (TrustReset) Type() string     { return "trust_reset" }
@@ -87,5 +89,6 @@ func (e Admitted) OrderID() string     { return e.Order }
 func (e NothingSent) OrderID() string  { return e.Order }
 func (e Uncertain) OrderID() string    { return e.Order }
 func (e Settled) OrderID() string      { return e.Order }
+func (e Heard) OrderID() string        { return e.Order }
 func (e Contradicted) OrderID() string { return e.Order }
 func (e Flagged) OrderID() string      { return e.Order }

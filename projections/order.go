@@ -49,6 +49,8 @@ type Order struct {
 	// Evidence is an operator's, for the outcome or for the latest adjustment.
 	Evidence string    `json:"evidence,omitzero"`
 	ClosedAt time.Time `json:"closed_at,omitzero"`
+	// Heard says that its agent has its latest outcome.
+	Heard bool `json:"heard,omitzero"`
 }
 
 // Active reports whether anything may yet be owed to an order. That is so of
@@ -118,9 +120,13 @@ func (o *Order) applySending(event events.OrderEvent, at time.Time) {
 		}
 	case events.Uncertain:
 		o.Status, o.Failure, o.RetryAt, o.Final = events.StatusUnknown, e.Reason, e.RetryAt, e.Final
+		o.Heard = o.Admission.Attempt != "" && !e.Unheard
 	case events.Settled:
 		o.Outcome, o.Evidence, o.Failure = e.Outcome, e.Evidence, ""
+		o.Heard = e.Source == events.FromClaimer && !e.Unheard
 		o.close(e.Status, at)
+	case events.Heard:
+		o.Heard = true
 	case events.Spent:
 		o.Cost = e.Amount
 	case events.Adjusted:

@@ -102,7 +102,7 @@ func (a *audit) track(order *projections.Order, event events.OrderEvent) {
 		a.answerIf(order.DecidedBy != "", order, true)
 		a.withdrawIf(order.DecidedBy == "", order)
 	case events.Revoked:
-		a.withdrawIf(e.Burned, order)
+		a.withdrawIf(e.Burned || e.Withdrawn, order)
 		if t, own := a.tracks.trials[order.ID]; e.Burned && own {
 			a.tracks.record(order.Agent, order.Tool).add(t, true)
 		}

@@ -26,14 +26,21 @@ func (a *audit) checkEnding(order *projections.Order, event events.OrderEvent) e
 		}
 		return inForce(order, e.Admission)
 	case events.Uncertain:
-		return inForce(order, e.Admission)
+		return cmp.Or(inForce(order, e.Admission), onlyClaimsAreUnheard(e.Unheard, order.Admission.Attempt != ""))
 	case events.Settled:
-		return cmp.Or(a.checkOutcome(order, e.Outcome), a.checkOverturns(e))
+		return cmp.Or(a.checkOutcome(order, e.Outcome), a.checkOverturns(e), onlyClaimsAreUnheard(e.Unheard, e.Source == events.FromClaimer))
 	case events.Contradicted:
 		if e.Stood != order.Status || e.Status == order.Status {
 			return fmt.Errorf("it does not contradict an order that is %s", order.Status)
 		}
 		return a.checkOutcome(order, e.Outcome)
+	}
+	return nil
+}
+
+func onlyClaimsAreUnheard(unheard, endsClaim bool) error {
+	if unheard && !endsClaim {
+		return errors.New("it is marked as unheard, and is no end of a claim")
 	}
 	return nil
 }

@@ -44,6 +44,8 @@ func mayHappen(order *projections.Order, event events.OrderEvent) bool {
 		return status.InFlight()
 	case events.Contradicted:
 		return status == events.StatusConfirmed || status == events.StatusRejected
+	case events.Heard:
+		return !order.Heard && (!status.Open() || status == events.StatusUnknown && order.Admission.Attempt != "")
 	case events.Flagged:
 		return true
 	case events.Adjusted:

@@ -63,6 +63,10 @@ func (a *audit) checkDenial(e events.Declined) error {
 
 func (a *audit) checkRevoker(order *projections.Order, e events.Revoked) error {
 	switch work := a.Work(order.Agent, order.Work); {
+	case e.Withdrawn && (e.By != order.Agent || e.Burned):
+		return fmt.Errorf("only its agent, %q, withdraws it", order.Agent)
+	case e.Withdrawn:
+		return a.requireRole(e.By, events.Agent)
 	case e.Burned && (e.By != "" || order.Claim.Hash == ""):
 		return errors.New("only the service burns an order, and only one that has a claim token")
 	case e.By == "" && !order.Status.Unsent() && !a.revokesItself(order, e):

@@ -36,7 +36,7 @@ func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimReque
 	}
 	// The claim has just been shown to hold the private values, so the vault is not asked.
 	order := c.present(seen)
-	order.Arguments = claim.Arguments
+	order.Arguments, order.Next = claim.Arguments, client.NextClaim
 	return order, nil
 }
 
@@ -44,5 +44,11 @@ func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimReque
 func (c *Caller) Report(ctx context.Context, id string, request client.OutcomeRequest) (client.Order, error) {
 	return c.change(ctx, id, command(c, decide.ReportClaim, decide.ClaimReport{
 		Order: id, Attempt: request.Attempt, Status: request.Status, Amount: request.Amount, Reference: request.Reference,
+		Unheard: request.Heard != nil && !*request.Heard,
 	}))
+}
+
+// Heard says that the agent has an order's outcome.
+func (c *Caller) Heard(ctx context.Context, id string) (client.Order, error) {
+	return c.change(ctx, id, command(c, decide.Hear, id))
 }

@@ -21,9 +21,17 @@ func (c *Caller) Propose(ctx context.Context, request client.Intent) (order clie
 	if err != nil {
 		return order, false, err
 	}
-	return c.submit(ctx, intent, func(s *decide.State, intent decide.Intent) (string, []events.Event, error) {
-		return decide.Propose(s, c.actor(), intent)
+	propose := decide.Propose
+	if request.Claim != nil {
+		propose, intent.Attempt = decide.ProposeAndClaim, request.Claim.Attempt
+	}
+	order, created, err = c.submit(ctx, intent, func(s *decide.State, intent decide.Intent) (string, []events.Event, error) {
+		return propose(s, c.actor(), intent)
 	})
+	if request.Claim != nil && order.Status == events.StatusSending && order.Destination == "" {
+		order.Next = client.NextClaim // any attempt but the winner was refused
+	}
+	return order, created, err
 }
 
 func (c *Caller) readIntent(agent, tool string, arguments events.JSON, rest decide.Intent) (decide.Intent, error) {
@@ -85,9 +93,13 @@ func (c *Caller) Decline(ctx context.Context, id string, request client.ReasonRe
 	return c.change(ctx, id, command(c, decide.Decline, decide.Objection{Order: id, Reason: request.Reason}))
 }
 
-// Revoke withdraws an order's authority.
+// Revoke withdraws an order's authority, as an operator or as its agent.
 func (c *Caller) Revoke(ctx context.Context, id string, request client.ReasonRequest) (client.Order, error) {
-	return c.change(ctx, id, c.withdraws(command(c, decide.Revoke, decide.Objection{Order: id, Reason: request.Reason})))
+	revoke := decide.Revoke
+	if c.credential.Role == events.Agent {
+		revoke = decide.Withdraw
+	}
+	return c.change(ctx, id, c.withdraws(command(c, revoke, decide.Objection{Order: id, Reason: request.Reason})))
 }
 
 // command binds a rule to the caller and its input.

@@ -18,25 +18,32 @@ type orderView struct {
 	standing     decide.Standing
 	agentRevoked bool
 	restored     bool
+	next         decide.Next
+	unheard      bool
 }
 
 func viewOf(s *decide.State, order *projections.Order) orderView {
 	if !order.Active() {
-		return orderView{order: order}
+		return viewWithoutHold(s, order)
 	}
+	hold := decide.HoldOf(s, order)
 	return orderView{
-		order: order, hold: decide.HoldOf(s, order), standing: decide.StandingOf(s, order),
+		order: order, hold: hold, next: decide.NextOf(s, order, hold), standing: decide.StandingOf(s, order),
 		agentRevoked: decide.AgentRevoked(s, order), restored: decide.MayHaveBeenSent(s, order),
 	}
 }
 
-// viewOfListed derives nothing for an order that has moved on since it was
+func viewWithoutHold(s *decide.State, order *projections.Order) orderView {
+	return orderView{order: order, next: decide.NextOf(s, order, decide.Hold{}), unheard: decide.Unheard(s, order)}
+}
+
+// viewOfListed derives no hold for an order that has moved on since it was
 // listed, since today's state would misjudge it.
 func viewOfListed(s *decide.State, listed *projections.Order) orderView {
 	if live := s.Order(listed.ID); live != nil && live.Status == listed.Status && live.Active() {
 		return viewOf(s, live)
 	}
-	return orderView{order: listed}
+	return viewWithoutHold(s, listed)
 }
 
 func (c *Caller) present(seen orderView) (order client.Order) {
@@ -53,7 +60,7 @@ func presentOrder(order *client.Order, seen orderView) {
 	presentProposal(order, o.Proposed)
 	order.Status, order.Basis, order.CreatedAt = o.Status, o.Basis, o.CreatedAt
 	order.Hold, order.HoldDetail, order.AgentRevoked = seen.hold.Code, seen.hold.Detail, seen.agentRevoked
-	order.Restored = seen.restored
+	order.Restored, order.Next, order.Unheard, order.Routine = seen.restored, client.Next(seen.next), seen.unheard, decide.Routine(o)
 	order.Approvals, order.ApprovalsNeeded, order.ApprovalExpiresAt = presentApprovals(o.Approvals), seen.standing.Needed, seen.standing.Ends
 	order.Revoked, order.DecidedBy, order.Reason, order.SupersededBy = o.Revoked, o.DecidedBy, o.Reason, o.SupersededBy
 	order.Failure, order.Receipt, order.Reference, order.Evidence = o.Failure, o.Outcome.Receipt, o.Outcome.Reference, o.Evidence

@@ -30,7 +30,7 @@ func (c *Caller) submit(ctx context.Context, intent decide.Intent, rule func(*de
 	sequence, err := c.tenant.Ledger.Do(ctx, ledger.Command{
 		Decide: func(s *decide.State) (list []events.Event, err error) {
 			id, list, err = rule(s, intent)
-			created = len(list) > 0
+			created = slices.ContainsFunc(list, func(e events.Event) bool { _, proposed := e.(events.Proposed); return proposed })
 			return list, err
 		},
 		Then: func(s *decide.State) { seen = viewOf(s, s.Order(id)) },
@@ -69,7 +69,7 @@ func (c *Caller) reveal(ctx context.Context, stored *projections.Order, order *c
 	values, err := c.tenant.Vault.Values(ctx, stored)
 	if errors.Is(err, vault.ErrMissing) {
 		if hold := decide.HoldWithoutValues(stored); hold.Code != "" {
-			order.Hold, order.HoldDetail = hold.Code, hold.Detail
+			order.Hold, order.HoldDetail, order.Next = hold.Code, hold.Detail, client.NextWait
 		}
 		return nil
 	}

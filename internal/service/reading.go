@@ -67,7 +67,7 @@ func readWait(text string) (time.Duration, error) {
 }
 
 func (c *Caller) awaited(seen orderView) bool {
-	return !seen.order.Status.Open() || c.credential.Role == events.Agent && decide.Claimable(seen.order, seen.hold)
+	return !seen.order.Status.Open() || c.credential.Role == events.Agent && seen.next == decide.NextClaim
 }
 
 func (c *Caller) look(ctx context.Context, id string) (seen orderView, sequence uint64, err error) {

@@ -58,7 +58,11 @@ var bugs = []bug{
 	},
 	{
 		name: "a retry does not join an order in flight", file: "internal/core/decide/attach.go",
-		right: "return order.Amount > 0\n\tcase", wrong: "return false\n\tcase", violation: "bought twice",
+		right: "return !Routine(order) || ", wrong: "return ", violation: "bought twice",
+	},
+	{
+		name: "a retry does not join an outcome that is unheard", file: "internal/core/decide/attach.go",
+		right: "return Unheard(s, order)", wrong: "return false", violation: "bought twice",
 	},
 	{
 		name: "a receipt keeps a private value", file: "internal/core/decide/answer_receipt.go",

@@ -178,7 +178,10 @@ func (m *model) followOrder(o *order, event events.OrderEvent) {
 		m.move(o, events.StatusDeclined, events.StatusDraft)
 	case events.Expired:
 		m.move(o, events.StatusExpired, events.StatusDraft)
+	case events.Heard:
+		m.hear(o)
 	case events.Revoked:
+		m.checkWithdrawal(o, e)
 		m.revoke(o)
 	case events.Admitted:
 		m.admit(o, e)

@@ -27,6 +27,24 @@ type (
 	}
 )
 
+// hearing is an agent's word that it has an outcome, and withdrawing its request to revoke its own order.
+type (
+	hearing     struct{ order string }
+	withdrawing struct{ order, agent string }
+)
+
+func (m *model) checkWithdrawal(o *order, e events.Revoked) {
+	if e.Withdrawn && !m.asked[withdrawing{o.id, o.agent}] {
+		violation("no authority: order %s was withdrawn, and not by its agent", o.id)
+	}
+}
+
+func (m *model) hear(o *order) {
+	if !m.asked[hearing{o.id}] {
+		violation("no authority: the agent never said that it heard the outcome of order %s", o.id)
+	}
+}
+
 // importing is the admin's request to import, and adjusting an operator's to correct a cost.
 type (
 	importing struct {
@@ -98,7 +116,10 @@ func (m *model) checkJoins(w wish) {
 			continue
 		}
 		waiting := latest.status == events.StatusApproved || latest.status == events.StatusDraft && m.time.Sub(latest.made) < questionTTL
-		if latest.status.InFlight() || waiting && m.generation(w.agent, latest.work) == 0 {
+		waiting = waiting && (m.generation(w.agent, latest.work) == 0 || w.tool.protocol != "" && !m.holds(fact{"cancelled", w.agent + latest.work, yes}))
+		doubtful := latest.status == events.StatusUnknown && m.time.Sub(latest.made) < questionTTL
+		unheard := !latest.settled.IsZero() && m.time.Sub(latest.settled) < questionTTL && !m.asked[hearing{latest.id}]
+		if latest.status == events.StatusSending || doubtful || unheard || waiting {
 			violation("bought twice: a retry made an order of its own, though order %s is %s", latest.id, latest.status)
 		}
 		return

@@ -108,7 +108,7 @@ func everyFaultAndHold() (names []string) {
 	} {
 		names = append(names, "hold: "+hold)
 	}
-	return append(names, "event: adjusted", "event: reconciled", "reached: a lost purchase is imported", "event: sent_earlier", "event: work_leased", "refusal: lease_lost", "reached: a retry joins an order", "receiver: an earlier system's send")
+	return append(names, "event: adjusted", "event: reconciled", "reached: a lost purchase is imported", "event: sent_earlier", "event: work_leased", "refusal: lease_lost", "reached: a retry joins an order", "reached: a proposal claims", "event: heard", "receiver: an earlier system's send")
 }
 
 func TestSeedReplaysToTheSameTrace(t *testing.T) {

@@ -61,6 +61,9 @@ func (s *story) follow() {
 		if s.order.Status == events.StatusConfirmed {
 			s.followUp()
 		}
+		if s.tool.attaches && !s.order.Status.Open() && !s.oneIn(4) {
+			s.hear()
+		}
 		if !s.order.Status.Open() && !s.oneIn(8) {
 			return
 		}
@@ -99,6 +102,8 @@ func (s *story) goOn() {
 		s.revise()
 	case s.oneIn(12):
 		s.revoke()
+	case s.oneIn(25):
+		s.withdraw()
 	case s.oneIn(80):
 		s.cancel()
 	case s.tool.protocol == "" && s.oneIn(40):
@@ -139,7 +144,15 @@ func (s *story) propose() bool {
 	s.lease()
 	s.model.ask(proposing{s.wish, s.generation})
 	actor, intent := s.actor(s.agent), s.intent()
-	proposed := s.adopt(func(state *decide.State) (string, []events.Event, error) { return decide.Propose(state, actor, intent) })
+	rule := decide.Propose
+	if s.oneIn(3) {
+		rule, intent.Attempt = decide.ProposeAndClaim, s.newAttempt()
+	}
+	proposed := s.adopt(func(state *decide.State) (string, []events.Event, error) { return rule(state, actor, intent) })
+	if order := s.order; proposed && intent.Attempt != "" && s.tool.protocol == "" && order.Status == events.StatusSending {
+		s.count("reached: a proposal claims")
+		s.spawn(nil, func() { s.run(actor, order.ID, intent.Attempt) })
+	}
 	if proposed && s.order.Call != s.wish.call {
 		s.count("reached: a retry joins an order")
 	}

@@ -33,12 +33,34 @@ func (s *story) lease() {
 func (s *story) claimFor(quantity int) decide.Claim {
 	call := s.wish
 	call.quantity = quantity
-	c := decide.Claim{
-		Order: s.order.ID, Token: s.order.Claim.Seed, Attempt: s.newName("attempt"), Generation: s.generation, CallerWork: s.work,
+	return decide.Claim{
+		Order: s.order.ID, Token: s.order.Claim.Seed, Attempt: s.newAttempt(), Generation: s.generation, CallerWork: s.work,
 		Work: s.order.Work, Tool: s.order.Tool, Arguments: call.arguments(), Hash: keyedHash,
 	}
-	s.model.claimers[events.Hash([]byte(c.Attempt))] = claimer{s.work, s.generation}
-	return c
+}
+
+func (s *story) newAttempt() string {
+	attempt := s.newName("attempt")
+	s.model.claimers[events.Hash([]byte(attempt))] = claimer{s.work, s.generation}
+	return attempt
+}
+
+// hear says that the story has its order's outcome. A report may have said so already.
+func (s *story) hear() {
+	actor, id := s.actor(s.agent), s.order.ID
+	s.model.ask(hearing{id})
+	s.world.call(func(state *decide.State) (string, []events.Event, error) {
+		list, err := decide.Hear(state, actor, id)
+		return id, list, err
+	}, func(r reply) fact { return fact{"order", id, r.order.Digest} })
+}
+
+// withdraw is sometimes tried by another agent.
+func (s *story) withdraw() {
+	agent, c := pick(s.world, s.agent, s.agent, pick(s.world, agents...)), decide.Objection{Order: s.order.ID}
+	actor := s.actor(agent)
+	s.model.ask(withdrawing{c.Order, agent})
+	_ = s.callFor(fact{"revoked", c.Order, yes}, func(state *decide.State) ([]events.Event, error) { return decide.Withdraw(state, actor, c) })
 }
 
 // burn tries another call than the one that was approved.
@@ -66,20 +88,28 @@ func (s *story) claim() {
 		}
 		return list, err
 	})
-	if err != nil {
-		return
+	if err == nil {
+		s.run(actor, c.Order, c.Attempt)
 	}
+}
+
+// run runs the tool of a claim that has won, and reports.
+func (s *story) run(actor decide.Actor, id, attempt string) {
+	o := s.model.byID[id]
 	s.count("receiver: claimed run")
-	s.model.use(c.Order, attempt)
-	report := decide.ClaimReport{Order: c.Order, Attempt: c.Attempt, Status: events.StatusRejected}
-	if s.act(request{operation: c.Order}) {
+	s.model.use(id, events.Hash([]byte(attempt)))
+	report := decide.ClaimReport{Order: id, Attempt: attempt, Status: events.StatusRejected, Unheard: s.oneIn(3)}
+	if s.act(request{operation: id}) {
 		report.Status = events.StatusConfirmed
 	}
 	if s.oneIn(5) {
 		report.Amount = dollars(o.amount / 2)
-		s.model.discounts[c.Order] = o.amount - o.amount/2
+		s.model.discounts[id] = o.amount - o.amount/2
+	}
+	if !report.Unheard {
+		s.model.ask(hearing{id})
 	}
 	if s.sleep(s.upTo(pick(s.world, time.Millisecond, 15*time.Second))); !s.strikes(claimerDies) {
-		_ = s.callFor(statusIs(c.Order, report.Status), func(state *decide.State) ([]events.Event, error) { return decide.ReportClaim(state, actor, report) })
+		_ = s.callFor(statusIs(id, report.Status), func(state *decide.State) ([]events.Event, error) { return decide.ReportClaim(state, actor, report) })
 	}
 }

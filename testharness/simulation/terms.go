@@ -34,6 +34,7 @@ var tools = []tool{
 	{name: "visit", pinned: true, private: true},
 	{name: "letter", protocol: events.ProtocolReceipt, keysLast: time.Hour, keyed: true, private: true},
 	{name: "script", attaches: true},
+	{name: "parcel", protocol: events.ProtocolReceipt, keysLast: time.Hour, attaches: true},
 }
 
 func toolNamed(name string) tool {

@@ -82,12 +82,12 @@ func answers(a *state.Account, proposals []events.Proposed, now time.Time) []any
 			all = append(all, tally.Totals(subject, now))
 		}
 		found := []*projections.Order{
-			a.Order(p.Order), a.Repeated(state.IntentKeyOf(&p)), a.KeyHolder(&p), a.LastOverruled(state.IntentKeyOf(&p)), a.LastClaimable(state.IntentKeyOf(&p)), a.LastSpotCheck(state.IntentKeyOf(&p)),
+			a.Order(p.Order), a.Repeated(state.IntentKeyOf(&p)), a.KeyHolder(&p), a.LastOverruled(state.IntentKeyOf(&p)), a.Latest(state.IntentKeyOf(&p)), a.LastSpotCheck(state.IntentKeyOf(&p)),
 			a.LastConfirmed(&p), a.LastAdmitted(p.Pin), a.ConfirmedAt(p.Pin),
 		}
 		for _, o := range slices.Concat(found, a.Uncertain(state.IntentKeyOf(&p)), a.OpenAbout(&p), a.OpenIn(p.Agent, p.Work)) {
 			if all = append(all, o != nil); o != nil {
-				all = append(all, o.ID, o.Status, o.Digest, o.Cost, o.ClosedAt, o.DecidedBy, o.SupersededBy, o.Claim, o.Admission.Attempt, o.Attempts, o.FlaggedBy, o.Earned)
+				all = append(all, o.ID, o.Status, o.Digest, o.Cost, o.ClosedAt, o.DecidedBy, o.SupersededBy, o.Claim, o.Admission.Attempt, o.Attempts, o.FlaggedBy, o.Earned, o.Heard)
 			}
 		}
 	}

@@ -6,9 +6,9 @@ import (
 )
 
 // attached finds the order that a model's retry under a new name should join:
-// its agent's latest for the same claimed tool and arguments, following edits.
+// its agent's latest for the same tool and arguments, following edits.
 func attached(s *State, draft events.Proposed, intent Intent) *projections.Order {
-	order := newestOf(intent.forms(&draft), s.LastClaimable)
+	order := newestOf(intent.forms(&draft), s.Latest)
 	for order != nil && order.SupersededBy != "" {
 		next := s.Order(order.SupersededBy)
 		if next.Editor == "" {
@@ -16,10 +16,10 @@ func attached(s *State, draft events.Proposed, intent Intent) *projections.Order
 		}
 		order = next
 	}
-	if order == nil || !joinable(s, order) {
+	if order == nil || !joinable(s, order, intent.Attempt) {
 		return nil
 	}
-	if order.Status.Unsent() && leasedElsewhere(s, order, intent.Work) && !paidUnasked(order) {
+	if order.Status.Unsent() && runByCaller(order) && leasedElsewhere(s, order, intent.Work) && !paidUnasked(order) {
 		return nil
 	}
 	return order
@@ -36,12 +36,18 @@ func paidUnasked(order *projections.Order) bool {
 	return order.Status == events.StatusApproved && order.Basis == events.BasisAutomatic && order.Amount > 0
 }
 
-func joinable(s *State, order *projections.Order) bool {
+func joinable(s *State, order *projections.Order, attempt string) bool {
 	switch {
-	case order.Status.InFlight():
-		return order.Amount > 0
+	case order.Status == events.StatusSending:
+		return !Routine(order) || wonBy(order, attempt)
+	case order.Status == events.StatusUnknown && order.Active():
+		return s.Now.Before(order.FirstSentAt.Add(s.Rules.QuestionTTL))
+	case order.Attempts > 0:
+		return Unheard(s, order)
 	case order.Status == events.StatusDeclined:
-		return order.DecidedBy != "" && s.Now.Before(order.ClosedAt.Add(s.Rules.ApprovalTTL))
+		return order.DecidedBy != "" && !order.Heard && s.Now.Before(order.ClosedAt.Add(s.Rules.ApprovalTTL))
+	case Routine(order) && HoldOf(s, order).Code == HoldApprovalExpired:
+		return false // a rule will approve a new one
 	}
 	return replaceable(s, order)
 }

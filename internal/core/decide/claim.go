@@ -70,11 +70,15 @@ func ClaimOrder(s *State, actor Actor, c Claim) (list []events.Event, burned boo
 	if err := claimable(s, order); err != nil {
 		return nil, false, err
 	}
+	return one(admitClaim(s, order, c)), false, nil
+}
+
+func admitClaim(s *State, order *projections.Order, c Claim) events.Admitted {
 	ends := s.Now.Add(s.Rules.ClaimTimeout(order.Tool))
-	return one(events.Admitted{
-		Order: order.ID, Admission: 1, Executor: agent.Name, Attempt: events.Hash([]byte(c.Attempt)),
+	return events.Admitted{
+		Order: order.ID, Admission: 1, Executor: order.Agent, Attempt: events.Hash([]byte(c.Attempt)),
 		Policy: s.Policy.Version, SendBy: ends, LeaseEndsAt: ends, Caller: callerIn(order.Work, c.CallerWork, c.Generation),
-	}), false, nil
+	}
 }
 
 // workMayClaim checks the work that a claim comes from. One that joined from

@@ -24,6 +24,8 @@ type Intent struct {
 	Generation       int64
 	// Attach lets the intent join an order of other work.
 	Attach bool
+	// Attempt is the one with which [ProposeAndClaim] claims.
+	Attempt string
 	// Claim is the token for a new order that has no destination.
 	Claim events.ClaimToken
 	// Vault names where Private has been stored, once it has.

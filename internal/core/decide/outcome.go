@@ -14,16 +14,14 @@ type ClaimReport struct {
 	Status         events.Status
 	// Amount is what it cost, as a decimal, if that was less than approved.
 	Amount, Reference string
+	// Unheard says that the caller has yet to pass the result on.
+	Unheard bool
 }
 
 // ReportClaim settles a claimed order, however late.
 func ReportClaim(s *State, actor Actor, c ClaimReport) ([]events.Event, error) {
-	agent, err := Authorize(s, actor, ToAct)
+	order, err := ownOrder(s, actor, c.Order)
 	if err := cmp.Or(err, checkLabel("attempt", c.Attempt), checkOptionalLabel("reference", c.Reference)); err != nil {
-		return nil, err
-	}
-	order, err := Find(s, agent, c.Order)
-	if err != nil {
 		return nil, err
 	}
 	cost, err := reportedCost(s, order, c)
@@ -34,12 +32,31 @@ func ReportClaim(s *State, actor Actor, c ClaimReport) ([]events.Event, error) {
 		return nil, refusal.New(refusal.NotEligible, "Order %s was never claimed, so it has no outcome to report. Claim it before you run it.", order.ID)
 	case !wonBy(order, c.Attempt):
 		return nil, refusal.New(refusal.AlreadyClaimed, "Another attempt claimed order %s, and only that one can report. Give the attempt that you claimed with.", order.ID)
-	case c.Status != events.StatusUnknown:
-		return settleAt(s, order, events.Outcome{Status: c.Status, Source: events.FromClaimer, Reference: c.Reference}, cost), nil
-	case order.Status != events.StatusSending:
-		return nil, nil
 	}
-	return one(events.Uncertain{Order: order.ID, Admission: order.Admission.Admission, Reason: "Its caller could not tell whether it took effect.", RetryAt: s.Now}), nil
+	list := reported(s, order, c, cost)
+	if len(list) == 0 && !c.Unheard {
+		return heard(order), nil
+	}
+	return list, nil
+}
+
+func reported(s *State, order *projections.Order, c ClaimReport, cost events.Amount) []events.Event {
+	switch {
+	case c.Status == events.StatusUnknown && order.Status == events.StatusSending:
+		return one(events.Uncertain{
+			Order: order.ID, Admission: order.Admission.Admission, Reason: "Its caller could not tell whether it took effect.", RetryAt: s.Now, Unheard: c.Unheard,
+		})
+	case c.Status == events.StatusUnknown:
+		return nil
+	}
+	list := settleAt(s, order, events.Outcome{Status: c.Status, Source: events.FromClaimer, Reference: c.Reference}, cost)
+	for i, event := range list {
+		if settled, ok := event.(events.Settled); ok {
+			settled.Unheard = c.Unheard
+			list[i] = settled
+		}
+	}
+	return list
 }
 
 func reportedCost(s *State, order *projections.Order, c ClaimReport) (events.Amount, error) {

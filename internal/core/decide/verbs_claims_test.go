@@ -8,8 +8,11 @@ import (
 )
 
 var claimVerbs = map[string]verb{
-	"claim":  claim,  // NAME [JSON] [attempt=] [token=the name first proposed under] [work=] [tool=] [generation=] [by=]
-	"report": report, // NAME STATUS [attempt=] [amount=] [by=]
+	"claim":    claim,    // NAME [JSON] [attempt=] [token=the name first proposed under] [work=] [tool=] [generation=] [by=]
+	"report":   report,   // NAME STATUS [attempt=] [amount=] [heard=no] [by=]
+	"heard":    hear,     // NAME [by=]
+	"withdraw": withdraw, // NAME [by=]
+	"next":     next,     // NAME
 }
 
 // claimTokenOf makes an order's token the name that it was proposed under.
@@ -42,5 +45,19 @@ func claim(w *world, s step) (string, error) {
 func report(w *world, s step) (string, error) {
 	return w.commitTo(s.word(0))(decide.ReportClaim(w.state, s.by("buyer"), decide.ClaimReport{
 		Order: w.order(s.word(0)).ID, Attempt: s.text("attempt", "first"), Status: events.Status(s.word(1)), Amount: s.text("amount", ""),
+		Unheard: s.text("heard", "") == "no",
 	}))
+}
+
+func hear(w *world, s step) (string, error) {
+	return w.commit(decide.Hear(w.state, s.by("buyer"), w.order(s.word(0)).ID))
+}
+
+func withdraw(w *world, s step) (string, error) {
+	return w.commitTo(s.word(0))(decide.Withdraw(w.state, s.by("buyer"), decide.Objection{Order: w.order(s.word(0)).ID}))
+}
+
+func next(w *world, s step) (string, error) {
+	order := w.order(s.word(0))
+	return string(decide.NextOf(w.state, order, decide.HoldOf(w.state, order))), nil
 }

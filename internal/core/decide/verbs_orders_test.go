@@ -11,7 +11,7 @@ import (
 )
 
 var orderVerbs = map[string]verb{
-	"propose": propose,                   // NAME TOOL [JSON, or ARGUMENT=VALUE...] [work=] [call=] [note=] [generation=] [attach=yes] [by=]
+	"propose": propose,                   // NAME TOOL [JSON, or ARGUMENT=VALUE...] [work=] [call=] [note=] [generation=] [attach=yes] [attempt=] [by=]
 	"order":   orderStock,                // NAME QUANTITY FLAVOUR, and the options of propose
 	"approve": approve,                   // NAME [digest=another order's name, or text] [ttl=] [message=] [age=] [by=]
 	"revise":  revise,                    // NAME OLD [JSON, or ARGUMENT=VALUE...] [digest=] [by=]
@@ -30,14 +30,18 @@ func orderStock(w *world, s step) (string, error) {
 func propose(w *world, s step) (string, error) {
 	by := s.by("buyer")
 	intent := decide.Intent{Work: s.text("work", "restock"), Call: s.text("call", ""), Note: s.text("note", ""), Generation: s.number("generation")}
-	intent.Attach, intent.Claim = s.text("attach", "") == "yes", claimTokenOf(s.word(0))
+	intent.Attach, intent.Attempt, intent.Claim = s.text("attach", "") == "yes", s.text("attempt", ""), claimTokenOf(s.word(0))
 	intent, err := decide.ReadIntent(w.state.Rules, keyedHash, cmp.Or(w.state.Credential(string(by)).Name, "stranger"), s.word(1), arguments(s), intent)
 	if err != nil {
 		return "", err
 	}
 	intent.Draw = decide.KeyedDraw(sealWith(keyedHash), intent.Agent, intent.Tool)
 	intent.PrepareAhead(w.state.Rules, &w.recordCache)
-	id, list, err := decide.Propose(w.state, by, intent)
+	rule := decide.Propose
+	if intent.Attempt != "" {
+		rule = decide.ProposeAndClaim
+	}
+	id, list, err := rule(w.state, by, intent)
 	return w.name(s, id, list, err)
 }
 
@@ -76,6 +80,8 @@ func (w *world) name(s step, id string, list []events.Event, err error) (string,
 		return "", err
 	case result == "unchanged":
 		return fmt.Sprintf("repeats %s, %s", w.names[id], w.state.Order(id).Status), nil
+	case s.word(0) == "-" && w.names[id] != "":
+		return "claims " + w.names[id], nil
 	case w.ids[s.word(0)] != "" || s.word(0) == "-":
 		w.fail("this made a new order, which needs a name of its own")
 	}

@@ -45,6 +45,8 @@ var told = map[string]events.Event{
 	"The rule no-mint declined it.":                                               events.Declined{Rule: "no-mint"},
 	"Nobody answered in time, so it expired.":                                     events.Expired{},
 	"The service revoked it: replaced.":                                           events.Revoked{Reason: "replaced"},
+	"Its agent heard the outcome.":                                                events.Heard{},
+	"Its agent withdrew it.":                                                      events.Revoked{By: "buyer", Withdrawn: true},
 	"Order ab12 replaced it.":                                                     events.Superseded{Replacement: "ab12"},
 	"It was cleared for sending (attempt 1).":                                     events.Admitted{Admission: 1},
 	"buyer claimed it, to run it.":                                                events.Admitted{Executor: "buyer", Attempt: "x"},

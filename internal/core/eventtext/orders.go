@@ -25,6 +25,9 @@ func decision(event events.Event) string {
 	case events.Expired:
 		return "Nobody answered in time, so it expired."
 	case events.Revoked:
+		if e.Withdrawn {
+			return because("Its agent withdrew it", e.Reason)
+		}
 		return because(cmp.Or(e.By, "The service")+" revoked it", e.Reason)
 	case events.SentEarlier:
 		return sentEarlier(e)
@@ -92,6 +95,8 @@ func sending(event events.Event) string {
 		return because(fmt.Sprintf("Attempt %d ended with its outcome unknown", e.Admission), e.Reason)
 	case events.Settled:
 		return because(outcome(e.Outcome), e.Evidence)
+	case events.Heard:
+		return "Its agent heard the outcome."
 	case events.Contradicted:
 		return because(fmt.Sprintf("%s, though it stood as %s", outcome(e.Outcome), e.Stood), e.Evidence)
 	}

@@ -84,10 +84,9 @@ func (a *Account) LastOverruled(p IntentKey) *projections.Order {
 	return a.newest(intentPrint("overruled", p))
 }
 
-// LastClaimable returns the latest order of p's agent, tool and intent, in any
-// work, that has no destination, or nil.
-func (a *Account) LastClaimable(p IntentKey) *projections.Order {
-	return a.newest(intentPrint("claimable", p))
+// Latest returns the latest order of p's agent, tool and intent, in any work, or nil.
+func (a *Account) Latest(p IntentKey) *projections.Order {
+	return a.newest(intentPrint("latest", p))
 }
 
 // LastSpotCheck returns the latest spot check of p's agent, tool and intent, in
@@ -110,6 +109,9 @@ func (a *Account) LastAdmitted(pin events.Pin) *projections.Order { return a.new
 
 // ConfirmedAt returns an order that was confirmed with this very pin, or nil.
 func (a *Account) ConfirmedAt(pin events.Pin) *projections.Order { return a.newest(versionPrint(pin)) }
+
+// SameIntent reports whether two orders were made from the same arguments.
+func SameIntent(a, b *projections.Order) bool { return intentHash(a) == intentHash(b) }
 
 // ByAge compares orders for sorting, oldest first.
 func ByAge(a, b *projections.Order) int {
@@ -161,9 +163,7 @@ func (a *Account) indexNewest(event events.OrderEvent, order *projections.Order)
 		if p.Earned.SpotCheck {
 			a.point(intentPrint("spot check", IntentKeyOf(p)), order)
 		}
-		if p.Target.IsZero() {
-			a.point(intentPrint("claimable", IntentKeyOf(p)), order)
-		}
+		a.point(intentPrint("latest", IntentKeyOf(p)), order)
 		if keyed {
 			a.point(keyPrint(p), order)
 		}
@@ -190,10 +190,7 @@ func (a *Account) indexNewest(event events.OrderEvent, order *projections.Order)
 // indexNewest may have pointed at it.
 func prints(o *projections.Order) []fingerprint {
 	p, asked := o.Proposed, IntentKeyOf(o.Proposed)
-	list := append(make([]fingerprint, 0, 4), idPrint(o.ID), repeatPrint(asked))
-	if p.Target.IsZero() {
-		list = append(list, intentPrint("claimable", asked))
-	}
+	list := append(make([]fingerprint, 0, 4), idPrint(o.ID), repeatPrint(asked), intentPrint("latest", asked))
 	if p.Earned.SpotCheck {
 		list = append(list, intentPrint("spot check", asked))
 	}

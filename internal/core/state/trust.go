@@ -111,6 +111,9 @@ func (a *Account) trustFor(event events.OrderEvent, before, order *projections.O
 		if e.Burned && AgentsOwn(order) {
 			a.countWrong(order)
 		}
+		if e.Withdrawn {
+			a.withdraw(order, at)
+		}
 	}
 }
 

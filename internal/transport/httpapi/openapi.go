@@ -90,7 +90,12 @@ func letAnswerGrow(answer *huma.Schema) { answer.AdditionalProperties = nil }
 // allowNulls follows the decoder, to which a null field is one left out.
 func allowNulls(request *huma.Schema) {
 	for name, field := range request.Properties {
-		field.Nullable = !slices.Contains(request.Required, name)
+		optional := !slices.Contains(request.Required, name)
+		if field.Ref == "" {
+			field.Nullable = optional
+		} else if optional {
+			request.Properties[name] = &huma.Schema{Description: field.Description, AnyOf: []*huma.Schema{{Ref: field.Ref}, {Type: "null"}}}
+		}
 	}
 }
 

@@ -28,7 +28,7 @@ var orderRoutes = []route{{
 	},
 	refusals: []refusal.Code{
 		refusal.InvalidArguments, refusal.UnknownTool, refusal.CheckFailed,
-		refusal.NotEligible, refusal.EffectUnresolved, refusal.LeaseLost,
+		refusal.NotEligible, refusal.EffectUnresolved, refusal.LeaseLost, refusal.AlreadyClaimed,
 	},
 	action: does(propose),
 }, {
@@ -62,7 +62,7 @@ var orderRoutes = []route{{
 	}),
 }, {
 	method: http.MethodPost, path: "/v1/orders/{id}/revoke", id: "revoke", summary: "Revoke an order",
-	description: "For operators. An order that was already admitted keeps its reservation until it settles.",
+	description: "For operators, and the order's agent. An order that was already admitted keeps its reservation until it settles.",
 	params:      []param{orderID},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
 	action: does(func(x *exchange, in client.ReasonRequest) (client.Order, error) {
@@ -118,6 +118,14 @@ var claimRoutes = []route{{
 	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible, refusal.AlreadyClaimed},
 	action: does(func(x *exchange, in client.OutcomeRequest) (client.Order, error) {
 		return x.caller.Report(x.ctx, x.text(orderID), in)
+	}),
+}, {
+	method: http.MethodPost, path: "/v1/orders/{id}/heard", id: "heard", summary: "Say that the agent has an order's outcome",
+	description: "For the order's agent. An intent that attaches then joins this order no more.",
+	params:      []param{orderID},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
+	action: does(func(x *exchange, _ none) (client.Order, error) {
+		return x.caller.Heard(x.ctx, x.text(orderID))
 	}),
 }}
 

@@ -70,6 +70,12 @@ var endpoints = []endpoint{
 	serves("outcome", "orders.*.outcome", func(c call, in client.OutcomeRequest) (client.Order, error) {
 		return c.caller.Report(c.ctx, c.order(), in)
 	}),
+	serves("heard", "orders.*.heard", func(c call, _ struct{}) (client.Order, error) {
+		return c.caller.Heard(c.ctx, c.order())
+	}),
+	serves("revoke", "orders.*.revoke", func(c call, in client.ReasonRequest) (client.Order, error) {
+		return c.caller.Revoke(c.ctx, c.order(), in)
+	}),
 	serves("lease", "work.lease", func(c call, in leaseRequest) (client.Lease, error) {
 		return c.caller.Lease(c.ctx, in.Work, client.LeaseRequest{Worker: in.Worker, TTL: in.TTL, Generation: in.Generation})
 	}),

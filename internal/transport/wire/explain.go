@@ -74,6 +74,9 @@ func RefuseUnknownName(what, name string, known []string) error {
 }
 
 func wanted(t reflect.Type) string {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
 	switch {
 	case t == rawJSON, t.Kind() == reflect.Struct, t.Kind() == reflect.Map:
 		return "a JSON object"
