@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -21,16 +22,25 @@ func Stalled(s *State, order *projections.Order) bool {
 
 // WhyStalled says what a [Stalled] order has met with.
 func WhyStalled(s *State, order *projections.Order) string {
-	if mustLookUpFirst(s, order) {
+	return cmp.Or(beforeFirstSend(s, order), order.Failure)
+}
+
+// beforeFirstSend names what an executor must get before it asks to send an
+// order. Its failure to get that leaves nothing in the log, so only the wait shows it.
+func beforeFirstSend(s *State, order *projections.Order) string {
+	switch {
+	case order.Status != events.StatusApproved || order.Target.IsZero() || len(order.Approvals) == 0:
+	case mustLookUpFirst(s, order):
 		return "The account is not reconciled, so the order is looked up before it is sent, and no lookup has been answered."
+	case !order.Private.IsZero() && order.Failure == "":
+		return "No send has begun. Its private values may be lost, which the sending process's log would say; if so, revoke it and have it proposed again."
 	}
-	return order.Failure
+	return ""
 }
 
 func stallsAt(s *State, order *projections.Order) (at time.Time, failing bool) {
 	switch {
-	case order.Status == events.StatusApproved && mustLookUpFirst(s, order) && len(order.Approvals) > 0:
-		// A lookup that fails leaves nothing in the log, so only the wait shows it.
+	case beforeFirstSend(s, order) != "":
 		at = order.Approvals[len(order.Approvals)-1].At.Add(stallAfter)
 		return at, !s.Now.Before(at) && admissionHold(s, order).Code == ""
 	case order.Failure == "" || !order.Status.Reserves() || order.Target.IsZero() || order.Admission.Imported:
