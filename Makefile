@@ -69,12 +69,12 @@ test-python: venv
 	$(VENV)/bin/mypy --strict --python-version 3.10 --cache-dir bin/mypy-cache sdk/python/src
 	$(VENV)/bin/pytest -q sdk/python/tests examples $(wildcard tests/python)
 
-# These two need chromium on PATH, and the first needs npm to fetch axe-core.
+# These two need chromium on PATH, and Python for the tutorial. The first needs npm to fetch axe-core.
 test-browser: $(AXE)
 	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 ./internal/dev/browser
 
 screenshots:
-	$(GO) test -tags browser -count 1 -run Screenshots ./internal/dev/browser -screenshots "$(CURDIR)/docs/images"
+	$(GO) test -tags browser -count 1 -run 'Screenshots|Tutorial' ./internal/dev/browser -screenshots "$(CURDIR)/docs/images"
 
 $(AXE):
 	npm install --prefix bin/axe-core-$(AXE_VERSION) --no-save --ignore-scripts --no-audit --no-fund axe-core@$(AXE_VERSION)

@@ -1,4 +1,4 @@
-"""An independent verifier and an independent RFC 8785 library agree with the real binary and with docs/reference/format.md."""
+"""An independent verifier and RFC 8785 library agree with the real binary and with docs/reference/format.md."""
 
 import base64
 import json

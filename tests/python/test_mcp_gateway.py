@@ -1,4 +1,4 @@
-"""The official MCP client drives the reference filesystem server through the real binary, as docs/guides/mcp.md sets it up."""
+"""The official MCP client drives the reference filesystem server through the gateway, as docs/guides/mcp.md says."""
 
 import asyncio
 import contextlib

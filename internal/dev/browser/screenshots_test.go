@@ -17,9 +17,6 @@ import (
 var screenshots = flag.String("screenshots", "", "keep the screenshots in this `folder`")
 
 func TestScreenshots(t *testing.T) {
-	if *screenshots == "" {
-		*screenshots = t.TempDir()
-	}
 	s := openBusyShop(t)
 	b := s.lucysTab()
 	for _, shot := range []struct {
@@ -33,8 +30,15 @@ func TestScreenshots(t *testing.T) {
 		b.show(shot.screen, "light")
 		b.visit(shot.path)
 		b.sees(shot.shows)
-		picture := compress(t, run(b, chromedp.CaptureScreenshot()))
-		require.NoError(t, os.WriteFile(filepath.Join(*screenshots, shot.name+".png"), picture, 0o644))
+		b.photograph(shot.name + ".png")
+	}
+}
+
+// photograph takes a screenshot, and keeps it if -screenshots names a folder.
+func (b *tab) photograph(name string) {
+	picture := compress(b.t, run(b, chromedp.CaptureScreenshot()))
+	if *screenshots != "" {
+		require.NoError(b.t, os.WriteFile(filepath.Join(*screenshots, name), picture, 0o644))
 	}
 }
 

@@ -1,4 +1,4 @@
-"""Runs the code of docs/guides/python.md."""
+"""Runs the code of docs/guides/python.md and of the README."""
 
 import re
 import subprocess
@@ -11,8 +11,8 @@ import countersign
 MANUAL = (ROOT / "docs/guides/python.md").read_text()
 
 
-def blocks(language):
-    return re.findall(f"```{language}\n(.*?)```", MANUAL, re.DOTALL)
+def blocks(language, page=MANUAL):
+    return re.findall(f"```{language}\n(.*?)```", page, re.DOTALL)
 
 
 def test_the_manuals_code_prints_what_it_says(shared_server):
@@ -33,3 +33,20 @@ def test_the_manual_names_every_error_that_has_no_code():
     for name, kind in vars(countersign).items():
         if isinstance(kind, type) and issubclass(kind, Exception) and countersign.Refused not in kind.__bases__:
             assert re.search(rf"`(countersign\.)?{name}`", MANUAL), name
+
+
+def test_the_readmes_function_waits_for_a_person_only_over_the_limit(shared_server):
+    readme = (ROOT / "README.md").read_text()
+    site = Site(shared_server, blocks("yaml", readme)[0])
+    command = [sys.executable, "-c", blocks("python", readme)[0]]
+    with subprocess.Popen(command, env=site.env, stdout=subprocess.PIPE, text=True) as run:
+        try:
+            large = site.proposed(2)
+            assert site.statuses() == ["CONFIRMED", "DRAFT"]
+            site.approve(large)
+            output = run.communicate(timeout=PATIENCE)[0]
+        finally:
+            run.kill()
+    assert output.splitlines() == ["Refunded 4 to Ana.", "Refunded 40 to Ben."]
+    assert site.statuses() == ["CONFIRMED", "CONFIRMED"]
+    site.close()
