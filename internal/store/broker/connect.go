@@ -23,7 +23,7 @@ const (
 const InboxPrefix = "_INBOX_countersign"
 
 // Connect reaches an outside broker at one URL, or several joined by commas.
-// The first attempt must succeed. From then on the connection mends itself for
+// The first attempt must succeed. From then on the connection reconnects for
 // ever, and while it is broken a publish fails at once and is never sent later.
 // In a cluster it leaves a server that is cut off from the others.
 // NATS_CREDS, NATS_CA, NATS_CERT and NATS_KEY name files, as for the nats tool.
@@ -40,7 +40,7 @@ func Connect(urls string, log *slog.Logger) (*nats.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to the broker at %s: %w; check that it is running, and the URL and credentials", hosts, err)
 	}
-	go roam(nc, log)
+	go followLeader(nc, log)
 	return nc, nil
 }
 

@@ -30,8 +30,8 @@ type Embedded struct {
 	server *server.Server
 	log    *slog.Logger
 	auth   *authenticator
-	// mending runs [Embedded.mend].
-	mending sync.WaitGroup
+	// reopening runs [Embedded.reopenWhenFree].
+	reopening sync.WaitGroup
 }
 
 // Embed starts a server that stores its streams under dir. The caller must
@@ -100,7 +100,7 @@ func (e *Embedded) start() error {
 		return errors.New("it did not become ready")
 	}
 	config := *e.server.JetStreamConfig()
-	e.mending.Go(func() { e.mend(&logger.full, config) })
+	e.reopening.Go(func() { e.reopenWhenFree(&logger.full, config) })
 	return nil
 }
 
@@ -116,7 +116,7 @@ func (e *Embedded) Connect() (*nats.Conn, error) {
 // Close stops the server, and returns when it has let go of its files.
 func (e *Embedded) Close() {
 	e.auth.close()
-	e.mending.Wait()
+	e.reopening.Wait()
 	e.server.Shutdown()
 	e.server.WaitForShutdown()
 }

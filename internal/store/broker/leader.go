@@ -20,10 +20,10 @@ const (
 	probedAccount = "default"
 )
 
-// roam moves nc to another server whenever its own cannot reach the log's
+// followLeader moves nc to another server whenever its own cannot reach the log's
 // leader, until nc is closed. A server that is cut off from its cluster still
 // answers pings, so the connection would otherwise stay with it for ever.
-func roam(nc *nats.Conn, log *slog.Logger) {
+func followLeader(nc *nats.Conn, log *slog.Logger) {
 	ticker := time.NewTicker(probeEvery)
 	defer ticker.Stop()
 	for failures := 0; !nc.IsClosed(); <-ticker.C {

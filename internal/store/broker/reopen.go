@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	mendEvery = time.Second
+	checkSpaceEvery = time.Second
 	// RoomToWrite is the free space below which a write should not be tried: the
 	// largest message, and the store's own files beside it.
 	RoomToWrite = 4 << 20
@@ -18,13 +18,13 @@ const (
 
 var outOfSpace = regexp.MustCompile(`(?i)critical write error.*(no space left|not enough space|quota exceeded|file too large)`)
 
-// mend reopens the store once there is room. After one failed write, a stream
+// reopenWhenFree reopens the store once there is room. After one failed write, a stream
 // answers no append until it is loaded again.
-func (e *Embedded) mend(full *atomic.Bool, config server.JetStreamConfig) {
+func (e *Embedded) reopenWhenFree(full *atomic.Bool, config server.JetStreamConfig) {
 	config.StoreDir = filepath.Dir(config.StoreDir) // the server adds the last part again
 	for {
 		select {
-		case <-time.After(mendEvery):
+		case <-time.After(checkSpaceEvery):
 		case <-e.auth.ctx.Done():
 			return
 		}
