@@ -44,6 +44,11 @@ func TestAFileIsReadAsPeopleWriteItAndAfreshEachTime(t *testing.T) {
 	_, err = store.Expand("${KEY}")
 	require.ErrorContains(t, err, "KEY is not quoted properly on line 2")
 	assert.NotContains(t, err.Error(), "hunter2")
+
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "acme.env"), []byte("\nKEY=hunter2\xe9"), 0o600))
+	_, err = store.Expand("${KEY}")
+	require.ErrorContains(t, err, "line 2: this line is not text in the file's encoding; save the file as UTF-8")
+	assert.NotContains(t, err.Error(), "hunter2")
 }
 
 func TestAnAccountReadsOnlyItsOwnVariables(t *testing.T) {
