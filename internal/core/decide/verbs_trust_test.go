@@ -13,7 +13,7 @@ var trustVerbs = map[string]verb{
 	"flag":   objection(decide.Flag), // NAME [reason=] [by=]
 	"alarms": alarms,                 // each with its count, and whether the latest report told anyone
 	"reset":  resetTrust,             // TOOL [by=]
-	"trust":  trust,                  // TOOL: the buyer's record, and what it earns
+	"trust":  trust,                  // TOOL: the buyer's track record, and what it earns
 }
 
 func resetTrust(w *world, s step) (string, error) {

@@ -14,7 +14,7 @@ import (
 const (
 	defaultMethod      = "POST"
 	defaultTimeout     = 10 * time.Second
-	maxTimeout         = time.Hour      // a send's lease is longer still, and nobody can touch the order meanwhile
+	maxTimeout         = time.Hour      // a send's deadline is later still, and nobody can touch the order meanwhile
 	defaultKeysLastFor = 23 * time.Hour // just inside the day for which receivers commonly keep keys
 )
 
