@@ -331,18 +331,28 @@ type RecordPage struct {
 type TokenRequest struct {
 	Name     string      `json:"name" doc:"The agent or person that it identifies."`
 	Role     events.Role `json:"role" enum:"agent,operator,auditor,feed,admin"`
-	Telegram int64       `json:"telegram,omitzero" doc:"Makes a chat identity for the operator with this numeric Telegram id. It has no secret."`
+	TTL      string      `json:"ttl,omitempty" doc:"How long it lasts, such as 90d. By default for ever, or as long as the one that it replaces did."`
+	Replaces string      `json:"replaces,omitempty" doc:"The id of a credential of the same name and role. That ends at once, and its orders stand."`
+	Identity string      `json:"identity,omitempty" doc:"Makes an operator's outside identity, PROVIDER:SUBJECT, which has no secret."`
+	Telegram int64       `json:"telegram,omitzero" doc:"The same as the identity telegram:ID."`
 }
 
 // Token is a credential.
 type Token struct {
-	ID        string      `json:"id"`
-	Token     string      `json:"token,omitempty" doc:"The secret. It is shown once, when it is made."`
-	Name      string      `json:"name"`
-	Role      events.Role `json:"role"`
-	Telegram  int64       `json:"telegram,omitzero"`
-	CreatedAt time.Time   `json:"created_at"`
-	RevokedAt time.Time   `json:"revoked_at,omitzero"`
+	ID         string      `json:"id"`
+	Token      string      `json:"token,omitempty" doc:"The secret. It is shown once, when it is made."`
+	Name       string      `json:"name"`
+	Role       events.Role `json:"role"`
+	Identity   string      `json:"identity,omitempty" doc:"PROVIDER:SUBJECT, for an outside identity."`
+	Telegram   int64       `json:"telegram,omitzero"`
+	CreatedAt  time.Time   `json:"created_at"`
+	CreatedBy  string      `json:"created_by,omitempty" doc:"The admin who made it. Absent if it was made on the authority of the signing key."`
+	ExpiresAt  time.Time   `json:"expires_at,omitzero"`
+	ReplacedBy string      `json:"replaced_by,omitempty"`
+	ReplacedAt time.Time   `json:"replaced_at,omitzero"`
+	RevokedAt  time.Time   `json:"revoked_at,omitzero"`
+	Ended      bool        `json:"ended,omitzero" doc:"It has expired, or been replaced or revoked, and can make no request."`
+	Warning    string      `json:"warning,omitempty" doc:"On an admin's, says that the account has no admin token that lasts for ever, and when the last ends."`
 }
 
 // TokenList is some of an account's credentials.
@@ -358,7 +368,7 @@ type Login struct {
 
 // Alarm is something that a person should look at.
 type Alarm struct {
-	Kind   string    `json:"kind" enum:"contradiction,burned,stray,clock,stalled,undelivered,policy"`
+	Kind   string    `json:"kind" enum:"contradiction,burned,stray,clock,stalled,undelivered,policy,admin"`
 	At     time.Time `json:"at"`
 	Order  string    `json:"order,omitempty"`
 	Agent  string    `json:"agent,omitempty"`

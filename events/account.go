@@ -90,8 +90,14 @@ type TokenIssued struct {
 	Hash string `json:"hash"`
 	Name string `json:"name"`
 	Role Role   `json:"role"`
-	// Telegram is set for a chat identity, which has no token that anyone knows.
+	// Telegram is format 1's way to write an Identity. [TokenIssued.OutsideIdentity] reads either.
 	Telegram int64 `json:"telegram,omitzero"`
+	// Identity is set for a credential that has no token that anyone knows.
+	Identity Identity `json:"identity,omitzero"`
+	// ExpiresAt is zero for a credential that lasts until it is revoked or replaced.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Replaces is the id of a credential that can make no request from here on.
+	Replaces string `json:"replaces,omitzero"`
 	// By is empty for a token made on the authority of the signing key.
 	By string `json:"by,omitzero"`
 }

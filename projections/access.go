@@ -11,22 +11,39 @@ type Credential struct {
 	ID   string
 	Name string
 	Role events.Role
-	// Telegram is set for a chat identity.
+	// Identity is set if an outside provider vouches for the holder, and Telegram too if that is Telegram.
+	Identity  events.Identity
 	Telegram  int64
 	CreatedAt time.Time
 	CreatedBy string
+	// ExpiresAt is zero if the credential never expires.
+	ExpiresAt time.Time
+	// ReplacedBy is the id of the credential that took its place, at ReplacedAt.
+	ReplacedBy string
+	ReplacedAt time.Time
 	// RevokedAt is zero while the credential is live.
 	RevokedAt time.Time
 }
 
-// Live reports whether the credential exists and has not been revoked.
+// Live reports whether the credential exists and has not been revoked, so that
+// what it proposed and approved stands. A new request needs [Credential.UsableAt].
 func (c Credential) Live() bool { return c.ID != "" && c.RevokedAt.IsZero() }
 
-// Next returns the credential as one of its own events leaves it.
+// UsableAt reports whether the credential is live, not replaced, and not expired at a time.
+func (c Credential) UsableAt(at time.Time) bool {
+	return c.Live() && c.ReplacedBy == "" && (c.ExpiresAt.IsZero() || at.Before(c.ExpiresAt))
+}
+
+// Next returns the credential as one of its own events, or the one that replaces it, leaves it.
 func (c Credential) Next(event events.Event, at time.Time) Credential {
 	switch e := event.(type) {
 	case events.TokenIssued:
-		return Credential{ID: e.ID, Name: e.Name, Role: e.Role, Telegram: e.Telegram, CreatedAt: at, CreatedBy: e.By}
+		if c.ID != "" && c.ID == e.Replaces {
+			c.ReplacedBy, c.ReplacedAt = e.ID, at
+			return c
+		}
+		identity := e.OutsideIdentity()
+		return Credential{ID: e.ID, Name: e.Name, Role: e.Role, Identity: identity, Telegram: identity.TelegramUser(), CreatedAt: at, CreatedBy: e.By, ExpiresAt: e.ExpiresAt}
 	case events.TokenRevoked:
 		c.RevokedAt = at
 	}

@@ -59,6 +59,9 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 		delete(a.Records[e.Kind], e.Name)
 	case events.TokenIssued:
 		set(&a.Credentials, e.ID, Credential{}.Next(e, at))
+		if old, found := a.Credentials[e.Replaces]; found {
+			a.Credentials[old.ID] = old.Next(e, at)
+		}
 	case events.TokenRevoked:
 		if a.Credentials[e.ID].ID == "" {
 			return fmt.Errorf("token %s was never issued", e.ID)

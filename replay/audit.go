@@ -19,9 +19,11 @@ type audit struct {
 	verdicts verdicts
 	// credentialsOf lists the ids that were issued in each name.
 	credentialsOf map[string][]string
-	counter       counter
-	tracks        trackRecords
-	restores      restores
+	// holderOf has the latest credential of each outside identity.
+	holderOf map[events.Identity]string
+	counter  counter
+	tracks   trackRecords
+	restores restores
 	// sent is by order, for each that was admitted to a destination.
 	sent map[string]request
 
@@ -35,7 +37,7 @@ type audit struct {
 
 func newAudit(account string) *audit {
 	tracks := trackRecords{of: map[[2]string]*trackRecord{}, trials: map[string]trial{}}
-	return &audit{Account: state.NewAccount(account), credentialsOf: map[string][]string{}, counter: counter{charges: map[string]charge{}}, tracks: tracks, sent: map[string]request{}}
+	return &audit{Account: state.NewAccount(account), credentialsOf: map[string][]string{}, holderOf: map[events.Identity]string{}, counter: counter{charges: map[string]charge{}}, tracks: tracks, sent: map[string]request{}}
 }
 
 func (a *audit) commit(commit events.Commit, forged forgery) *Fault {

@@ -48,7 +48,7 @@ func (a *audit) issue(e events.TokenIssued) error {
 		}
 	}
 	a.credentialsOf[e.Name] = append(a.credentialsOf[e.Name], e.ID)
-	return nil
+	return a.checkTerms(e)
 }
 
 func (a *audit) requireOperator(name string) error {
@@ -60,7 +60,7 @@ func (a *audit) requireOperator(name string) error {
 
 func (a *audit) requireRole(name string, roles ...events.Role) error {
 	for _, id := range slices.Backward(a.credentialsOf[name]) {
-		if credential := a.Credential(id); credential.Live() && slices.Contains(roles, credential.Role) {
+		if credential := a.Credential(id); a.mayAct(credential) && slices.Contains(roles, credential.Role) {
 			return nil
 		}
 	}

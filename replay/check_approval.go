@@ -36,13 +36,16 @@ func (a *audit) checkApprover(order *projections.Order, e events.Approved) error
 	case events.BasisAutomatic:
 		return a.checkAutomaticApproval(order, e)
 	case events.BasisOperator:
+		if credential := a.Credential(e.Credential); credential.Live() && !a.mayAct(credential) {
+			return fmt.Errorf("the credential of %q had expired or been replaced", e.By)
+		}
 		return a.entitled(e)
 	case events.BasisUnknown: // only an import has it, and that names no approver
 	}
 	return fmt.Errorf("%q is not a basis", e.Basis)
 }
 
-// entitled says whether an approval's giver could give it now.
+// entitled says whether an approval's giver is still an operator, whose credential has not been revoked.
 func (a *audit) entitled(e events.Approved) error {
 	credential := a.Credential(e.Credential)
 	switch {

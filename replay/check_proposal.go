@@ -41,7 +41,7 @@ func (a *audit) checkProposer(p *events.Proposed) error {
 		return errors.New("it is an edit, but of no order with its credential")
 	case p.Editor != "":
 		return a.requireOperator(p.Editor)
-	case !credential.Live() || credential.Role != events.Agent || credential.Name != p.Agent:
+	case !a.mayAct(credential) || credential.Role != events.Agent || credential.Name != p.Agent:
 		return fmt.Errorf("%q is not a live credential of the agent %q", p.Credential, p.Agent)
 	}
 	return nil

@@ -40,7 +40,7 @@ func (a *audit) checkWho(event events.Event) error {
 }
 
 func (a *audit) checkSignedIn(id string) error {
-	if credential := a.Credential(id); !credential.Live() || credential.Role == events.Agent || credential.Role == events.Feed {
+	if credential := a.Credential(id); !a.mayAct(credential) || credential.Role == events.Agent || credential.Role == events.Feed {
 		return fmt.Errorf("%q is not a live credential that may sign in", id)
 	}
 	return nil

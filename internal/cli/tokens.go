@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,22 +23,41 @@ func tokenCommand() *cobra.Command {
 
 func tokenCreateCommand() *cobra.Command {
 	var request client.TokenRequest
+	var ttl duration
 	command := &cobra.Command{
-		Use: "create NAME {--role ROLE | --telegram ID}", Short: "Make a token, and print it once",
+		Use: "create NAME {--role ROLE | --identity PROVIDER:SUBJECT | --replaces ID}", Short: "Make a token, and print it once",
 		Long: `Make a token for an agent or a person. Standard output gets the token alone.
-To approve, a person must also be named in the policy's operators.`,
-		Example: `  BUYER=$(countersign token create buyer --role agent)`,
+To approve, a person must also be named in the policy's operators.
+
+A token that has expired or been replaced can make no request, but what it
+proposed or approved stands. If it may have leaked, revoke it.`,
+		Example: `  BUYER=$(countersign token create buyer --role agent --ttl 90d)`,
 		Args:    takes("NAME"),
 	}
 	command.Flags().StringVar((*string)(&request.Role), "role", "", "its `ROLE`: agent, operator, auditor, feed or admin")
-	telegram := command.Flags().String("telegram", "", "make an operator's chat identity, for the Telegram user with this numeric `ID`")
+	command.Flags().Var(&ttl, "ttl", "how long it lasts, as in 90d (default: for ever, or as long as the token it replaces)")
+	command.Flags().StringVar(&request.Replaces, "replaces", "", "end the token with this `ID`, and take its role")
+	command.Flags().StringVar(&request.Identity, "identity", "", "make an operator's outside identity, `PROVIDER:SUBJECT`, which has no secret")
+	telegram := command.Flags().String("telegram", "", "the same as --identity telegram:`ID`")
 	return calling(command, func(s *session, args []string) (err error) {
-		request.Name = args[0]
+		request.Name, request.TTL = args[0], ttl.String()
 		if command.Flag("telegram").Changed {
-			request.Role = cmp.Or(request.Role, events.Operator)
 			if request.Telegram, err = strconv.ParseInt(*telegram, 10, 64); err != nil || request.Telegram <= 0 {
 				return usagef("--telegram is one person's numeric id, such as 123456789, and not a @name or a group's id")
 			}
+		}
+		if command.Flag("identity").Changed && request.Identity == "" {
+			return usagef("--identity is empty; give PROVIDER:SUBJECT, such as slack:U123")
+		}
+		if command.Flag("replaces").Changed {
+			old, err := s.findToken(request.Replaces)
+			if err != nil {
+				return err
+			}
+			request.Replaces, request.Role = old.ID, cmp.Or(request.Role, old.Role)
+		}
+		if request.Identity != "" || request.Telegram != 0 {
+			request.Role = cmp.Or(request.Role, events.Operator)
 		}
 		if request.Role == "" {
 			return usagef("--role is missing: %s", command.UseLine())
@@ -51,11 +71,26 @@ func (s *session) createToken(request client.TokenRequest) error {
 	if err != nil {
 		return err
 	}
-	if token.Telegram != 0 {
-		return s.print(token, line("Telegram user %d now acts as %s, by %s token %s. It has no secret.", token.Telegram, token.Name, token.Role, token.ID))
+	defer s.warnOf(token)
+	terms := ""
+	if !token.ExpiresAt.IsZero() {
+		terms = " It ends at " + moment(token.ExpiresAt) + "."
 	}
-	s.remark(line("Made %s token %s for %s. Keep its secret, which is shown only now.", token.Role, token.ID, token.Name))
+	if request.Replaces != "" {
+		terms += " Token " + request.Replaces + " has ended, and its orders stand."
+	}
+	if token.Identity != "" {
+		return s.print(token, line("%s now acts as %s, by %s token %s. It has no secret.%s", token.Identity, token.Name, token.Role, token.ID, terms))
+	}
+	s.remark(line("Made %s token %s for %s. Keep its secret, which is shown only now.%s", token.Role, token.ID, token.Name, terms))
 	return s.print(token, line("%s", token.Token))
+}
+
+// warnOf passes on the service's warning, which is the same for every token that has one.
+func (s *session) warnOf(tokens ...client.Token) {
+	if i := slices.IndexFunc(tokens, func(token client.Token) bool { return token.Warning != "" }); i >= 0 {
+		s.remark(line("%s", tokens[i].Warning))
+	}
 }
 
 func tokenListCommand() *cobra.Command {
@@ -68,19 +103,28 @@ func (s *session) printTokens(list client.TokenList, err error) error {
 	if err != nil {
 		return err
 	}
+	defer s.warnOf(list.Tokens...)
 	return s.print(list, tokenList(list.Tokens...))
 }
 
 func tokenList(tokens ...client.Token) text {
-	rows := [][]string{{"ID", "NAME", "ROLE", "MADE", "REVOKED", "TELEGRAM"}}
+	rows := [][]string{{"ID", "NAME", "ROLE", "MADE", "BY", "ENDS", "IDENTITY"}}
 	for _, token := range tokens {
-		telegram := "-"
-		if token.Telegram != 0 {
-			telegram = strconv.FormatInt(token.Telegram, 10)
-		}
-		rows = append(rows, []string{token.ID, token.Name, string(token.Role), moment(token.CreatedAt), cmp.Or(moment(token.RevokedAt), "-"), telegram})
+		rows = append(rows, []string{token.ID, token.Name, string(token.Role), moment(token.CreatedAt), cmp.Or(token.CreatedBy, "(signing key)"), ending(token), cmp.Or(token.Identity, "-")})
 	}
 	return aligned(rows)
+}
+
+func ending(token client.Token) string {
+	switch {
+	case !token.RevokedAt.IsZero():
+		return "revoked " + moment(token.RevokedAt)
+	case token.ReplacedBy != "":
+		return "replaced " + moment(token.ReplacedAt)
+	case token.Ended:
+		return "expired " + moment(token.ExpiresAt)
+	}
+	return cmp.Or(moment(token.ExpiresAt), "never")
 }
 
 func tokenRevokeCommand() *cobra.Command {
@@ -93,36 +137,39 @@ func tokenRevokeCommand() *cobra.Command {
 		case *name != "":
 			return s.printTokens(s.api.RevokeTokens(s.ctx, *name))
 		}
-		id, err := s.tokenID(args[0])
+		chosen, err := s.findToken(args[0])
 		if err != nil {
 			return err
 		}
-		token, err := s.api.RevokeToken(s.ctx, id)
+		token, err := s.api.RevokeToken(s.ctx, chosen.ID)
 		if err != nil {
 			return err
 		}
+		defer s.warnOf(token)
 		return s.print(token, tokenList(token))
 	})
 }
 
-// tokenID turns a unique prefix into a whole id. A secret given by mistake is
+// findToken finds the one token whose id has a prefix. A secret given by mistake is
 // neither repeated nor put into a URL.
-func (s *session) tokenID(prefix string) (string, error) {
+func (s *session) findToken(prefix string) (client.Token, error) {
 	prefix = strings.ToLower(prefix)
 	if !hexDigits.MatchString(prefix) || len(prefix) > tokenIDLength {
-		return "", usagef("ID is a token's id, or its first digits, and not its secret; `countersign token list` shows them")
+		return client.Token{}, usagef("ID is a token's id, or its first digits, and not its secret; `countersign token list` shows them")
 	}
 	list, err := s.api.Tokens(s.ctx)
 	if err != nil {
-		return "", err
+		return client.Token{}, err
 	}
 	var ids []string
+	var found client.Token
 	for _, token := range list.Tokens {
 		if strings.HasPrefix(token.ID, prefix) {
-			ids = append(ids, token.ID)
+			ids, found = append(ids, token.ID), token
 		}
 	}
-	return only("token", prefix, ids, "token list")
+	_, err = only("token", prefix, ids, "token list")
+	return found, err
 }
 
 func tokenRecoverCommand() *cobra.Command {

@@ -17,15 +17,31 @@ import (
 )
 
 // revokedFile lists, outside the broker's store, the id of each credential that
-// was revoked. A backup brings back those that were revoked after it, and the
-// list is how a server knows to revoke them again.
+// was revoked or replaced. A backup brings back those that ended after it, and the
+// list is how a server knows to end them again.
 type revokedFile struct {
 	path  string
 	ids   []string
 	known map[string]bool
 }
 
-var wellFormedIDs = regexp.MustCompile(`\A(?:[0-9a-f]{16}\r?\n)+\z`)
+var wellFormedIDs = regexp.MustCompile(`\A(?:[0-9a-f]{16}(?:-replaced)?\r?\n)+\z`)
+
+// replacedMark follows the id of a credential that was replaced.
+const replacedMark = "-replaced"
+
+// endAgain is the events that end what a restore brought back.
+func (f *revokedFile) endAgain(s *decide.State) []events.Event {
+	var revoked, replaced []string
+	for _, line := range f.ids {
+		if id, marked := strings.CutSuffix(line, replacedMark); !marked {
+			revoked = append(revoked, id)
+		} else if !f.known[id] {
+			replaced = append(replaced, id)
+		}
+	}
+	return append(decide.RevokeAgain(s, revoked), decide.RevokeReplaced(s, replaced)...)
+}
 
 func readRevoked(path string) (*revokedFile, error) {
 	f := &revokedFile{path: path, known: map[string]bool{}}
@@ -74,13 +90,13 @@ func (n *node) keepRevoked(ctx context.Context, account string, l *ledger.Ledger
 	var returned []events.Event
 	if _, err := l.Read(ctx, func(s *decide.State) error {
 		note(revokedBy(s)) // while this server was not running
-		returned = decide.RevokeAgain(s, file.ids)
+		returned = file.endAgain(s)
 		return nil
 	}); err != nil || len(returned) == 0 {
 		return err
 	}
 	n.Log.Warn("revoking again the tokens that a restore brought back", "account", account, "tokens", len(returned))
-	_, err = l.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) { return decide.RevokeAgain(s, file.ids), nil }})
+	_, err = l.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) { return file.endAgain(s), nil }})
 	return err
 }
 
@@ -88,6 +104,8 @@ func revokedIn(list []events.Event) (ids []string) {
 	for _, event := range list {
 		if e, ok := event.(events.TokenRevoked); ok {
 			ids = append(ids, e.ID)
+		} else if e, ok := event.(events.TokenIssued); ok && e.Replaces != "" {
+			ids = append(ids, e.Replaces+replacedMark)
 		}
 	}
 	return ids
@@ -97,6 +115,8 @@ func revokedBy(s *decide.State) (ids []string) {
 	for _, credential := range s.Credentials() {
 		if !credential.Live() {
 			ids = append(ids, credential.ID)
+		} else if credential.ReplacedBy != "" {
+			ids = append(ids, credential.ID+replacedMark)
 		}
 	}
 	return ids

@@ -26,7 +26,7 @@ const (
 var ErrUnauthenticated = decide.ErrUnauthenticated
 
 // Caller is a verified credential. Each of its methods checks again, as it is
-// decided, that the credential is still live.
+// decided, that the credential can still be used.
 type Caller struct {
 	credential projections.Credential
 	service    *Service
@@ -85,28 +85,30 @@ func (c *Caller) Count() error {
 // ID names the credential among those of all accounts. It is no secret.
 func (c *Caller) ID() string { return c.tenant.Name + "_" + c.credential.ID }
 
-// Life ends when the credential is revoked.
+// Life ends when the credential expires, or is replaced or revoked.
 func (c *Caller) Life() context.Context { return c.life }
 
 // CheckAgent refuses every role but an agent's.
 func (c *Caller) CheckAgent() error { return decide.ToAct.Check(c.credential.Role) }
 
 func (s *Service) caller(ctx context.Context, t *tenant, hash string) (*Caller, error) {
-	if cached, found := t.callers.Load(hash); found {
+	if cached, found := t.callers.Load(hash); found && !cached.(*Caller).ended() {
 		return cached.(*Caller), nil
 	}
 	var caller *Caller
 	err := t.lookUp(ctx, func(state *decide.State) error {
 		credential := state.CredentialByHash(hash)
-		if !credential.Live() {
+		if !credential.UsableAt(state.Now) {
 			return decide.ErrUnauthenticated
 		}
 		// Cached from within the loop, so that no revocation can slip in between.
 		limiter := rate.NewLimiter(rate.Limit(s.Rate), int(math.Ceil(min(s.Rate, math.MaxInt32))))
 		caller = &Caller{credential: credential, service: s, tenant: t, limiter: limiter, catchingUp: make(chan struct{}, maxCatchingUp)}
 		caller.life, caller.end = context.WithCancel(context.Background())
-		cached, _ := t.callers.LoadOrStore(hash, caller)
-		caller = cached.(*Caller)
+		cached, known := t.callers.LoadOrStore(hash, caller)
+		if caller = cached.(*Caller); !known {
+			t.onExpiry(s.serving, credential, func() { t.forget(credential.ID) })
+		}
 		return nil
 	})
 	return caller, err

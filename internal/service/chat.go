@@ -5,22 +5,23 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
-// FromTelegram finds who a Telegram user is in an account. The id must be the
-// sender's, as Telegram itself gave it.
-func (s *Service) FromTelegram(ctx context.Context, account string, user int64) (*Caller, error) {
+// FromProvider finds who an outside identity is in an account. It must be the
+// sender's, as its provider itself gave it.
+func (s *Service) FromProvider(ctx context.Context, account string, identity events.Identity) (*Caller, error) {
 	t, err := s.tenant(ctx, account)
 	if err != nil {
 		return nil, err
 	}
-	caller := &Caller{service: s, tenant: t}
+	caller := &Caller{service: s, tenant: t, life: context.Background()}
 	// The message may be a revocation, and a chat's messages are taken one at a time.
 	ctx = ledger.WithSender(ctx, ledger.Sender{Priority: ledger.Stopping})
 	return caller, t.lookUp(ctx, func(state *decide.State) error {
-		if caller.credential = state.TelegramCredential(user); !caller.credential.Live() {
+		if caller.credential = state.CredentialByIdentity(identity, state.Now); caller.credential.ID == "" {
 			return decide.ErrUnauthenticated
 		}
 		return nil

@@ -14,10 +14,10 @@ import (
 // that a full server can tell an operator from a flood. It authorizes nothing.
 type CredentialCache struct {
 	service *Service
-	known   sync.Map // credentialKey → CachedCredential
+	known   sync.Map // credentialKey → projections.Credential
 }
 
-// CachedCredential is a credential that was live at the last commit heard of.
+// CachedCredential is a credential that was usable at the last commit heard of.
 type CachedCredential struct {
 	// ID is as [Caller.ID]. It is empty for an unknown caller.
 	ID string
@@ -37,6 +37,7 @@ func (c *CredentialCache) Follow(ctx context.Context, account Account) error {
 			switch e := event.(type) {
 			case events.TokenIssued:
 				c.note(s.Name, s.Credential(e.ID))
+				c.note(s.Name, s.Credential(e.Replaces))
 			case events.TokenRevoked:
 				c.note(s.Name, s.Credential(e.ID))
 			}
@@ -52,17 +53,16 @@ func (c *CredentialCache) Follow(ctx context.Context, account Account) error {
 }
 
 func (c *CredentialCache) note(account string, credential projections.Credential) {
-	if key := (credentialKey{account, credential.ID}); credential.Live() {
-		c.known.Store(key, CachedCredential{ID: account + "_" + credential.ID, Decides: decide.ToDecide.Check(credential.Role) == nil})
-	} else {
-		c.known.Delete(key)
-	}
+	c.known.Store(credentialKey{account, credential.ID}, credential)
 }
 
 func (c *CredentialCache) find(key credentialKey) CachedCredential {
 	found, _ := c.known.Load(key)
-	cached, _ := found.(CachedCredential)
-	return cached
+	credential, _ := found.(projections.Credential)
+	if t := c.service.attached(key.account); t == nil || !credential.UsableAt(t.Ledger.Now()) {
+		return CachedCredential{}
+	}
+	return CachedCredential{ID: key.account + "_" + credential.ID, Decides: decide.ToDecide.Check(credential.Role) == nil}
 }
 
 // ByToken finds the holder of a token.

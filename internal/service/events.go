@@ -69,7 +69,7 @@ func (c *Caller) follow(ctx context.Context, from place, latest uint64, show fun
 	defer context.AfterFunc(c.service.serving, cancel)()
 	defer context.AfterFunc(c.life, cancel)()
 	for commit, err := range c.commits(ctx, from.sequence, latest) {
-		if c.life.Err() != nil || ctx.Err() != nil {
+		if c.ended() || ctx.Err() != nil {
 			break
 		}
 		var list []*Event
@@ -80,7 +80,7 @@ func (c *Caller) follow(ctx context.Context, from place, latest uint64, show fun
 			return err
 		}
 	}
-	if c.life.Err() != nil {
+	if c.ended() {
 		return decide.ErrUnauthenticated
 	}
 	return nil

@@ -63,17 +63,24 @@ func (n *Notifications) History(ctx context.Context) (name string, err error) {
 	return name, err
 }
 
-// Chats lists the live chat identities of the policy's operators.
-func (n *Notifications) Chats(ctx context.Context) (chats []projections.Credential, err error) {
+// Chats lists the usable identities that the policy's operators have with a provider.
+func (n *Notifications) Chats(ctx context.Context, provider string) (chats []projections.Credential, err error) {
 	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
-		chats = slices.DeleteFunc(s.Credentials(), func(c projections.Credential) bool { return c.Telegram == 0 || !operates(s, c) })
+		chats = slices.DeleteFunc(s.Credentials(), func(c projections.Credential) bool { return c.Identity.Provider != provider || !operates(s, c) })
 		return nil
 	})
 	return chats, err
 }
 
+// Until returns a context that ends when a credential expires.
+func (n *Notifications) Until(ctx context.Context, credential projections.Credential) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	n.tenant.onExpiry(ctx, credential, cancel)
+	return ctx, cancel
+}
+
 func operates(s *decide.State, c projections.Credential) bool {
-	return c.Live() && decide.Decides(s, c)
+	return c.UsableAt(s.Now) && decide.Decides(s, c)
 }
 
 // Pending is an order that may need a person.

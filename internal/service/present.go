@@ -105,11 +105,3 @@ func presentApprovals(approvals []projections.Approval) []client.Approval {
 	}
 	return list
 }
-
-func presentTokens(credentials ...projections.Credential) []client.Token {
-	tokens := make([]client.Token, len(credentials))
-	for i, c := range credentials {
-		tokens[i] = client.Token{ID: c.ID, Name: c.Name, Role: c.Role, Telegram: c.Telegram, CreatedAt: c.CreatedAt, RevokedAt: c.RevokedAt}
-	}
-	return tokens
-}

@@ -51,6 +51,7 @@ func (c *Caller) Order(ctx context.Context, id, wait string) (client.Order, erro
 		select {
 		case <-changed:
 		case <-recheck:
+		case <-c.life.Done():
 		case <-waiting.Done():
 		case <-c.service.serving.Done():
 		}

@@ -94,6 +94,10 @@ func (t *tenant) notice(s *decide.State, list []events.Event) {
 	t.waiters.wake(anyCommit)
 	for _, event := range list {
 		switch e := event.(type) {
+		case events.TokenIssued:
+			if e.Replaces != "" {
+				t.forget(e.Replaces)
+			}
 		case events.TokenRevoked:
 			t.forget(e.ID)
 		case events.OrderEvent:

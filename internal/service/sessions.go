@@ -94,6 +94,9 @@ func (c *Caller) useTicket(ctx context.Context, ticket decide.Ticket) error {
 
 func (c *Caller) issueTicket(purpose string, life time.Duration) (string, decide.Ticket) {
 	now := c.tenant.Ledger.Now()
+	if ends := c.credential.ExpiresAt; !ends.IsZero() {
+		life = min(life, ends.Sub(now))
+	}
 	ticket := decide.Ticket{Actor: c.actor(), Nonce: fmt.Sprintf("%s-%d", rand.Text(), now.UnixMilli()), ExpiresAt: now.Add(life).Truncate(time.Second), IssuedAt: now}
 	body := fmt.Sprintf("%s.%s.%s.%d", c.tenant.Name, ticket.Actor, ticket.Nonce, ticket.ExpiresAt.Unix())
 	return body + "." + c.tenant.Keyring.Seal(purpose, body), ticket
@@ -104,7 +107,7 @@ func (s *Service) checkTicket(ctx context.Context, purpose, text string) (*Calle
 	if err != nil {
 		return nil, ticket, err
 	}
-	caller := &Caller{service: s, tenant: t}
+	caller := &Caller{service: s, tenant: t, life: context.Background()}
 	err = t.lookUp(ctx, func(state *decide.State) (err error) {
 		caller.credential, err = decide.CheckTicket(state, ticket)
 		return err

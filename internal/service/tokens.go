@@ -1,21 +1,33 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"strings"
+	"time"
 
 	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // CreateToken makes a credential, and returns its secret this once.
 func (c *Caller) CreateToken(ctx context.Context, request client.TokenRequest) (client.Token, error) {
 	secret, credential := NewToken(c.tenant.Name, request.Name, request.Role)
-	if credential.Telegram = request.Telegram; request.Telegram != 0 {
-		secret = "" // the chat vouches for the person, so there is nothing to present
+	identity, badIdentity := readIdentity(request)
+	ttl, badTTL := duration("ttl", request.TTL)
+	if err := cmp.Or(decide.ToManage.Check(c.credential.Role), badIdentity, badTTL); err != nil {
+		return client.Token{}, err
+	}
+	credential.Identity, credential.TTL, credential.Replaces = identity, ttl, request.Replaces
+	if identity != (events.Identity{}) {
+		secret = "" // its provider vouches for the person, so there is nothing to present
 	}
 	var token client.Token
 	issue := command(c, decide.IssueToken, credential)
-	issue.Then = func(s *decide.State) { token = presentTokens(s.Credential(credential.ID()))[0] }
+	issue.Then = func(s *decide.State) { token = presentTokens(s, s.Credential(credential.ID())).Tokens[0] }
 	if _, err := c.tenant.Ledger.Do(ctx, issue); err != nil {
 		return client.Token{}, err
 	}
@@ -23,11 +35,29 @@ func (c *Caller) CreateToken(ctx context.Context, request client.TokenRequest) (
 	return token, nil
 }
 
+// maxTelegramUser is the Bot API's own bound.
+const maxTelegramUser = 1<<52 - 1
+
+// readIdentity reads a request's identity, or the field telegram that may stand for one.
+func readIdentity(request client.TokenRequest) (events.Identity, error) {
+	identity := events.TelegramIdentity(request.Telegram)
+	if request.Identity != "" {
+		identity.Provider, identity.Subject, _ = strings.Cut(request.Identity, ":")
+	}
+	switch user := identity.TelegramUser(); {
+	case request.Identity != "" && (request.Telegram != 0 || identity.Subject == ""):
+		return identity, refusal.New(refusal.InvalidRequest, "Give one identity, as PROVIDER:SUBJECT, such as slack:U123.")
+	case identity.Provider == events.TelegramProvider && (user <= 0 || user > maxTelegramUser):
+		return identity, refusal.New(refusal.InvalidRequest, "A Telegram identity is one person's numeric id. A @name will not do, nor a group's id, which is negative.")
+	}
+	return identity, nil
+}
+
 // Tokens lists the account's credentials, oldest first.
 func (c *Caller) Tokens(ctx context.Context) (client.TokenList, error) {
 	var list client.TokenList
 	_, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		list.Tokens = presentTokens(s.Credentials()...)
+		list = presentTokens(s, s.Credentials()...)
 		return nil
 	})
 	return list, err
@@ -50,7 +80,21 @@ func (c *Caller) RevokeTokensOf(ctx context.Context, name string) (client.TokenL
 func (c *Caller) revokeTokens(ctx context.Context, choice decide.TokenChoice) (client.TokenList, error) {
 	var list client.TokenList
 	revoke := command(c, decide.RevokeTokens, choice)
-	revoke.Then = func(s *decide.State) { list.Tokens = presentTokens(choice.Among(s)...) }
+	revoke.Then = func(s *decide.State) { list = presentTokens(s, choice.Among(s)...) }
 	_, err := c.tenant.Ledger.Do(ctx, c.withdraws(revoke))
 	return list, err
+}
+
+func presentTokens(s *decide.State, credentials ...projections.Credential) client.TokenList {
+	list, warning := client.TokenList{Tokens: make([]client.Token, len(credentials))}, decide.LastAdminWarning(s, time.Time{})
+	for i, c := range credentials {
+		list.Tokens[i] = client.Token{
+			ID: c.ID, Name: c.Name, Role: c.Role, Identity: c.Identity.String(), Telegram: c.Telegram, CreatedAt: c.CreatedAt, CreatedBy: c.CreatedBy,
+			ExpiresAt: c.ExpiresAt, ReplacedBy: c.ReplacedBy, ReplacedAt: c.ReplacedAt, RevokedAt: c.RevokedAt, Ended: !c.UsableAt(s.Now),
+		}
+		if c.Role == events.Admin {
+			list.Tokens[i].Warning = warning
+		}
+	}
+	return list
 }

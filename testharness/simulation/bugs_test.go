@@ -45,6 +45,10 @@ var bugs = []bug{
 		right: " && r.Credential(a.Credential).Live()", wrong: "", violation: "no authority",
 	},
 	{
+		name: "a token outlives its expiry", file: "internal/core/decide/access.go",
+		right: "!credential.UsableAt(s.Now)", wrong: "!credential.Live()", violation: "no authority: .* after it had ended",
+	},
+	{
 		name: "resuming wakes no order", file: "internal/core/decide/hold.go",
 		right: "return []string{HoldPaused}", wrong: "return nil", violation: "stuck",
 	},

@@ -23,9 +23,12 @@ type model struct {
 	versions map[string]events.JSON // by job
 	leases   map[string]lease       // by agent and work
 	holders  map[string]string      // by credential
-	orders   []*order
-	byID     map[string]*order
-	history  map[[2]string][]change
+	// lifetimes are what was asked for each credential, and ends when it could last be used.
+	lifetimes map[string]time.Duration
+	ends      map[string]time.Time
+	orders    []*order
+	byID      map[string]*order
+	history   map[[2]string][]change
 
 	asked    map[any]bool
 	claimers map[string]claimer // by attempt
@@ -115,6 +118,7 @@ func newModel(bought map[string]bool) *model {
 		policies: map[string]terms{}, prices: map[string]events.Amount{}, holders: map[string]string{}, byID: map[string]*order{},
 		history: map[[2]string][]change{}, asked: map[any]bool{}, purchases: map[any]string{}, bought: bought,
 		versions: map[string]events.JSON{}, leases: map[string]lease{}, claimers: map[string]claimer{}, discounts: map[string]events.Amount{},
+		lifetimes: map[string]time.Duration{}, ends: map[string]time.Time{},
 		lostSends: map[string]bool{}, lostPurchases: map[any]bool{}, notFound: map[string]bool{},
 	}
 	m.set(fact{"paused", "", no})
@@ -150,6 +154,7 @@ func (m *model) followAccount(event events.Event) {
 		m.lease(e)
 	case events.TokenIssued:
 		m.holders[e.ID] = e.Name
+		m.noteEnds(e)
 		m.set(fact{"live", e.ID, yes})
 	case events.TokenRevoked:
 		m.set(fact{"live", e.ID, no})
@@ -214,6 +219,9 @@ func (m *model) propose(e events.Proposed) {
 	if !m.wasAskedFor(w, e) || m.byID[e.Order] != nil {
 		violation("no authority: nobody asked for order %s", e.Order)
 	}
+	if e.Editor == "" {
+		m.checkUsable(e.Credential)
+	}
 	if w.tool.attaches && e.Supersedes == "" && e.Imported.By == "" {
 		m.checkJoins(w)
 	}
@@ -246,6 +254,7 @@ func (m *model) approve(o *order, e events.Approved) {
 	if !m.asked[consent{o.id, e.Credential, e.ExpiresAt.Sub(m.time)}] || !m.isOperator(e.Credential) {
 		violation("no authority: no operator gave that approval of order %s", o.id)
 	}
+	m.checkUsable(e.Credential)
 	o.approvals[m.holders[e.Credential]] = approval{credential: e.Credential, until: e.ExpiresAt, vouches: !m.live(o.credential), restores: m.restores}
 	m.set(fact{"approval", o.id + e.Credential, yes})
 }

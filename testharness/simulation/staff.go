@@ -69,7 +69,7 @@ func (w *world) compile(t terms) *policy.Policy {
 
 // changeSomething moves the ground under the orders that are on their way.
 func (w *world) changeSomething() {
-	change := pick(w, w.changePolicy, w.changePolicy, w.changePrice, w.changeToken, w.pauseAWhile)
+	change := pick(w, w.changePolicy, w.changePolicy, w.changePrice, w.changeToken, w.rotateToken, w.pauseAWhile)
 	delay := w.upTo(pick(w, 10*time.Millisecond, 3*time.Second))
 	w.spawn(nil, func() {
 		w.sleep(delay)
@@ -138,8 +138,21 @@ func (w *world) changeToken() {
 	w.issue(name)
 }
 
-func (w *world) issue(name string) {
+// rotateToken replaces a token with one that soon expires, and goes on using that for a while.
+func (w *world) rotateToken() {
+	w.count("change: credential replaced")
+	name := pick(w, slices.Concat(agents, people)...)
+	ttl := pick(w, time.Second, 3*time.Second)
+	w.issueFor(name, ttl, w.actor(name))
+	w.sleep(ttl + w.upTo(2*time.Second))
+	w.issue(name)
+}
+
+func (w *world) issue(name string) { w.issueFor(name, 0, "") }
+
+func (w *world) issueFor(name string, ttl time.Duration, replaces decide.Actor) {
 	token := w.newToken(name, events.Operator)
+	token.TTL, token.Replaces, w.model.lifetimes[token.ID()] = ttl, string(replaces), ttl
 	if slices.Contains(agents, name) {
 		token.Role = events.Agent
 	}

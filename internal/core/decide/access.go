@@ -31,10 +31,10 @@ var (
 	ToManage       = Right{"manage the policy or tokens", []events.Role{events.Admin}}
 )
 
-// ErrUnauthenticated answers a token that is malformed, unknown or revoked,
+// ErrUnauthenticated answers a token that is malformed, unknown or ended,
 // without saying which.
 var ErrUnauthenticated = refusal.New(refusal.Unauthenticated,
-	"The token is missing, unknown or revoked. Send a live one as \"Authorization: Bearer TOKEN\"; an admin can make one with `countersign token create`.")
+	"The token is missing, unknown, expired, replaced or revoked. Send a live one as \"Authorization: Bearer TOKEN\"; an admin can make one with `countersign token create`.")
 
 // Check refuses a role that lacks the right.
 func (r Right) Check(role events.Role) error {
@@ -48,10 +48,10 @@ func (r Right) Check(role events.Role) error {
 	return refusal.New(refusal.Forbidden, "A token with the role %s cannot %s. Use one with the role %s.", role, r.action, strings.Join(names, " or "))
 }
 
-// Authorize returns the actor's credential, if it is live and has the right.
+// Authorize returns the actor's credential, if it is usable and has the right.
 func Authorize(s *State, actor Actor, right Right) (projections.Credential, error) {
 	credential := s.Credential(string(actor))
-	if !credential.Live() {
+	if !credential.UsableAt(s.Now) {
 		return credential, ErrUnauthenticated
 	}
 	return credential, right.Check(credential.Role)

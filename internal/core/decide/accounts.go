@@ -18,7 +18,7 @@ var toManageAccounts = Right{"make or list accounts", []events.Role{events.Admin
 // AuthorizeAccounts returns the actor's credential, if it is an admin's of the default account.
 func AuthorizeAccounts(s *State, actor Actor) (projections.Credential, error) {
 	admin, err := Authorize(s, actor, toManageAccounts)
-	if admin.Live() && s.Name != DefaultAccount {
+	if admin.UsableAt(s.Now) && s.Name != DefaultAccount {
 		err = refusal.New(refusal.Forbidden, "Only an admin of the account %q can make or list accounts. Use a token of that account.", DefaultAccount)
 	}
 	return admin, err

@@ -10,7 +10,7 @@ var toBackUp = Right{"make a backup", []events.Role{events.Admin}}
 // AuthorizeBackup accepts only an admin of the default account, since a backup holds every account's log.
 func AuthorizeBackup(s *State, actor Actor) error {
 	admin, err := Authorize(s, actor, toBackUp)
-	if admin.Live() && s.Name != DefaultAccount {
+	if admin.UsableAt(s.Now) && s.Name != DefaultAccount {
 		return refusal.New(refusal.Forbidden, "Only an admin of the account %q can make a backup. For this account's log alone, use `countersign audit export`.", DefaultAccount)
 	}
 	return err

@@ -67,7 +67,7 @@ func one(event events.Event) []events.Event { return []events.Event{event} }
 
 // Alarms lists the log's alarms, oldest first, and last any that stands now.
 func Alarms(s *State) []state.Alarm {
-	alarms := slices.Concat(s.Alarms(), stallAlarms(s), flawAlarms(s))
+	alarms := slices.Concat(s.Alarms(), stallAlarms(s), flawAlarms(s), adminAlarms(s))
 	if detail := (&recheck{State: s}).clockAgrees(); detail != "" {
 		alarms = append(alarms, state.Alarm{Kind: "clock", At: s.Now, Detail: detail, Count: 1})
 	}

@@ -24,7 +24,7 @@ var ErrTicketVoid = refusal.New(refusal.Unauthenticated, "This sign-in has expir
 // CheckTicket returns the credential of a ticket that is still good. No agent's or
 // feed's ever is, and none outlives a restore, which forgets who signed out.
 func CheckTicket(s *State, t Ticket) (projections.Credential, error) {
-	if s.TicketSpent(t.Nonce) || t.IssuedAt.Before(s.Restores.Last) || !s.Now.Before(t.ExpiresAt) || !s.Credential(string(t.Actor)).Live() {
+	if s.TicketSpent(t.Nonce) || t.IssuedAt.Before(s.Restores.Last) || !s.Now.Before(t.ExpiresAt) || !s.Credential(string(t.Actor)).UsableAt(s.Now) {
 		return projections.Credential{}, ErrTicketVoid
 	}
 	return Authorize(s, t.Actor, ToSignIn)

@@ -1,7 +1,10 @@
 package decide
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
+	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -13,14 +16,18 @@ type Token struct {
 	Hash string
 	Name string
 	Role events.Role
-	// Telegram is the user's numeric id, for a chat identity.
-	Telegram int64
+	// Identity is set if an outside provider vouches for the holder.
+	Identity events.Identity
+	// TTL is 0 for a credential that never expires, or lasts as long as the one that it replaces did.
+	TTL time.Duration
+	// Replaces is the id of a credential that ends as this one is made.
+	Replaces string
 }
 
 // ID is the credential's public name.
 func (t Token) ID() string { return t.Hash[:16] }
 
-const maxTelegramID = 1<<52 - 1 // the Bot API's own bound
+var providerName, subjectText = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`), regexp.MustCompile(`^[!-~]{1,512}$`)
 
 var roles = []events.Role{events.Agent, events.Operator, events.Auditor, events.Feed, events.Admin}
 
@@ -45,18 +52,53 @@ func Recover(s *State, token Token) ([]events.Event, error) {
 }
 
 func issue(s *State, token Token, by string) (events.TokenIssued, error) {
-	issued := events.TokenIssued{ID: token.ID(), Hash: token.Hash, Name: token.Name, Role: token.Role, Telegram: token.Telegram, By: by}
+	issued := events.TokenIssued{ID: token.ID(), Hash: token.Hash, Name: token.Name, Role: token.Role, Identity: token.Identity, Replaces: token.Replaces, By: by}
+	old := s.Credential(token.Replaces)
+	if token.TTL == 0 && !old.ExpiresAt.IsZero() {
+		token.TTL = old.ExpiresAt.Sub(old.CreatedAt)
+	}
+	if token.TTL != 0 {
+		issued.ExpiresAt = s.Now.Add(token.TTL)
+	}
 	switch {
 	case !slices.Contains(roles, token.Role):
 		return issued, refusal.New(refusal.InvalidRequest, "%.40q is not a role. Choose agent, operator, auditor, feed or admin.", token.Role)
-	case token.Telegram < 0 || token.Telegram > maxTelegramID || token.Telegram != 0 && token.Role != events.Operator:
-		return issued, refusal.New(refusal.InvalidRequest, "A chat identity is one person's numeric Telegram id, with the role operator. A group's id, which is negative, will not do.")
-	case s.TelegramCredential(token.Telegram).Live():
-		return issued, refusal.New(refusal.NotEligible, "That Telegram id is already %s. Revoke that credential first.", s.TelegramCredential(token.Telegram).Name)
 	case s.Credential(issued.ID).ID != "":
 		return issued, refusal.New(refusal.NotEligible, "Credential %s already exists. Make another.", issued.ID)
 	}
-	return issued, checkName("name", token.Name)
+	return issued, cmp.Or(checkName("name", token.Name), checkReplaced(token, old), checkIdentity(s, token))
+}
+
+func checkReplaced(token Token, old projections.Credential) error {
+	switch {
+	case token.Replaces == "":
+	case old.ID == "":
+		return refusal.New(refusal.NotFound, "replaces is not the id of any token. Give the whole id, as `countersign token list` shows it, and not the secret.")
+	case !old.Live():
+		return refusal.New(refusal.NotEligible, "Token %s was revoked, and its orders stay held whatever replaces it. Make a token that replaces none.", old.ID)
+	case old.ReplacedBy != "":
+		return refusal.New(refusal.NotEligible, "Token %s has already been replaced by %s. Replace that one.", old.ID, old.ReplacedBy)
+	case old.Name != token.Name || old.Role != token.Role:
+		return refusal.New(refusal.InvalidRequest, "Token %s is %s's, with the role %s. Give its replacement the same name and role.", old.ID, old.Name, old.Role)
+	case old.Identity.Provider != token.Identity.Provider:
+		return refusal.New(refusal.InvalidRequest, "A secret is replaced by a secret, and an identity by one with the same provider. Token %s is %s.", old.ID, cmp.Or(old.Identity.String(), "a secret"))
+	}
+	return nil
+}
+
+func checkIdentity(s *State, token Token) error {
+	if token.Identity == (events.Identity{}) {
+		return nil
+	}
+	switch holder := s.CredentialByIdentity(token.Identity, s.Now); {
+	case !providerName.MatchString(token.Identity.Provider) || !subjectText.MatchString(token.Identity.Subject):
+		return refusal.New(refusal.InvalidRequest, "An identity is PROVIDER:SUBJECT, such as slack:U123: a name in lower case, and the person's id there, in ASCII with no spaces.")
+	case token.Role != events.Operator:
+		return refusal.New(refusal.InvalidRequest, "An outside identity is one person's, with the role operator.")
+	case holder.ID != "" && holder.ID != token.Replaces:
+		return refusal.New(refusal.NotEligible, "That identity is already %s. Revoke or replace credential %s.", holder.Name, holder.ID)
+	}
+	return nil
 }
 
 // TokenChoice picks one credential by id, or all of one name.
@@ -71,7 +113,8 @@ func (c TokenChoice) Among(s *State) []projections.Credential {
 	})
 }
 
-// RevokeTokens ends credentials. Approvals given with them stop counting.
+// RevokeTokens ends credentials. What they proposed and approved stops counting,
+// even if they had expired or been replaced.
 func RevokeTokens(s *State, actor Actor, choice TokenChoice) ([]events.Event, error) {
 	admin, err := Authorize(s, actor, ToManage)
 	if err != nil {
@@ -92,4 +135,10 @@ func RevokeTokens(s *State, actor Actor, choice TokenChoice) ([]events.Event, er
 		}
 	}
 	return list, nil
+}
+
+// RevokeReplaced is [RevokeAgain] for credentials known to have been replaced.
+// It leaves alone those whose replacement the restored log has too.
+func RevokeReplaced(s *State, ids []string) []events.Event {
+	return RevokeAgain(s, slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !s.Credential(id).UsableAt(s.Now) }))
 }

@@ -18,7 +18,7 @@ var accountVerbs = map[string]verb{
 	"restart":      restart, // [max_open=]
 	"trim":         trim,
 	"policy":       editPolicy,                    // PATH=YAML... [raise=yes] [if_match=] [by=]
-	"token":        issueToken,                    // SECRET ROLE [name=] [by=]
+	"token":        issueToken,                    // SECRET ROLE [name=] [ttl=] [replaces=] [identity=] [by=]
 	"recover":      recoverToken,                  // NAME ROLE
 	"revoke-token": revokeToken,                   // SECRET, or name= [by=]
 	"put":          onRecord(decide.PutRecord),    // NAME JSON [kind=] [if_match=] [by=]
@@ -111,7 +111,13 @@ func (s step) ifMatch() string {
 }
 
 func issueToken(w *world, s step) (string, error) {
-	return w.commit(decide.IssueToken(w.state, s.by("root"), tokenOf(s.word(0), s.text("name", s.word(0)), events.Role(s.word(1)))))
+	token := tokenOf(s.word(0), s.text("name", s.word(0)), events.Role(s.word(1)))
+	token.TTL = s.duration("ttl")
+	token.Identity.Provider, token.Identity.Subject, _ = strings.Cut(s.text("identity", ""), ":")
+	if old := s.text("replaces", ""); old != "" {
+		token.Replaces = string(actor(old))
+	}
+	return w.commit(decide.IssueToken(w.state, s.by("root"), token))
 }
 
 func recoverToken(w *world, s step) (string, error) {

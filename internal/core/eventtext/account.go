@@ -50,14 +50,24 @@ func policySet(e events.PolicySet) string {
 	return sentence + "."
 }
 
+func tokenIssued(e events.TokenIssued) string {
+	sentence := fmt.Sprintf("%s gave %s the token %s, with the role %s", cmp.Or(e.By, keyHolder), e.Name, e.ID, e.Role)
+	if identity := e.OutsideIdentity().String(); identity != "" {
+		sentence += ", as " + identity
+	}
+	if e.Replaces != "" {
+		sentence += ", in place of " + e.Replaces
+	}
+	if !e.ExpiresAt.IsZero() {
+		sentence += ", until " + moment(e.ExpiresAt)
+	}
+	return sentence + "."
+}
+
 func access(event events.Event) string {
 	switch e := event.(type) {
 	case events.TokenIssued:
-		kind := "token"
-		if e.Telegram != 0 {
-			kind = "Telegram identity"
-		}
-		return fmt.Sprintf("%s gave %s the %s %s, with the role %s.", cmp.Or(e.By, keyHolder), e.Name, kind, e.ID, e.Role)
+		return tokenIssued(e)
 	case events.TokenRevoked:
 		return fmt.Sprintf("%s revoked the token %s.", cmp.Or(e.By, keyHolder), e.ID)
 	case events.TicketSpent:

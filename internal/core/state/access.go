@@ -40,6 +40,9 @@ func (a *Account) Credentials() []projections.Credential {
 func (a *Account) issueToken(e events.TokenIssued, at time.Time) {
 	put(&a.journal, a.access.byID, e.ID, projections.Credential{}.Next(e, at))
 	put(&a.journal, a.access.idByHash, e.Hash, e.ID)
+	if old, found := a.access.byID[e.Replaces]; found {
+		put(&a.journal, a.access.byID, old.ID, old.Next(e, at))
+	}
 }
 
 func (a *Account) revokeToken(e events.TokenRevoked, at time.Time) error {
@@ -61,10 +64,10 @@ func (a *Account) HasAgent(name string) bool {
 	return false
 }
 
-// TelegramCredential returns the live credential of a Telegram user, or the zero Credential.
-func (a *Account) TelegramCredential(user int64) projections.Credential {
+// CredentialByIdentity returns the credential that an outside identity can use at a time, or the zero Credential.
+func (a *Account) CredentialByIdentity(identity events.Identity, at time.Time) projections.Credential {
 	for _, credential := range a.access.byID {
-		if user != 0 && credential.Telegram == user && credential.Live() {
+		if identity != (events.Identity{}) && credential.Identity == identity && credential.UsableAt(at) {
 			return credential
 		}
 	}

@@ -32,7 +32,7 @@ var groups = []group{
 		{"no release in flight", "internal/core/decide/approval.go", "order.Status == events.StatusApproved", "order.Status.Reserves()"},
 		{"the digest", "internal/core/decide/approval.go", "digest != order.Digest", "false && (digest != order.Digest)"},
 		{"named operators", "internal/core/decide/access.go", "!slices.Contains(s.Policy.Limits.Operators, person.Name)", "false && (!slices.Contains(s.Policy.Limits.Operators, person.Name))"},
-		{"live credentials", "internal/core/decide/access.go", "!credential.Live()", "false && (!credential.Live())"},
+		{"live credentials", "internal/core/decide/access.go", "!credential.UsableAt(s.Now)", "false"},
 		{"roles", "internal/core/decide/access.go", "slices.Contains(r.roles, role)", "true || (slices.Contains(r.roles, role))"},
 		{"expired drafts", "internal/core/decide/approval.go", "case questionExpired(s, order):", "case false:"},
 		{"the key in flight", "internal/core/decide/propose.go", "holder.Status.InFlight() || ", ""},

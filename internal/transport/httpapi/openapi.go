@@ -31,7 +31,7 @@ var meanings = map[refusal.Code]string{
 	refusal.InvalidPolicy:    "the policy file has a fault",
 	refusal.UnknownTool:      "the policy has no such tool",
 	refusal.CheckFailed:      "one of the tool's checks does not hold",
-	refusal.Unauthenticated:  "the token is missing, unknown or revoked",
+	refusal.Unauthenticated:  "the token is missing, unknown, expired, replaced or revoked",
 	refusal.Forbidden:        "this credential may not do that",
 	refusal.NotFound:         "it does not exist, or is not the caller's to see",
 	refusal.DigestMismatch:   "the order has another digest",

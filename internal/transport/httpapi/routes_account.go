@@ -52,7 +52,7 @@ var tokenRoutes = []route{{
 	method: http.MethodPost, path: "/v1/tokens", id: "createToken", summary: "Make a credential",
 	description: "For admins.",
 	answers:     []answer{{status: http.StatusCreated, description: "The credential, with its secret, which is shown only here."}},
-	refusals:    []refusal.Code{refusal.NotEligible},
+	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
 	action: does(func(x *exchange, in client.TokenRequest) (client.Token, error) {
 		return x.caller.CreateToken(x.ctx, in)
 	}),

@@ -33,7 +33,7 @@ var (
 // These have a series even at zero, so that a first one shows as a rise.
 var (
 	openStatuses = []events.Status{events.StatusDraft, events.StatusApproved, events.StatusSending, events.StatusUnknown}
-	alarmKinds   = []string{"burned", "clock", "contradiction", "policy", "stalled", "stray", "undelivered"}
+	alarmKinds   = []string{"admin", "burned", "clock", "contradiction", "policy", "stalled", "stray", "undelivered"}
 	holds        = []string{
 		decide.HoldRevoked, decide.HoldNeedsOperator, decide.HoldRestored, decide.HoldAgentRevoked, decide.HoldStale, decide.HoldDenied,
 		decide.HoldBasisUnknown, decide.HoldAutomaticWithdrawn, decide.HoldApproverRemoved, decide.HoldApprovalExpired,

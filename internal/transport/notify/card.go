@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -141,6 +140,3 @@ func clipped(lines []string, most int) []string {
 	}
 	return lines
 }
-
-// units is a text's length as Telegram counts it.
-func units(text string) int { return len(utf16.Encode([]rune(text))) }

@@ -35,6 +35,6 @@ func TestAChatHearsOfStraysOnceAnHour(t *testing.T) {
 	each := alarmsAfter(1)
 	assert.Positive(t, each)
 	assert.Equal(t, each, alarmsAfter(5))
-	s.clock.Advance(time.Hour)
+	s.Clock.Advance(time.Hour)
 	assert.Equal(t, 2*each, alarmsAfter(5))
 }

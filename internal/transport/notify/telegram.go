@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-telegram/bot"
 
+	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -93,7 +94,7 @@ func (t *telegram) runChats(ctx context.Context) {
 	defer running.keep(ctx, nil, nil)
 	for {
 		var chats []projections.Credential
-		if persist(ctx, t.channel.log, func() (err error) { chats, err = t.source.Chats(ctx); return err }) != nil {
+		if persist(ctx, t.channel.log, func() (err error) { chats, err = t.source.Chats(ctx, events.TelegramProvider); return err }) != nil {
 			return
 		}
 		running.keep(ctx, chats, t.runChat)
@@ -104,14 +105,16 @@ func (t *telegram) runChats(ctx context.Context) {
 }
 
 func (t *telegram) runChat(ctx context.Context, person projections.Credential) {
-	f := t.channel
+	ctx, cancel := t.source.Until(ctx, person)
+	defer cancel()
+	f, user := t.channel, person.Identity.TelegramUser()
 	f.key, f.log = fmt.Sprintf("%s.%d.%s", f.key, t.bot.ID(), person.ID), f.log.With("operator", person.Name)
 	f.retrier = &retrier{source: t.source, log: f.log, channel: f.retrier.channel + " for " + person.Name}
 	f.since = t.source.Sequence()
 	f.named = func(p *policy.Policy) bool {
 		return t.channel.named(p) && slices.Contains(p.Limits.Operators, person.Name)
 	}
-	f.run(ctx, newAudience(f, fmt.Sprintf("telegram.%d.%d", t.bot.ID(), person.Telegram), person.ID, chat{t, person.Telegram}))
+	f.run(ctx, newAudience(f, fmt.Sprintf("telegram.%d.%d", t.bot.ID(), user), person.ID, chat{t, user}))
 }
 
 // failed classifies an error of the Bot API, and takes the token out of it.

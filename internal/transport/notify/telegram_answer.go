@@ -106,7 +106,7 @@ func (t *telegram) pressed(ctx context.Context, press *models.CallbackQuery, dra
 // act returns what to tell the sender, which for a stranger is nothing.
 func (t *telegram) act(ctx context.Context, sender int64, do action) (card, error) {
 	var order client.Order
-	caller, err := t.Service.FromTelegram(ctx, t.Account, sender)
+	caller, err := t.Service.FromProvider(ctx, t.Account, events.TelegramIdentity(sender))
 	if err == nil {
 		order, err = do(caller)
 	}

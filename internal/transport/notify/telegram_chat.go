@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
@@ -137,3 +138,6 @@ func unpack(data string) (action, order, digest string, ok bool) {
 	}
 	return data[:1], hex.EncodeToString(raw[:idBytes]), hex.EncodeToString(raw[idBytes:size]), true
 }
+
+// units is a text's length as Telegram counts it.
+func units(text string) int { return len(utf16.Encode([]rune(text))) }
