@@ -69,6 +69,10 @@ type Effect struct {
 	Private   Private  `json:"private,omitzero"`
 }
 
+// RunByCaller reports whether the agent claims the effect and runs it itself.
+// The service sends any other to its destination.
+func (e Effect) RunByCaller() bool { return e.Target.IsZero() }
+
 // Digest is the SHA-256, in hex, of the effect's canonical JSON.
 func (e Effect) Digest() (string, error) {
 	data, err := quickjson.Append(make([]byte, 0, 128+len(e.Arguments)), &e)

@@ -17,7 +17,7 @@ func (a *audit) checkAdmission(order *projections.Order, e events.Admitted, impo
 		return errors.New("the admission that directly follows the import of a sent order is marked as imported, and no other is")
 	case e.Admission != order.Admission.Admission+1:
 		return fmt.Errorf("it is numbered %d, and follows admission %d", e.Admission, order.Admission.Admission)
-	case e.Attempt != "" && (imported || !order.Target.IsZero()):
+	case e.Attempt != "" && (imported || !order.RunByCaller()):
 		return errors.New("it names an attempt, and is no claim")
 	case imported && !e.KeysLastUntil.IsZero():
 		return errors.New("an imported send cannot say how long its key lasts")
@@ -73,7 +73,7 @@ func (a *audit) checkPin(order *projections.Order) error {
 }
 
 func (a *audit) checkSend(order *projections.Order, e events.Admitted) error {
-	if order.Target.IsZero() {
+	if order.RunByCaller() {
 		return a.checkClaim(order, e)
 	}
 	timing, _ := a.rules.Timing(order.Target.Destination) // one that is gone has made the order stale

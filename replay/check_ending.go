@@ -21,7 +21,7 @@ func (a *audit) checkEnding(order *projections.Order, event events.OrderEvent) e
 			return fmt.Errorf("the draft lasts until %s", stamp(order.QuestionExpiresAt))
 		}
 	case events.NothingSent:
-		if order.Attempts > 1 || order.Target.IsZero() {
+		if order.Attempts > 1 || order.RunByCaller() {
 			return errors.New("only the service's own first attempt can be taken back")
 		}
 		return inForce(order, e.Admission)

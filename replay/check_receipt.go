@@ -21,7 +21,7 @@ type request struct {
 }
 
 func (a *audit) noteSend(order *projections.Order, event events.OrderEvent) {
-	if _, admitted := event.(events.Admitted); admitted && !order.Target.IsZero() {
+	if _, admitted := event.(events.Admitted); admitted && !order.RunByCaller() {
 		a.sent[order.ID] = request{order.Target.Protocol, sha256.Sum256([]byte(order.Arguments))}
 	}
 }

@@ -55,7 +55,7 @@ func admit(s *State, id, executor string, lookedUp bool) (events.Admitted, error
 
 // SendDue says whether an order is an executor's to move, and from when.
 func SendDue(order *projections.Order) (due time.Time, sendable bool) {
-	if order == nil || order.Target.IsZero() {
+	if order == nil || order.RunByCaller() {
 		return time.Time{}, false
 	}
 	return order.RetryAt, order.Status == events.StatusApproved || order.Status == events.StatusUnknown

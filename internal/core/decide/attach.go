@@ -19,7 +19,7 @@ func attached(s *State, draft events.Proposed, intent Intent) *projections.Order
 	if order == nil || !joinable(s, order, intent.Attempt) {
 		return nil
 	}
-	if order.Status.Unsent() && runByCaller(order) && leasedElsewhere(s, order, intent.Work) && !paidUnasked(order) {
+	if order.Status.Unsent() && order.RunByCaller() && leasedElsewhere(s, order, intent.Work) && !paidUnasked(order) {
 		return nil
 	}
 	return order

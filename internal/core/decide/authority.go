@@ -28,7 +28,7 @@ func (r *recheck) safeToResend() string {
 	switch keysEnd := keysLastUntil(r.State, r.order, timing); {
 	case r.order.Admission.Imported:
 		return "An earlier system sent it, so it will not be sent from here. Unless a lookup settles it, ask the receiver what happened."
-	case r.order.Target.IsZero():
+	case r.order.RunByCaller():
 		return "Its agent may have run it, and has not said what came of it. Find that out, and resolve the order."
 	case keysEnd.IsZero():
 		return "It may have been sent, and its destination is not declared idempotent, so it will not be sent again. Ask the receiver what happened."

@@ -108,7 +108,7 @@ func claimed(s *State, actor Actor, c Claim) (projections.Credential, *projectio
 	order, err := Find(s, agent, c.Order)
 	switch {
 	case err != nil:
-	case order.Claim.Hash == "":
+	case !order.RunByCaller():
 		err = refusal.New(refusal.NotEligible, "Order %s has a destination, so the service sends it. Wait for its outcome, and do not run it yourself.", order.ID)
 	default:
 		err = refusal.New(refusal.Forbidden, "That is not the claim token of order %s. Give the one from the answer to proposing it.", order.ID)
@@ -177,5 +177,5 @@ func claimable(s *State, order *projections.Order) error {
 
 // Claimable reports whether an order with a given hold could be claimed now.
 func Claimable(order *projections.Order, hold Hold) bool {
-	return order.Status == events.StatusApproved && order.Target.IsZero() && hold.Code == ""
+	return order.Status == events.StatusApproved && order.RunByCaller() && hold.Code == ""
 }

@@ -31,9 +31,9 @@ func NextOf(s *State, order *projections.Order, hold Hold) Next {
 	case events.StatusApproved:
 		return either(Claimable(order, hold), NextClaim, NextWait)
 	case events.StatusSending:
-		return either(runByCaller(order), NextStop, NextWait)
+		return either(order.RunByCaller(), NextStop, NextWait)
 	case events.StatusUnknown:
-		return either(runByCaller(order), NextDone, NextWait)
+		return either(order.RunByCaller(), NextDone, NextWait)
 	case events.StatusConfirmed, events.StatusRejected:
 		return NextDone
 	case events.StatusRevoked:
@@ -49,8 +49,6 @@ func either(condition bool, yes, no Next) Next {
 	}
 	return no
 }
-
-func runByCaller(order *projections.Order) bool { return order.Claim.Hash != "" }
 
 // replacedInKind reports whether an order's replacement stands for the same
 // call. It does not if the agent itself asked for something else.

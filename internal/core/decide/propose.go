@@ -112,7 +112,7 @@ func roomInMemory(s *State, agent string, size int, replaced []*projections.Orde
 // waits on that one can claim this.
 func claimFor(draft events.Proposed, intent Intent, replaced []*projections.Order) events.ClaimToken {
 	switch {
-	case !draft.Target.IsZero():
+	case !draft.RunByCaller():
 		return events.ClaimToken{}
 	case len(replaced) > 0:
 		return cmp.Or(replaced[0].Claim, intent.Claim)

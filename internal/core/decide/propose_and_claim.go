@@ -26,7 +26,7 @@ func ProposeAndClaim(s *State, actor Actor, intent Intent) (string, []events.Eve
 	order := s.Order(id)
 	claim := Claim{Attempt: intent.Attempt, Generation: intent.Generation, CallerWork: intent.Work}
 	switch {
-	case !runByCaller(order):
+	case !order.RunByCaller():
 	case order.Status == events.StatusSending:
 		if refused, ok := errors.AsType[*refusal.Error](claimAgain(s, order, claim.Attempt)); ok {
 			refused.Order = id

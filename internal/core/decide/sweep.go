@@ -38,7 +38,7 @@ func Sweep(s *State, order *projections.Order) []events.Event {
 	case order.Status == events.StatusApproved:
 		return revoke(order, "", "Its approval expired, and the policy releases such orders.")
 	}
-	return one(events.Uncertain{Order: order.ID, Admission: order.Admission.Admission, Reason: "Its deadline passed with no report.", RetryAt: s.Now, Unheard: runByCaller(order)})
+	return one(events.Uncertain{Order: order.ID, Admission: order.Admission.Admission, Reason: "Its deadline passed with no report.", RetryAt: s.Now, Unheard: order.RunByCaller()})
 }
 
 // SweepAffected lists the orders for which an event may change [SweepDue] without

@@ -56,7 +56,7 @@ func TestATrimmedOrderIsStillARepeatAndHoldsItsKey(t *testing.T) {
 	require.NotNil(t, account.Repeated(state.IntentKeyOf(&same)))
 	assert.Equal(t, events.StatusRejected, account.Repeated(state.IntentKeyOf(&same)).Status)
 	assert.Nil(t, account.Repeated(state.IntentKeyOf(&sameKey)))
-	assert.Same(t, account.Order("old"), account.KeyHolder(&sameKey))
+	assert.Equal(t, account.Order("old"), account.KeyHolder(&sameKey))
 }
 
 func TestATrimmedOrderCanBeConfirmedAfterAll(t *testing.T) {
@@ -64,7 +64,7 @@ func TestATrimmedOrderCanBeConfirmedAfterAll(t *testing.T) {
 	account.Trim(0)
 	old := account.Order("old")
 	require.Equal(t, 1, old.Attempts)
-	require.Same(t, account.Order("new"), account.KeyHolder(old.Proposed))
+	require.Equal(t, account.Order("new"), account.KeyHolder(old.Proposed))
 
 	accepted := events.Outcome{Status: events.StatusConfirmed}
 	require.NoError(t, account.Apply(start,

@@ -1,14 +1,11 @@
 package state
 
 import (
-	"encoding/hex"
 	"fmt"
 	"iter"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/text/quickjson"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -39,9 +36,9 @@ type trimming struct {
 	order   *projections.Order
 	archive bool
 	// These are set by Pack. With no value, the order stays in memory.
-	lean   *projections.Order
-	value  []byte
-	prints []fingerprint
+	trimmed *TrimmedOrder
+	value   []byte
+	prints  []fingerprint
 }
 
 // maxUntrimmedBytes bounds the arguments of the closed orders that are kept whole.
@@ -63,9 +60,9 @@ func (a *Account) DueForTrim(keep int) TrimBatch {
 func (batch TrimBatch) Pack() TrimBatch {
 	for i := range batch {
 		p := &batch[i]
-		if p.lean = trimmed(p.order); p.archive {
+		if p.trimmed = trim(p.order); p.archive {
 			p.prints = prints(p.order)
-			p.value, _ = quickjson.Append(make([]byte, 0, 1024), p.lean)
+			p.value, _ = quickjson.Append(make([]byte, 0, 1024), p.trimmed)
 		}
 	}
 	return batch
@@ -76,8 +73,9 @@ func (a *Account) FinishTrim(packed TrimBatch) {
 	set := &a.orders
 	set.untrimmed = set.untrimmed[len(packed):]
 	for _, p := range packed {
+		delete(set.closed, p.order.ID)
 		if set.untrimmedBytes -= bytesOf(p.order); len(p.value) == 0 {
-			set.closed[p.order.ID] = p.lean
+			set.trimmed[p.order.ID] = p.trimmed
 		} else {
 			set.moveOut(p)
 		}
@@ -95,7 +93,7 @@ func (set *orderSet) moveOut(p trimming) {
 		}
 	}
 	set.archive.Put(keys, p.value)
-	delete(set.closed, p.order.ID)
+	delete(set.trimmed, p.order.ID)
 }
 
 func (set *orderSet) archived(print fingerprint) *projections.Order {
@@ -109,11 +107,11 @@ func (set *orderSet) archived(print fingerprint) *projections.Order {
 }
 
 func unarchive(value []byte) *projections.Order {
-	var order projections.Order
+	var order TrimmedOrder
 	if err := json.Unmarshal(value, &order); err != nil {
 		panic(fmt.Sprintf("the archive gave back what was never put in it: %v", err))
 	}
-	return trimmed(&order)
+	return order.order()
 }
 
 // archivedFrom yields the orders that are only in the archive, as [Archive.From] does.
@@ -123,32 +121,9 @@ func (set *orderSet) archivedFrom(place uint64) iter.Seq2[uint64, *projections.O
 			return
 		}
 		for next, value := range set.archive.From(place) {
-			if order := unarchive(value); set.closed[order.ID] == nil && !yield(next, order) {
+			if order := unarchive(value); set.closed[order.ID] == nil && set.trimmed[order.ID] == nil && !yield(next, order) {
 				return
 			}
 		}
 	}
-}
-
-// Trimmed reports whether only what the rules need is kept of a closed order.
-func Trimmed(o *projections.Order) bool { return o.Intent == "" }
-
-// intentHash stands for an order's intent, whether or not it has been trimmed.
-func intentHash(o *projections.Order) string {
-	if o.IntentHash != "" {
-		return o.IntentHash
-	}
-	print := fingerprintOf(string(o.Intent))
-	return hex.EncodeToString(print[:])
-}
-
-func trimmed(o *projections.Order) *projections.Order {
-	lean, proposal := *o, *o.Proposed
-	lean.Proposed, proposal.IntentHash = &proposal, intentHash(o)
-	lean.Intent, lean.Arguments, lean.Description, lean.Note, lean.Why = "", "", "", "", ""
-	lean.Ruling, lean.Approvals, lean.Outcome.Receipt = events.Ruling{}, nil, ""
-	lean.Pinned, lean.Target, lean.Evidence, lean.Outcome.Evidence = "", events.Target{}, "", ""
-	lean.Admission = events.Admitted{Admission: o.Admission.Admission, Attempt: o.Admission.Attempt}
-	lean.ReservedAt, lean.FirstSentAt = time.Time{}, time.Time{}
-	return &lean
 }

@@ -132,6 +132,11 @@ func (a *Account) newTally(budget events.Budget) (Tally, error) {
 	for _, order := range a.orders.archivedFrom(next) {
 		t.add(order)
 	}
+	for id, trimmed := range a.orders.trimmed {
+		if a.orders.closed[id] == nil {
+			t.add(trimmed.order())
+		}
+	}
 	for _, orders := range [...]map[string]*projections.Order{a.orders.open, a.orders.closed} {
 		for _, order := range orders {
 			t.add(order)

@@ -12,6 +12,8 @@ import (
 
 type orderSet struct {
 	open, closed map[string]*projections.Order
+	// trimmed has those that no archive took. One in closed is newer.
+	trimmed map[string]*TrimmedOrder
 	// untrimmed lists the closed orders that Trim has yet to see, oldest first.
 	untrimmed            []string
 	untrimmedBytes       int
@@ -31,6 +33,7 @@ func newOrderSet() orderSet {
 	return orderSet{
 		open:      map[string]*projections.Order{},
 		closed:    map[string]*projections.Order{},
+		trimmed:   map[string]*TrimmedOrder{},
 		openCount: map[string]int{},
 		openBytes: map[string]int{},
 		newest:    map[fingerprint]string{},
@@ -38,13 +41,16 @@ func newOrderSet() orderSet {
 	}
 }
 
-// Order returns the order with an id, or nil.
+// Order returns the order with an id, or nil. One that is not active may be [Trimmed].
 func (a *Account) Order(id string) *projections.Order {
 	if order, found := a.orders.open[id]; found {
 		return order
 	}
 	if order, found := a.orders.closed[id]; found || id == "" {
 		return order
+	}
+	if trimmed, found := a.orders.trimmed[id]; found {
+		return trimmed.order()
 	}
 	return a.orders.archived(idPrint(id))
 }

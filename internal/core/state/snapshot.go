@@ -26,7 +26,7 @@ type snapshot struct {
 	Trusts   []Trust
 
 	Open, Closed []*projections.Order
-	Trimmed      []string
+	Trimmed      map[string]*TrimmedOrder
 	Untrimmed    []string
 	Newest       []pair[fingerprint, string]
 	// Spent has an entry for each budget.
@@ -69,15 +69,16 @@ func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 		Name: a.Name, Policy: a.Policy, Totals: a.Totals, Paused: a.Paused, Restores: a.Restores, HadCost: a.HadCost,
 		Accounts: a.Accounts(), Alarms: a.alarms, Trusts: slices.Collect(maps.Values(a.trust.byName)),
 		Open: slices.Collect(a.OpenOrders()), Closed: slices.Collect(maps.Values(a.orders.closed)),
-		Untrimmed: slices.Clone(a.orders.untrimmed), Newest: pairsOf(a.orders.newest),
+		Trimmed: maps.Clone(a.orders.trimmed), Untrimmed: slices.Clone(a.orders.untrimmed), Newest: pairsOf(a.orders.newest),
 		Credentials: maps.Clone(a.access.byID), IDByHash: maps.Clone(a.access.idByHash), SpentTickets: maps.Clone(a.access.spentTickets),
 		Work: pairsOf(a.work),
 	}
-	for _, order := range s.Closed {
-		if Trimmed(order) {
-			s.Trimmed = append(s.Trimmed, order.ID)
+	s.Closed = slices.DeleteFunc(s.Closed, func(order *projections.Order) bool {
+		if Trimmed(order) { // and changed since
+			s.Trimmed[order.ID] = trim(order)
 		}
-	}
+		return Trimmed(order)
+	})
 	for _, tally := range a.tallies {
 		var periods []pair[time.Time, []pair[Subject, Use]]
 		for _, slot := range tally.closed {
@@ -137,10 +138,11 @@ func (a *Account) restore(s *snapshot) error {
 	for _, order := range s.Closed {
 		a.orders.closed[order.ID] = order
 	}
-	for _, id := range s.Trimmed {
-		a.orders.closed[id] = trimmed(a.orders.closed[id])
-	}
+	maps.Copy(a.orders.trimmed, s.Trimmed)
 	for _, id := range s.Untrimmed {
+		if a.orders.closed[id] == nil {
+			a.orders.closed[id] = s.Trimmed[id].order()
+		}
 		a.orders.untrimmedBytes += bytesOf(a.orders.closed[id])
 	}
 	a.orders.untrimmed, a.orders.newest = s.Untrimmed, mapOf(s.Newest)

@@ -7,5 +7,7 @@ func init() {
 		{"counting: the verifier counts the past", counter, "b.add(charge, 1)", "b.add(charge, 0)"},
 		{"counting: the verifier takes back a charge", counter, "b.add(was, -1)", ""},
 		{"counting: the verifier keeps a zone", counter, "settled.In(b.zone)", "settled"},
+	}}, group{suite{"internal/core/decide", "TestScripts"}, []mutant{
+		{"trimming: the protocol is kept", "internal/core/state/trimmed.go", ", Protocol: t.Protocol", ""},
 	}})
 }

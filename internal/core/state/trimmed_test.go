@@ -1,0 +1,55 @@
+package state
+
+import (
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/text/quickjson"
+	"github.com/countersign-ledger/countersign/projections"
+)
+
+// fill gives every field below a value something other than its zero.
+func fill(v reflect.Value) {
+	switch kind := v.Kind(); {
+	case v.Type() == reflect.TypeFor[time.Time]():
+		v.Set(reflect.ValueOf(time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)))
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			fill(v.Field(i))
+		}
+	case kind == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem())
+	case kind == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fill(v.Index(0))
+	case kind == reflect.Map:
+		v.Set(reflect.MakeMap(v.Type()))
+	case kind == reflect.String:
+		v.SetString("1")
+	case kind == reflect.Bool:
+		v.SetBool(true)
+	default:
+		v.SetInt(1)
+	}
+}
+
+// A field that is added to an order fails this test until it is kept, or named here.
+func TestTrimmingDropsOnlyWhatNoRuleReadsOfAClosedOrder(t *testing.T) {
+	var o projections.Order
+	fill(reflect.ValueOf(&o).Elem())
+	archived, err := quickjson.Append(nil, trim(&o))
+	require.NoError(t, err)
+
+	o.Intent, o.Arguments, o.Pinned, o.Description, o.Note, o.Why, o.Earlier = "", "", "", "", "", "", ""
+	o.Failure, o.Evidence, o.Outcome.Evidence, o.Outcome.Receipt = "", "", "", ""
+	o.Ruling, o.Approvals, o.QuestionExpiresAt, o.Caller = events.Ruling{}, nil, time.Time{}, events.Caller{}
+	o.Target = events.Target{Destination: o.Target.Destination, Protocol: o.Target.Protocol}
+	o.Admission = events.Admitted{Admission: o.Admission.Admission, Attempt: o.Admission.Attempt, Imported: o.Admission.Imported}
+	assert.Equal(t, &o, unarchive(archived))
+}
