@@ -10,6 +10,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - exhaustive
     - forbidigo
     - misspell
     - nilerr
@@ -17,11 +18,20 @@ linters:
     - unconvert
 
   settings:
+    # A switch or map over a status, basis, hold or any other set of constants
+    # names every member. A default does not excuse it.
+    exhaustive:
+      check: [switch, map]
+      default-signifies-exhaustive: false
+      ignore-enum-types: jsontext\.Kind$|refusal\.Code$
+
     forbidigo:
       analyze-types: true
       forbid:
         - pattern: ^time\.(Now|Since|Until)$
           msg: the core reads no clock; take the time as an argument
+        - pattern: \.Tallies$
+          msg: the verifier counts money for itself
 
     # Which package may import which. A file must satisfy every rule that
     # matches it, and a trailing $ makes a name exact rather than a prefix.
@@ -211,7 +221,11 @@ linters:
       - std-error-handling
     rules:
       - linters: [forbidigo]
+        text: reads no clock
         path-except: ^(events|projections|internal/core)/
+      - linters: [forbidigo]
+        text: counts money
+        path-except: ^replay/
       - linters: [forbidigo]
         path: _test\.go$
 

@@ -92,6 +92,7 @@ bin/nats-server: go.mod
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run --build-tags browser,chaos,scale ./...
+	$(GO) test -count 1 -run TestTheLinter ./internal/dev/mutate -linter "$(abspath $(GOLANGCI_LINT))"
 
 # Building the linter takes a minute, so conda-forge's build comes first where micromamba is there.
 $(LINT_DIR)/bin/golangci-lint:

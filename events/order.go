@@ -1,6 +1,10 @@
 package events
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"time"
+)
 
 // Status is where an order stands.
 type Status string
@@ -18,17 +22,40 @@ const (
 	StatusRevoked   Status = "REVOKED"
 )
 
+// Statuses lists every status, the open ones first.
+func Statuses() []Status {
+	rank := map[Status]int{ // as a map, so that the linter misses none
+		StatusDraft: 1, StatusApproved: 2, StatusSending: 3, StatusUnknown: 4,
+		StatusConfirmed: 5, StatusRejected: 6, StatusDeclined: 7, StatusExpired: 8, StatusRevoked: 9,
+	}
+	return slices.SortedFunc(maps.Keys(rank), func(a, b Status) int { return rank[a] - rank[b] })
+}
+
+// stage is the table of what each status means.
+func (s Status) stage() (stage struct{ unsent, inFlight, reserves bool }) {
+	switch s {
+	case StatusDraft:
+		stage.unsent = true
+	case StatusApproved:
+		stage.unsent, stage.reserves = true, true
+	case StatusSending, StatusUnknown:
+		stage.inFlight, stage.reserves = true, true
+	case StatusConfirmed, StatusRejected, StatusDeclined, StatusExpired, StatusRevoked:
+	}
+	return stage
+}
+
 // Unsent reports whether an order is open and nothing of it has left.
-func (s Status) Unsent() bool { return s == StatusDraft || s == StatusApproved }
+func (s Status) Unsent() bool { return s.stage().unsent }
 
 // InFlight reports whether an order was admitted and has no outcome yet.
-func (s Status) InFlight() bool { return s == StatusSending || s == StatusUnknown }
+func (s Status) InFlight() bool { return s.stage().inFlight }
 
 // Open reports whether an order has yet to close.
 func (s Status) Open() bool { return s.Unsent() || s.InFlight() }
 
 // Reserves reports whether an order's amount counts as reserved.
-func (s Status) Reserves() bool { return s == StatusApproved || s.InFlight() }
+func (s Status) Reserves() bool { return s.stage().reserves }
 
 // Basis is the kind of authority that an order has.
 type Basis string

@@ -12,7 +12,7 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-var receiptWords = map[events.Status]string{events.StatusConfirmed: "ACCEPTED", events.StatusRejected: "REJECTED"}
+var receiptWords = map[string]events.Status{"ACCEPTED": events.StatusConfirmed, "REJECTED": events.StatusRejected}
 
 // request is what an answer is compared with, however long its order has been closed.
 type request struct {
@@ -68,7 +68,7 @@ func checkReceipt(order string, sent request, outcome events.Outcome) error {
 		return errors.New("its receipt does not name this order")
 	case sha256.Sum256([]byte(receipt.Proposal)) != sent.arguments:
 		return errors.New("its receipt names another proposal")
-	case receipt.Status != receiptWords[outcome.Status]:
+	case receiptWords[receipt.Status] != outcome.Status:
 		return fmt.Errorf("its receipt says %q, and it settles the order as %s", receipt.Status, outcome.Status)
 	}
 	return nil

@@ -95,11 +95,6 @@ func storyText(story audit.Story) text {
 	return out
 }
 
-var everyStatus = []events.Status{
-	events.StatusDraft, events.StatusApproved, events.StatusSending, events.StatusUnknown, events.StatusConfirmed,
-	events.StatusRejected, events.StatusDeclined, events.StatusExpired, events.StatusRevoked,
-}
-
 func auditOrdersCommand() *cobra.Command {
 	command := &cobra.Command{Use: "orders", Short: "List the log's orders as CSV or JSON", Args: takes()}
 	readPeriod := periodFlags(command, "orders proposed")
@@ -136,8 +131,8 @@ func statusFilter(names []string) (unwanted func(*audit.Order) bool, err error) 
 	var wanted []events.Status
 	for _, name := range names {
 		status := events.Status(strings.ToUpper(strings.TrimSpace(name)))
-		if !slices.Contains(everyStatus, status) {
-			return nil, usagef("--status is %q; give one of %s", name, strings.Trim(fmt.Sprint(everyStatus), "[]"))
+		if !slices.Contains(events.Statuses(), status) {
+			return nil, usagef("--status is %q; give one of %s", name, strings.Trim(fmt.Sprint(events.Statuses()), "[]"))
 		}
 		wanted = append(wanted, status)
 	}

@@ -20,6 +20,7 @@ const (
 var statusInk = map[events.Status]ink{
 	events.StatusDraft: yellow, events.StatusApproved: cyan, events.StatusSending: cyan,
 	events.StatusConfirmed: green, events.StatusUnknown: red, events.StatusRejected: red,
+	events.StatusDeclined: "", events.StatusExpired: "", events.StatusRevoked: "",
 }
 
 func orderList(page client.OrderPage, on screen, now time.Time) text {

@@ -16,9 +16,6 @@ import (
 // judging one may run the policy's expressions.
 const holdsAtOnce = 128
 
-// HoldUnchecked counts the orders that there was no time left to judge.
-const HoldUnchecked = "unchecked"
-
 // Figures is an account in numbers. None of its text is an agent's.
 type Figures struct {
 	Paused   bool
@@ -29,8 +26,10 @@ type Figures struct {
 	Open     map[events.Status]int
 	// Oldest counts from the proposal for a draft, and from the first send for an UNKNOWN order.
 	Oldest map[events.Status]time.Duration
-	Holds  map[string]int
-	Alarms []state.Alarm
+	Holds  map[decide.HoldCode]int
+	// Unchecked counts the orders that there was no time left to judge.
+	Unchecked int
+	Alarms    []state.Alarm
 }
 
 // BudgetFigure is a budget's limit, and the most that one agent, tool or work has used of it.
@@ -73,7 +72,7 @@ func (a Account) Figures(ctx context.Context) (f Figures, err error) {
 		return f, err
 	}
 	f.countOpen(open, now)
-	f.Holds = a.countHolds(ctx, open)
+	f.Holds, f.Unchecked = a.countHolds(ctx, open)
 	return f, nil
 }
 
@@ -89,17 +88,16 @@ func (f *Figures) countOpen(open []*projections.Order, now time.Time) {
 	}
 }
 
-func (a Account) countHolds(ctx context.Context, open []*projections.Order) map[string]int {
-	counts, left := map[string]int{}, len(open)
+func (a Account) countHolds(ctx context.Context, open []*projections.Order) (counts map[decide.HoldCode]int, left int) {
+	counts, left = map[decide.HoldCode]int{}, len(open)
 	for some := range slices.Chunk(open, holdsAtOnce) {
-		holds := make([]string, len(some))
+		holds := make([]decide.HoldCode, len(some))
 		if _, err := a.Ledger.Read(ctx, func(s *decide.State) error {
 			for i, order := range some {
 				holds[i] = decide.HoldOf(s, s.Order(order.ID)).Code
 			}
 			return nil
 		}); err != nil {
-			counts[HoldUnchecked] = left
 			break
 		}
 		left -= len(some)
@@ -108,7 +106,7 @@ func (a Account) countHolds(ctx context.Context, open []*projections.Order) map[
 		}
 	}
 	delete(counts, "")
-	return counts
+	return counts, left
 }
 
 func budgetFigures(s *decide.State) (list []BudgetFigure) {

@@ -127,7 +127,7 @@ func (c *Caller) page(ctx context.Context, number, total int, idAt func(int) str
 // presentItem allows for the hold that only the vault can know of.
 func (c *Caller) presentItem(ctx context.Context, sequence uint64, seen orderView, action string) (Item, error) {
 	order, err := c.presentWhole(ctx, sequence, seen)
-	if order.Hold != seen.hold.Code && action != decide.ActionOthers {
+	if order.Hold != string(seen.hold.Code) && action != decide.ActionOthers {
 		action = decide.ActionReview
 	}
 	return Item{Order: order, Action: action}, err

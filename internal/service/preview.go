@@ -58,7 +58,7 @@ func presentPreview(raised []string, changes []decide.HoldChange) client.PolicyP
 		o := change.Order
 		preview.Orders = append(preview.Orders, client.HoldChange{
 			ID: o.ID, Status: o.Status, Description: o.Description, Amount: o.Currency.Format(o.Amount),
-			Was: change.Was.Code, Hold: change.Is.Code, HoldDetail: change.Is.Detail,
+			Was: string(change.Was.Code), Hold: string(change.Is.Code), HoldDetail: change.Is.Detail,
 		})
 	}
 	return preview

@@ -69,7 +69,7 @@ func (c *Caller) reveal(ctx context.Context, stored *projections.Order, order *c
 	values, err := c.tenant.Vault.Values(ctx, stored)
 	if errors.Is(err, vault.ErrMissing) {
 		if hold := decide.HoldWithoutValues(stored); hold.Code != "" {
-			order.Hold, order.HoldDetail, order.Next = hold.Code, hold.Detail, client.NextWait
+			order.Hold, order.HoldDetail, order.Next = string(hold.Code), hold.Detail, client.NextWait
 		}
 		return nil
 	}

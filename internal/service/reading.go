@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -116,7 +117,7 @@ func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.
 }
 
 // Statuses is all that a filter can name.
-var Statuses = []string{"DRAFT", "APPROVED", "SENDING", "UNKNOWN", "CONFIRMED", "REJECTED", "DECLINED", "EXPIRED", "REVOKED"}
+var Statuses = strings.Fields(strings.Trim(fmt.Sprint(events.Statuses()), "[]"))
 
 func (c *Caller) query(filter client.OrderFilter) (projector.Query, error) {
 	limit, err := pageSize(filter.Limit)

@@ -50,7 +50,7 @@ var bugs = []bug{
 	},
 	{
 		name: "resuming wakes no order", file: "internal/core/decide/hold.go",
-		right: "return []string{HoldPaused}", wrong: "return nil", violation: "stuck",
+		right: "return resuming", wrong: "return 0", violation: "stuck",
 	},
 	{
 		name: "a rule reserves on a pin that is taken", file: "internal/core/decide/verdict.go",

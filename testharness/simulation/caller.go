@@ -118,7 +118,7 @@ func (p *process) read(id string) (order *projections.Order) {
 		if order = s.Order(id); order == nil {
 			return errLostOrder
 		}
-		hold = decide.HoldOf(s, order).Code
+		hold = string(decide.HoldOf(s, order).Code)
 		return nil
 	})
 	switch {

@@ -66,7 +66,7 @@ func (w *world) checkAtRest(s *decide.State, o *order) {
 	}
 	w.model.agreesWithReceiver(o)
 	_, hasReceipt := w.receivers.receipts[o.id]
-	switch hold, obstacle := decide.HoldOf(s, shown).Code, w.model.obstacle(o, s.Now); {
+	switch hold, obstacle := string(decide.HoldOf(s, shown).Code), w.model.obstacle(o, s.Now); {
 	case !o.status.Open():
 	case o.status == events.StatusDraft || o.status == events.StatusSending:
 		violation("stuck: order %s is still %s", o.id, o.status)

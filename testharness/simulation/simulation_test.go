@@ -101,12 +101,8 @@ func everyFaultAndHold() (names []string) {
 	for _, f := range allFaults {
 		names = append(names, f.name)
 	}
-	for _, hold := range []string{
-		decide.HoldRevoked, decide.HoldNeedsOperator, decide.HoldAgentRevoked, decide.HoldStale, decide.HoldDenied, decide.HoldAutomaticWithdrawn,
-		decide.HoldApproverRemoved, decide.HoldApprovalExpired, decide.HoldOverBudget, decide.HoldPaused, decide.HoldClockBehind, decide.HoldBasisUnknown,
-		decide.HoldRestored,
-	} {
-		names = append(names, "hold: "+hold)
+	for _, hold := range decide.Holds {
+		names = append(names, "hold: "+string(hold))
 	}
 	return append(names, "event: adjusted", "event: reconciled", "reached: a lost purchase is imported", "event: sent_earlier", "event: work_leased", "refusal: lease_lost", "reached: a retry joins an order", "reached: a proposal claims", "event: heard", "receiver: an earlier system's send")
 }

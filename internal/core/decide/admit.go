@@ -34,7 +34,7 @@ func admit(s *State, id, executor string, lookedUp bool) (events.Admitted, error
 	if due, sendable := SendDue(order); !sendable || s.Now.Before(due) {
 		return events.Admitted{}, refusal.New(refusal.NotEligible, "Order %s is not waiting to be sent.", id)
 	}
-	if hold := admissionHold(s, order); hold.Code != "" {
+	if hold := firstHold(s, order); hold.Code != "" {
 		return events.Admitted{}, hold.refusal()
 	}
 	if mustLookUpFirst(s, order) && !lookedUp {

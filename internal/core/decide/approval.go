@@ -55,7 +55,7 @@ func Approve(s *State, actor Actor, c Approval) ([]events.Event, error) {
 	if order.Status != events.StatusDraft {
 		return one(approved), nil
 	}
-	if hold := draftHold(s, order); hold.Code != "" {
+	if hold := firstHold(s, order); hold.Code != "" {
 		return nil, hold.refuseApproval()
 	}
 	if r.order = new(order.Next(approved, s.Now)); !r.enough(unexpired(r.standing(), s.Now)) {

@@ -83,6 +83,16 @@ func (r *recheck) stands(a projections.Approval) bool {
 	return false
 }
 
+// unasked reports whether a basis approves an order that no person has seen.
+func unasked(basis events.Basis) bool {
+	switch basis {
+	case events.BasisAutomatic:
+		return true
+	case events.BasisOperator, events.BasisUnknown:
+	}
+	return false
+}
+
 func unexpired(approvals []projections.Approval, at time.Time) []projections.Approval {
 	return without(approvals, func(a projections.Approval) bool { return !at.Before(a.ExpiresAt) })
 }
@@ -132,7 +142,7 @@ func StandingOf(s *State, order *projections.Order) Standing {
 	if order.Status != events.StatusDraft && len(r.standing()) > 0 {
 		standing.Ends = r.approvalEnds()
 	}
-	if order.Basis == events.BasisAutomatic {
+	if unasked(order.Basis) {
 		return standing
 	}
 	short := 0

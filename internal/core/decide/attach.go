@@ -33,7 +33,7 @@ func leasedElsewhere(s *State, order *projections.Order, work string) bool {
 // paidUnasked reports whether a rule reserved an order's money. It could approve
 // a second one too, and no person would see that the thing is bought twice.
 func paidUnasked(order *projections.Order) bool {
-	return order.Status == events.StatusApproved && order.Basis == events.BasisAutomatic && order.Amount > 0
+	return order.Status == events.StatusApproved && unasked(order.Basis) && order.Amount > 0
 }
 
 func joinable(s *State, order *projections.Order, attempt string) bool {

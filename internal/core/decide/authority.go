@@ -124,10 +124,11 @@ func (r *recheck) approvalCurrent() string {
 	return "Its approval has expired. Approve it again if it should still go." + r.otherwise()
 }
 
-func (r *recheck) withinLimits() string { return overspent(r.State, r.order) }
-
-func (r *recheck) wouldFit() string {
-	return r.explain(wouldOverspend(r.State, r.order.Proposed, nil)...)
+func (r *recheck) withinLimits() string {
+	if r.order.Status == events.StatusDraft {
+		return r.explain(wouldOverspend(r.State, r.order.Proposed, nil)...)
+	}
+	return overspent(r.State, r.order)
 }
 
 func (r *recheck) notPaused() string {

@@ -165,12 +165,13 @@ func wonBy(order *projections.Order, attempt string) bool {
 func claimable(s *State, order *projections.Order) error {
 	switch order.Status {
 	case events.StatusApproved:
-		if hold := admissionHold(s, order); hold.Code != "" {
+		if hold := firstHold(s, order); hold.Code != "" {
 			return hold.refusal()
 		}
 		return nil
 	case events.StatusDraft:
 		return refusal.New(refusal.NotEligible, "Order %s has not been approved yet. Wait for it, and then claim it.", order.ID)
+	case events.StatusSending, events.StatusUnknown, events.StatusConfirmed, events.StatusRejected, events.StatusDeclined, events.StatusExpired, events.StatusRevoked:
 	}
 	return notEligible(order, "claimed")
 }

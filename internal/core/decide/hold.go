@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -11,42 +12,97 @@ import (
 
 // Hold is why an open order is not moving now. The zero Hold is none.
 type Hold struct {
-	Code string
+	Code HoldCode
 	// Detail says what is wrong and what would mend it.
 	Detail string
 }
 
-// The holds, in the order in which admission looks for them.
+// HoldCode names a hold.
+type HoldCode string
+
+// The holds. Each has a row in holdTable.
 const (
-	HoldRevoked            = "revoked"
-	HoldNeedsOperator      = "needs_operator"
-	HoldRestored           = "restored"
-	HoldAgentRevoked       = "agent_revoked"
-	HoldStale              = "stale"
-	HoldDenied             = "denied"
-	HoldBasisUnknown       = "basis_unknown"
-	HoldAutomaticWithdrawn = "automatic_withdrawn"
-	HoldApproverRemoved    = "approver_removed"
-	HoldApprovalExpired    = "approval_expired"
-	HoldOverBudget         = "over_budget"
-	HoldPaused             = "paused"
-	HoldClockBehind        = "clock_behind"
+	HoldRevoked            HoldCode = "revoked"
+	HoldNeedsOperator      HoldCode = "needs_operator"
+	HoldRestored           HoldCode = "restored"
+	HoldAgentRevoked       HoldCode = "agent_revoked"
+	HoldStale              HoldCode = "stale"
+	HoldDenied             HoldCode = "denied"
+	HoldBasisUnknown       HoldCode = "basis_unknown"
+	HoldAutomaticWithdrawn HoldCode = "automatic_withdrawn"
+	HoldApproverRemoved    HoldCode = "approver_removed"
+	HoldApprovalExpired    HoldCode = "approval_expired"
+	HoldOverBudget         HoldCode = "over_budget"
+	HoldPaused             HoldCode = "paused"
+	HoldClockBehind        HoldCode = "clock_behind"
 )
+
+// holdRow is all that is known of one hold.
+type holdRow struct {
+	// rank is its place in the order of checking. An order shows the first that fails.
+	rank     int
+	checks   checks
+	onDrafts bool
+	// approvalHelps says that approving the order again lifts it.
+	approvalHelps bool
+	// liftedBy is what might end it, besides an event of the order itself.
+	liftedBy change
+}
+
+// A check returns the detail of its hold, or nothing when it passes.
+type checks []func(*recheck) string
+
+// change is a set of things that can happen to an account.
+type change uint
+
+const (
+	newPolicy change = 1 << iota
+	newRecord
+	newTrust
+	resuming
+	freedMoney
+	freedPin
+	anyTime
+	newPeriod
+	timeInRules
+	newRuling = newPolicy | newRecord | timeInRules
+)
+
+// The linter wants a row for every hold, and the compiler every column of a row.
+var holdTable = map[HoldCode]holdRow{
+	// rank, checks, onDrafts, approvalHelps, liftedBy
+	HoldRevoked:            {1, checks{(*recheck).notRevoked}, true, false, 0},
+	HoldNeedsOperator:      {2, checks{(*recheck).notFinal, (*recheck).safeToResend}, false, false, newPolicy},
+	HoldRestored:           {3, checks{(*recheck).approvedSinceRestore}, false, true, 0},
+	HoldAgentRevoked:       {4, checks{(*recheck).agentLive}, false, true, 0},
+	HoldStale:              {5, checks{(*recheck).stillPrepares, (*recheck).judgedSoundly, (*recheck).pinFree}, true, false, newRuling | freedPin},
+	HoldDenied:             {6, checks{(*recheck).notDenied}, true, false, newRuling},
+	HoldBasisUnknown:       {7, checks{(*recheck).basisKnown}, false, true, 0},
+	HoldAutomaticWithdrawn: {8, checks{(*recheck).stillAutomatic}, false, true, newRuling | newTrust},
+	HoldApproverRemoved:    {9, checks{(*recheck).approversStand}, false, true, newRuling},
+	HoldApprovalExpired:    {10, checks{(*recheck).approvalCurrent}, false, true, newPolicy | newRecord},
+	HoldOverBudget:         {11, checks{(*recheck).withinLimits}, true, false, newPolicy | freedMoney | newPeriod},
+	HoldPaused:             {12, checks{(*recheck).notPaused}, false, false, resuming},
+	HoldClockBehind:        {13, checks{(*recheck).clockAgrees}, false, false, anyTime},
+}
+
+// Holds lists every hold, in the order of checking.
+var Holds = slices.SortedFunc(maps.Keys(holdTable), func(a, b HoldCode) int { return holdTable[a].rank - holdTable[b].rank })
 
 // HoldOf derives an order's hold from the present state.
 func HoldOf(s *State, order *projections.Order) Hold {
-	switch {
-	case !order.Active() || order.Status == events.StatusSending:
+	if !order.Active() || order.Status == events.StatusSending {
 		return Hold{}
-	case order.Status == events.StatusDraft:
-		return draftHold(s, order)
 	}
-	hold := admissionHold(s, order)
+	hold := firstHold(s, order)
 	if hold.WantsApproval() && hold.Code != HoldRestored && MayHaveBeenSent(s, order) {
 		hold.Detail = joinSentences(RestoreWarning, hold.Detail)
 	}
 	return hold
 }
+
+// WantsApproval reports whether approving again would lift the hold.
+func (h Hold) WantsApproval() bool { return holdTable[h.Code].approvalHelps }
 
 // recheck is one order under today's policy, records and credentials.
 type recheck struct {
@@ -56,52 +112,19 @@ type recheck struct {
 	verdict *policy.Verdict
 }
 
-// A check's method returns the detail of its hold, or nothing when it passes.
-type check struct {
-	hold string
-	fail func(*recheck) string
+// firstHold is what keeps a draft from being approved, or any other order from being admitted.
+func firstHold(s *State, order *projections.Order) Hold {
+	return (&recheck{State: s, order: order}).firstFailure()
 }
 
-var admissionChecks = []check{
-	{HoldRevoked, (*recheck).notRevoked},
-	{HoldNeedsOperator, (*recheck).notFinal},
-	{HoldNeedsOperator, (*recheck).safeToResend},
-	{HoldRestored, (*recheck).approvedSinceRestore},
-	{HoldAgentRevoked, (*recheck).agentLive},
-	{HoldStale, (*recheck).stillPrepares},
-	{HoldStale, (*recheck).judgedSoundly},
-	{HoldStale, (*recheck).pinFree},
-	{HoldDenied, (*recheck).notDenied},
-	{HoldBasisUnknown, (*recheck).basisKnown},
-	{HoldAutomaticWithdrawn, (*recheck).stillAutomatic},
-	{HoldApproverRemoved, (*recheck).approversStand},
-	{HoldApprovalExpired, (*recheck).approvalCurrent},
-	{HoldOverBudget, (*recheck).withinLimits},
-	{HoldPaused, (*recheck).notPaused},
-	{HoldClockBehind, (*recheck).clockAgrees},
-}
-
-var draftChecks = []check{
-	{HoldRevoked, (*recheck).notRevoked},
-	{HoldStale, (*recheck).stillPrepares},
-	{HoldStale, (*recheck).judgedSoundly},
-	{HoldStale, (*recheck).pinFree},
-	{HoldDenied, (*recheck).notDenied},
-	{HoldOverBudget, (*recheck).wouldFit},
-}
-
-func admissionHold(s *State, order *projections.Order) Hold {
-	return (&recheck{State: s, order: order}).firstFailure(admissionChecks)
-}
-
-func draftHold(s *State, order *projections.Order) Hold {
-	return (&recheck{State: s, order: order}).firstFailure(draftChecks)
-}
-
-func (r *recheck) firstFailure(checks []check) Hold {
-	for _, check := range checks {
-		if detail := check.fail(r); detail != "" {
-			return Hold{Code: check.hold, Detail: detail}
+func (r *recheck) firstFailure() Hold {
+	for _, code := range Holds {
+		if row := holdTable[code]; row.onDrafts || r.order.Status != events.StatusDraft {
+			for _, check := range row.checks {
+				if detail := check(r); detail != "" {
+					return Hold{Code: code, Detail: detail}
+				}
+			}
 		}
 	}
 	return Hold{}
@@ -109,52 +132,58 @@ func (r *recheck) firstFailure(checks []check) Hold {
 
 func (h Hold) refusal() *refusal.Error {
 	refused := refusal.New(refusal.Held, "The order is held (%s). %s", h.Code, h.Detail)
-	refused.Hold = h.Code
+	refused.Hold = string(h.Code)
 	return refused
 }
 
 func (h Hold) refuseApproval() error {
 	if h.Code == HoldOverBudget {
-		return &refusal.Error{Code: refusal.OverBudget, Detail: h.Detail, Hold: h.Code}
+		return &refusal.Error{Code: refusal.OverBudget, Detail: h.Detail, Hold: string(h.Code)}
 	}
 	return h.refusal()
 }
 
-var holdsOnExpressions = []string{HoldStale, HoldDenied, HoldAutomaticWithdrawn, HoldApproverRemoved}
-
 // Lifts lists the holds that an event might end for orders that it does not
 // name. Any event of a held order itself might end its hold.
-func Lifts(s *State, event events.Event) []string {
+func Lifts(s *State, event events.Event) []HoldCode {
+	made := changeIn(s, event)
+	if made == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(Holds), func(code HoldCode) bool { return !made.lifts(code) })
+}
+
+func (c change) lifts(code HoldCode) bool { return holdTable[code].liftedBy&c != 0 }
+
+func changeIn(s *State, event events.Event) change {
 	switch e := event.(type) {
 	case events.PolicySet:
-		return append([]string{HoldNeedsOperator, HoldApprovalExpired, HoldOverBudget}, holdsOnExpressions...)
+		return newPolicy
 	case events.RecordSet, events.RecordDeleted:
-		return append([]string{HoldApprovalExpired}, holdsOnExpressions...)
+		return newRecord
 	case events.Approved:
 		if e.Basis == events.BasisOperator && s.Rules.Earns {
-			return []string{HoldAutomaticWithdrawn}
+			return newTrust
 		}
 	case events.Resumed:
-		return []string{HoldPaused}
+		return resuming
 	case events.Released, events.Adjusted:
-		return []string{HoldOverBudget}
+		return freedMoney
 	case events.Settled, events.NothingSent:
 		if s.Order(e.(events.OrderEvent).OrderID()).Pin != (events.Pin{}) {
-			return []string{HoldStale}
+			return freedPin
 		}
 	}
-	return nil
+	return 0
 }
 
 // RestsOnRecords reports whether a change to one of an order's [RecordsRead] might end a hold.
-func RestsOnRecords(hold string) bool { return slices.Contains(Lifts(nil, events.RecordSet{}), hold) }
+func RestsOnRecords(hold HoldCode) bool { return newRecord.lifts(hold) }
 
 // MayLapse reports whether time alone might end a hold.
-func MayLapse(s *State, hold string) bool {
-	if hold == HoldOverBudget {
-		return slices.ContainsFunc(s.Policy.Limits.Budgets, func(b events.Budget) bool { return b.Period != "" })
-	}
-	return hold == HoldClockBehind || s.Rules.ReadsClock && slices.Contains(holdsOnExpressions, hold)
+func MayLapse(s *State, hold HoldCode) bool {
+	return anyTime.lifts(hold) || timeInRules.lifts(hold) && s.Rules.ReadsClock ||
+		newPeriod.lifts(hold) && slices.ContainsFunc(s.Policy.Limits.Budgets, func(b events.Budget) bool { return b.Period != "" })
 }
 
 // HoldWithoutValues is the hold of an order whose private values are gone,

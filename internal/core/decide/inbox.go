@@ -21,11 +21,6 @@ const (
 	ActionOthers = "others"
 )
 
-var holdsOnApproval = []string{HoldRestored, HoldAgentRevoked, HoldBasisUnknown, HoldAutomaticWithdrawn, HoldApproverRemoved, HoldApprovalExpired}
-
-// WantsApproval reports whether approving again would lift the hold.
-func (h Hold) WantsApproval() bool { return slices.Contains(holdsOnApproval, h.Code) }
-
 // Decides reports whether a credential may decide on orders today.
 func Decides(s *State, person projections.Credential) bool {
 	return ToDecide.Check(person.Role) == nil && slices.Contains(s.Policy.Limits.Operators, person.Name)
@@ -89,7 +84,7 @@ var byUrgency = []events.Status{events.StatusUnknown, events.StatusApproved, eve
 func UrgencyOf(s *State, person projections.Credential, order *projections.Order) (Urgency, bool) {
 	r, hold := recheck{State: s, order: order, verdict: &policy.Verdict{Ruling: order.Ruling}}, Hold{}
 	if order.Status == events.StatusApproved {
-		hold = r.firstFailure(admissionChecks)
+		hold = r.firstFailure()
 	}
 	if !waits(s, order, hold) {
 		return Urgency{}, false

@@ -42,7 +42,7 @@ func stallsAt(s *State, order *projections.Order) (at time.Time, failing bool) {
 	switch {
 	case beforeFirstSend(s, order) != "":
 		at = order.Approvals[len(order.Approvals)-1].At.Add(stallAfter)
-		return at, !s.Now.Before(at) && admissionHold(s, order).Code == ""
+		return at, !s.Now.Before(at) && firstHold(s, order).Code == ""
 	case order.Failure == "" || !order.Status.Reserves() || order.Target.IsZero() || order.Admission.Imported:
 		return time.Time{}, false
 	case order.Final:

@@ -58,7 +58,7 @@ func valueAt(value any, path string) any {
 }
 
 func hold(w *world, s step) (string, error) {
-	return cmp.Or(decide.HoldOf(w.state, w.order(s.word(0))).Code, "none"), nil
+	return cmp.Or(string(decide.HoldOf(w.state, w.order(s.word(0))).Code), "none"), nil
 }
 
 func lasts(w *world, s step) (string, error) {

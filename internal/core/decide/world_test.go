@@ -45,9 +45,9 @@ type world struct {
 	ids, names map[string]string // of orders, from a script's name and back
 	// admissions is the far side: every send that was allowed to begin.
 	admissions []events.Admitted
-	committed  []events.Event    // by the latest command
-	holds      map[string]string // by order, as of the step before
-	refusal    error             // the latest
+	committed  []events.Event             // by the latest command
+	holds      map[string]decide.HoldCode // by order, as of the step before
+	refusal    error                      // the latest
 }
 
 func newWorld(t *testing.T) *world {
@@ -55,7 +55,7 @@ func newWorld(t *testing.T) *world {
 		t: t, line: "opening the shop", key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)),
 		state:    &decide.State{Account: state.NewAccount(accountName), Now: time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC), MaxOpen: 100},
 		replayed: state.NewAccount(accountName), chain: events.Chain{Account: accountName},
-		ids: map[string]string{}, names: map[string]string{}, holds: map[string]string{},
+		ids: map[string]string{}, names: map[string]string{}, holds: map[string]decide.HoldCode{},
 	}
 	first, err := policy.Parse(shop.Policy)
 	w.must(err)

@@ -36,7 +36,7 @@ var told = map[string]events.Event{
 	"w1 leased buyer's work monday until 6 May 2030 12:00:00 UTC (generation 2).": events.WorkLeased{Worker: "w1", Agent: "buyer", Work: "monday", ExpiresAt: noon, Generation: 2},
 	"lucy cancelled buyer's work monday.":                                         events.WorkCancelled{By: "lucy", Agent: "buyer", Work: "monday"},
 	"buyer proposed buy for 300 JPY: <b>Tea</b>.":                                 events.Proposed{Agent: "buyer", Description: "<b>Tea</b>", Effect: events.Effect{Tool: "buy", Amount: 300, Currency: "JPY"}},
-	"lucy approved it, until 6 May 2030 12:00:00 UTC.":                            events.Approved{By: "lucy", ExpiresAt: noon},
+	"lucy approved it, until 6 May 2030 12:00:00 UTC.":                            events.Approved{Basis: events.BasisOperator, By: "lucy", ExpiresAt: noon},
 	"Policy version 3 approved it automatically, until 6 May 2030 12:00:00 UTC.":  events.Approved{Basis: events.BasisAutomatic, Policy: 3, ExpiresAt: noon},
 	"300 JPY was reserved.":                                                       events.Reserved{Amount: 300},
 	"The reservation of 300 JPY was released.":                                    events.Released{Amount: 300},

@@ -13,13 +13,14 @@ func decision(event events.Event) string {
 	case events.Proposed:
 		return proposed(e)
 	case events.Approved:
-		if e.Basis == events.BasisUnknown {
+		switch e.Basis {
+		case events.BasisUnknown:
 			return "Its approval was carried over unchecked, and lets nothing be sent."
-		}
-		if e.Basis == events.BasisAutomatic {
+		case events.BasisAutomatic:
 			return fmt.Sprintf("Policy version %d approved it automatically, until %s.", e.Policy, moment(e.ExpiresAt))
+		case events.BasisOperator:
+			return fmt.Sprintf("%s approved it, until %s.", e.By, moment(e.ExpiresAt))
 		}
-		return fmt.Sprintf("%s approved it, until %s.", e.By, moment(e.ExpiresAt))
 	case events.Declined:
 		return because(cmp.Or(e.By, "The rule "+e.Rule)+" declined it", e.Reason)
 	case events.Expired:
@@ -115,7 +116,7 @@ func outcome(o events.Outcome) string {
 		return "Its agent reported it as " + status
 	case events.FromLookup:
 		return "A lookup at the receiver showed it as " + status
-	default:
-		return "The receiver answered that it is " + status
+	case events.FromAnswer:
 	}
+	return "The receiver answered that it is " + status
 }

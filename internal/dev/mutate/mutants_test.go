@@ -1,26 +1,26 @@
 package mutate
 
-import "strings"
+import "fmt"
 
 var groups = []group{
 	{suite{"internal/core/decide", ""}, []mutant{
-		skip("admission revoked", "notRevoked", "var admissionChecks = []check{\n\t{HoldRevoked, (*recheck).notRevoked},"),
-		skip("admission needs_operator", "safeToResend", "{HoldNeedsOperator, (*recheck).safeToResend},"),
-		skip("admission agent_revoked", "agentLive", "{HoldAgentRevoked, (*recheck).agentLive},"),
-		skip("admission stale", "stillPrepares", "{HoldAgentRevoked, (*recheck).agentLive},\n\t{HoldStale, (*recheck).stillPrepares},"),
-		skip("admission pin", "pinFree", "{HoldStale, (*recheck).pinFree},\n\t{HoldDenied, (*recheck).notDenied},\n\t{HoldBasisUnknown, (*recheck).basisKnown},"),
-		skip("admission denied", "notDenied", "{HoldDenied, (*recheck).notDenied},\n\t{HoldBasisUnknown, (*recheck).basisKnown},"),
-		skip("admission basis_unknown", "basisKnown", "{HoldBasisUnknown, (*recheck).basisKnown},"),
-		skip("admission automatic_withdrawn", "stillAutomatic", "{HoldAutomaticWithdrawn, (*recheck).stillAutomatic},"),
-		skip("admission approver_removed", "approversStand", "{HoldApproverRemoved, (*recheck).approversStand},"),
-		skip("admission approval_expired", "approvalCurrent", "{HoldApprovalExpired, (*recheck).approvalCurrent},"),
-		skip("admission over_budget", "withinLimits", "{HoldOverBudget, (*recheck).withinLimits},"),
-		skip("admission paused", "notPaused", "{HoldPaused, (*recheck).notPaused},"),
-		skip("draft revoked", "notRevoked", "var draftChecks = []check{\n\t{HoldRevoked, (*recheck).notRevoked},"),
-		skip("draft stale", "stillPrepares", "{HoldRevoked, (*recheck).notRevoked},\n\t{HoldStale, (*recheck).stillPrepares},"),
-		skip("draft pin", "pinFree", "{HoldStale, (*recheck).pinFree},\n\t{HoldDenied, (*recheck).notDenied},\n\t{HoldOverBudget, (*recheck).wouldFit},"),
-		skip("draft denied", "notDenied", "{HoldDenied, (*recheck).notDenied},\n\t{HoldOverBudget, (*recheck).wouldFit},"),
-		skip("draft over_budget", "wouldFit", "{HoldOverBudget, (*recheck).wouldFit},"),
+		skip("admission revoked", "notRevoked", false),
+		skip("admission needs_operator", "safeToResend", false),
+		skip("admission agent_revoked", "agentLive", false),
+		skip("admission stale", "stillPrepares", false),
+		skip("admission pin", "pinFree", false),
+		skip("admission denied", "notDenied", false),
+		skip("admission basis_unknown", "basisKnown", false),
+		skip("admission automatic_withdrawn", "stillAutomatic", false),
+		skip("admission approver_removed", "approversStand", false),
+		skip("admission approval_expired", "approvalCurrent", false),
+		skip("admission over_budget", "withinLimits", false),
+		skip("admission paused", "notPaused", false),
+		skip("draft revoked", "notRevoked", true),
+		skip("draft stale", "stillPrepares", true),
+		skip("draft pin", "pinFree", true),
+		skip("draft denied", "notDenied", true),
+		skip("draft over_budget", "withinLimits", true),
 		{"holds at admission", "internal/core/decide/admit.go", "hold.Code != \"\"", "false"},
 		{"holds at a claim", "internal/core/decide/claim.go", "order); hold.Code != \"\"", "order); false"},
 		{"holds and the ceiling at approval", "internal/core/decide/approval.go", "hold.Code != \"\"", "false"},
@@ -73,13 +73,14 @@ var groups = []group{
 		{"the known head", "internal/store/ledger/catchup.go", "w.chain.Sequence < w.Head.Sequence", "false && (w.chain.Sequence < w.Head.Sequence)"},
 	}},
 	{suite{"internal/server", "TestAnAdmissionAcknowledgedTooLate|TestALogDatedAhead"}, []mutant{
-		skip("admission clock_behind", "clockAgrees", "{HoldClockBehind, (*recheck).clockAgrees},"),
+		skip("admission clock_behind", "clockAgrees", false),
 		{"the send window", "internal/send/executor/sender.go", "s.host.Monotonic().After(p.startBy) || s.Ledger.Now().After(p.SendBy)", "false"},
 	}},
 }
 
-// skip makes one check of a list pass. It still runs, since later checks read what it finds.
-func skip(name, method, text string) mutant {
-	passing := "func(r *recheck) string { r." + method + `(); return "" }`
-	return mutant{name, "internal/core/decide/hold.go", text, strings.Replace(text, "(*recheck)."+method, passing, 1)}
+// skip makes one check pass, for drafts or for all other orders. It still runs,
+// since later checks read what it finds.
+func skip(name, method string, drafts bool) mutant {
+	const passing = `func(r *recheck) string { if detail := r.%s(); (r.order.Status == events.StatusDraft) != %t { return detail }; return "" }`
+	return mutant{name, "internal/core/decide/hold.go", "(*recheck)." + method, fmt.Sprintf(passing, method, drafts)}
 }

@@ -3,7 +3,7 @@ package mutate
 func init() {
 	const rules, verifier = "internal/core/decide/restored.go", "replay/check_restore.go"
 	groups = append(groups, group{suite{"internal/core/decide", "TestScripts"}, []mutant{
-		skip("restore: the hold", "approvedSinceRestore", "{HoldRestored, (*recheck).approvedSinceRestore},"),
+		skip("restore: the hold", "approvedSinceRestore", false),
 		{"restore: an approval since", "internal/core/decide/approvers.go", " && anySinceRestore(r.State, approvals)", ""},
 		{"restore: only people approve", rules, "draft.Restored = s.Restores.Unreconciled ||", "draft.Restored ="},
 		{"restore: a revision asks too", rules, "{ return MayHaveBeenSent(s, old) }", "{ return false }"},

@@ -54,7 +54,7 @@ type attempt struct {
 
 // result is why a task stopped short, and when to try it again.
 type result struct {
-	hold string
+	hold decide.HoldCode
 	// records are the keys of those that the hold may rest on.
 	records []string
 	// mayLapse says that time alone might end the hold.
@@ -163,7 +163,7 @@ func (s *scheduler) noticeLifts(state *decide.State, list []events.Event) {
 			s.lifted[decide.RecordKey(e.Kind, e.Name)] = struct{}{}
 		default:
 			for _, hold := range decide.Lifts(state, event) {
-				s.lifted[hold] = struct{}{}
+				s.lifted[string(hold)] = struct{}{}
 			}
 		}
 	}
@@ -270,7 +270,7 @@ func (s *scheduler) finish(l *lane, t *task, r result) {
 		t.lookups, t.nextLookup = t.lookups+1, s.now().Add(r.retryIn)
 	}
 	if r.hold != "" {
-		t.awaits = append(r.records, r.hold)
+		t.awaits = append(r.records, string(r.hold))
 	}
 	if t.running = false; t.changed || slices.ContainsFunc(t.awaits, t.wasLifted) {
 		s.plan(t)

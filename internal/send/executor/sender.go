@@ -83,7 +83,7 @@ func (s *sender) reconcile(a attempt, arguments events.JSON) result {
 	return r
 }
 
-func (s *sender) consult(order *projections.Order) (timeout time.Duration, hold string) {
+func (s *sender) consult(order *projections.Order) (timeout time.Duration, hold decide.HoldCode) {
 	timeout = lookupTimeout
 	// Asking needs no authority, so it goes ahead even if the log cannot be read.
 	_, _ = s.Ledger.Read(s.running, func(state *decide.State) error {
@@ -126,7 +126,7 @@ func (s *sender) send(id string, arguments events.JSON, rule admissionRule) resu
 	case refused == nil:
 		s.Logger.Error("an admission failed", "order", id, "error", err)
 	case refused.Code == refusal.Held:
-		return result{hold: refused.Hold, mayLapse: mayLapse}
+		return result{hold: decide.HoldCode(refused.Hold), mayLapse: mayLapse}
 	case refused.Code == refusal.CommitUnknown:
 		s.report(p, decide.Finding{DidNothing: true, Reason: "Its admission was not acknowledged in time, so no send began."})
 	}
@@ -137,7 +137,7 @@ func (s *sender) admit(id string, rule admissionRule) (p permit, mayLapse bool, 
 	_, err = s.Ledger.Do(s.running, ledger.Command{Decide: func(state *decide.State) ([]events.Event, error) {
 		admitted, err := rule(state, id, s.name)
 		if refused, ok := errors.AsType[*refusal.Error](err); ok {
-			mayLapse = decide.MayLapse(state, refused.Hold)
+			mayLapse = decide.MayLapse(state, decide.HoldCode(refused.Hold))
 			return nil, err
 		}
 		order := state.Order(id)

@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -32,13 +34,8 @@ var (
 
 // These have a series even at zero, so that a first one shows as a rise.
 var (
-	openStatuses = []events.Status{events.StatusDraft, events.StatusApproved, events.StatusSending, events.StatusUnknown}
+	openStatuses = slices.DeleteFunc(events.Statuses(), func(s events.Status) bool { return !s.Open() })
 	alarmKinds   = []string{"admin", "burned", "clock", "contradiction", "policy", "stalled", "stray", "undelivered"}
-	holds        = []string{
-		decide.HoldRevoked, decide.HoldNeedsOperator, decide.HoldRestored, decide.HoldAgentRevoked, decide.HoldStale, decide.HoldDenied,
-		decide.HoldBasisUnknown, decide.HoldAutomaticWithdrawn, decide.HoldApproverRemoved, decide.HoldApprovalExpired,
-		decide.HoldOverBudget, decide.HoldPaused, decide.HoldClockBehind, service.HoldUnchecked,
-	}
 )
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {
@@ -84,9 +81,10 @@ func (s *sheet) setFigures(f service.Figures) {
 	for _, status := range openStatuses {
 		s.set(openOrders, float64(f.Open[status]), string(status))
 	}
-	for _, hold := range holds {
-		s.set(heldOrders, float64(f.Holds[hold]), hold)
+	for _, hold := range decide.Holds {
+		s.set(heldOrders, float64(f.Holds[hold]), string(hold))
 	}
+	s.set(heldOrders, float64(f.Unchecked), "unchecked")
 	s.set(oldestDraft, f.Oldest[events.StatusDraft].Seconds())
 	s.set(oldestDoubt, f.Oldest[events.StatusUnknown].Seconds())
 	s.setMoney(f)

@@ -62,7 +62,7 @@ func orderCard(notice service.OrderNotice) card {
 }
 
 func warning(o client.Order) string {
-	if !o.AgentRevoked || o.Hold == decide.HoldAgentRevoked {
+	if !o.AgentRevoked || o.Hold == string(decide.HoldAgentRevoked) {
 		return ""
 	}
 	return "The token that proposed this order has been revoked. An approval given now lets it go all the same."
