@@ -14,11 +14,19 @@ import (
 var ErrStray = errors.New("stray message")
 
 // Chain is a reader's place in one account's log. It is a plain value, which
-// may be stored and read on from. To start at the beginning, set Account and
-// PublicKey if they are known; otherwise the first commit is trusted to name them.
+// may be stored and read on from. To start at the beginning, set Account, and
+// PublicKey to the first key or Trusted to any key of the log, if they are known.
+// Otherwise the first commit is trusted to name them.
 type Chain struct {
-	Account   string            `json:"account"`
+	Account string `json:"account"`
+	// PublicKey signs the next commit.
 	PublicKey ed25519.PublicKey `json:"public_key"`
+	// Trusted is a key that the log may come to only later. A reader who sets it
+	// must ask [Chain.CheckTrusted] before believing what it has read.
+	Trusted ed25519.PublicKey `json:"-"`
+	// Retired is the keys before PublicKey, oldest first, and Wrapped is that of the last [KeyRotated].
+	Retired []RetiredKey `json:"retired,omitzero"`
+	Wrapped []byte       `json:"wrapped,omitzero"`
 	// Sequence is that of the last message read, strays included.
 	Sequence uint64 `json:"sequence"`
 	// Hash, Time and Format are those of the last commit.
@@ -44,16 +52,20 @@ func (c *Chain) Read(m Message) (Commit, error) {
 	if err == nil && c.Hash == "" && !key.Equal(openingKey(commit)) {
 		err = fmt.Errorf("commit %d is the first, but does not open the account with its key", m.Sequence)
 	}
+	first := c.Hash == ""
 	if err := c.Follow(m, commit, err); err != nil {
 		return Commit{}, err
 	}
-	c.Account, c.PublicKey = next.Account, key
+	if first {
+		c.Account, c.PublicKey = next.Account, key
+	}
 	return commit, nil
 }
 
 // Follow is [Chain.Read] for a message after the first commit, given what
 // [ReadCommit] made of it with the chain's account and key. That is the slow
-// part, and many messages may go through it at once.
+// part, and many messages may go through it at once. Those that follow a
+// [KeyRotated] must go through it with the new key.
 func (c *Chain) Follow(m Message, commit Commit, read error) error {
 	if err := c.expect(m); err != nil {
 		return err
@@ -74,7 +86,11 @@ func (c *Chain) Follow(m Message, commit Commit, read error) error {
 	case commit.Time.Before(c.Time):
 		return fmt.Errorf("commit %d is dated before the commit that it follows", m.Sequence)
 	}
-	if err := c.checkMove(commit); err != nil {
+	err := c.checkMove(commit)
+	if err == nil {
+		err = c.rotate(commit)
+	}
+	if err != nil {
 		return fmt.Errorf("commit %d %w", m.Sequence, err)
 	}
 	c.Advance(m, commit.Time)
@@ -98,7 +114,7 @@ func (c *Chain) accountFor(m Message) string {
 	return commit.Account
 }
 
-// Advance moves past a commit without checking it, as its own writer may.
+// Advance moves past a commit without checking it, as its own writer may unless it replaces the key.
 func (c *Chain) Advance(m Message, at time.Time) {
 	c.Sequence, c.Hash, c.Time, c.Format = m.Sequence, Hash(m.Data), at, Format
 }
@@ -106,19 +122,20 @@ func (c *Chain) Advance(m Message, at time.Time) {
 // keyFor returns the key that must have signed m. An account that another key
 // opened is an error: read as strays, its whole history would look like none.
 func (c *Chain) keyFor(m Message) (ed25519.PublicKey, error) {
+	known := c.KeyAt(m.Sequence)
 	if c.Hash != "" {
-		return c.PublicKey, nil
+		return known, nil
 	}
 	commit, err := decodeCommit(m.Data)
 	inPlace, named := commit.Account == c.Account && commit.Sequence == m.Sequence, openingKey(commit)
-	if errors.Is(err, errNewerFormat) && inPlace && len(c.PublicKey) == 0 {
+	if errors.Is(err, errNewerFormat) && inPlace && len(known) == 0 {
 		return nil, unreadable(m, err)
 	}
 	if !inPlace || !signedBy(named, m) {
-		return c.PublicKey, nil
+		return known, nil
 	}
 	if len(c.PublicKey) > 0 && !c.PublicKey.Equal(named) {
-		return nil, fmt.Errorf("account %q was opened with another key; use the key that it was made with", c.Account)
+		return nil, c.ofAnotherKey()
 	}
 	return named, nil
 }

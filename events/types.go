@@ -3,6 +3,7 @@ package events
 func init() {
 	register[Opened]()
 	register[FormatMoved]()
+	register[KeyRotated]()
 	register[AccountCreated]()
 	register[PolicySet]()
 	register[RecordSet]()
@@ -40,6 +41,7 @@ func init() {
 
 func (Opened) Type() string         { return "opened" }
 func (FormatMoved) Type() string    { return "format_moved" }
+func (KeyRotated) Type() string     { return "key_rotated" }
 func (AccountCreated) Type() string { return "account_created" }
 func (PolicySet) Type() string      { return "policy_set" }
 func (RecordSet) Type() string      { return "record_set" }

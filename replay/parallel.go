@@ -20,6 +20,13 @@ type examined struct {
 	commit  events.Commit
 	err     error
 	forged  forgery
+	// key is what the message was checked with.
+	key ed25519.PublicKey
+}
+
+func (e *examined) check(account string, key ed25519.PublicKey) {
+	e.commit, e.err = events.ReadCommit(account, key, e.message)
+	e.key, e.forged = key, firstForgery(e.commit)
 }
 
 // pipeline examines batches on every core, and hands them on in order.
@@ -68,9 +75,7 @@ func (p *pipeline) start() {
 
 func examine(account string, key ed25519.PublicKey, batch []examined, done chan<- []examined) {
 	for i := range batch {
-		e := &batch[i]
-		e.commit, e.err = events.ReadCommit(account, key, e.message)
-		e.forged = firstForgery(e.commit)
+		batch[i].check(account, key)
 	}
 	done <- batch
 }

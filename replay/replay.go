@@ -23,9 +23,9 @@ type Result struct {
 
 // Rebuild folds a log from its first message. Stop the iterator early for the
 // state at an earlier sequence. With no account or a nil key, the log is
-// trusted to name its own.
+// trusted to name its own. The key may be any that the messages have had.
 func Rebuild(account string, key ed25519.PublicKey, messages iter.Seq2[events.Message, error]) (Result, error) {
-	result := Result{Account: &projections.Account{}, Chain: events.Chain{Account: account, PublicKey: key}}
+	result := Result{Account: &projections.Account{}, Chain: events.Chain{Account: account, Trusted: key}}
 	for message, err := range messages {
 		if err == nil {
 			err = result.read(message)
@@ -33,6 +33,9 @@ func Rebuild(account string, key ed25519.PublicKey, messages iter.Seq2[events.Me
 		if err != nil {
 			return Result{}, err
 		}
+	}
+	if err := result.Chain.CheckTrusted(); err != nil {
+		return Result{}, err
 	}
 	return result, nil
 }

@@ -13,7 +13,8 @@ import (
 
 // Options is what an auditor knows of a log from elsewhere. All are optional.
 type Options struct {
-	// PublicKey rules out a log that was rewritten and signed with another key.
+	// PublicKey rules out a log that was rewritten and signed with another key. It
+	// may be any key that the log has had. A later one also rules out a log that an earlier one continued.
 	PublicKey ed25519.PublicKey
 	// Head rules out a log that lost its end. A longer log must agree with it.
 	Head Head
@@ -23,7 +24,8 @@ type Options struct {
 
 // Report describes as much of a log as has passed every check.
 type Report struct {
-	Account   string
+	Account string
+	// PublicKey signs the next commit.
 	PublicKey ed25519.PublicKey
 	Head      Head
 	// Time and Format are those of the last commit.
@@ -37,15 +39,20 @@ type Report struct {
 	Totals                    projections.Totals
 	// Accounts names the others that the log lists.
 	Accounts []string
+	// End is the place after Head, with the keys that the log has had.
+	End events.Chain
 }
 
 // Verify checks a log from its first message: signatures, the chain, and that
 // each event was allowed by the policy, records and credentials of its moment.
 // It uses every core. The error is a [*Fault] unless messages itself failed.
 func Verify(messages iter.Seq2[events.Message, error], options Options) (Report, error) {
-	v := &verifier{options: options, chain: events.Chain{PublicKey: options.PublicKey}}
+	v := &verifier{options: options, chain: events.Chain{Trusted: options.PublicKey}}
 	if err := v.readAll(messages); err != nil {
 		return v.report, err
+	}
+	if err := v.chain.CheckTrusted(); err != nil {
+		return Report{}, &Fault{Line: 1, Sequence: 1, Reason: err.Error()}
 	}
 	return v.report, v.checkEnd()
 }
@@ -70,6 +77,9 @@ func (v *verifier) open(m events.Message) error {
 }
 
 func (v *verifier) follow(e examined) error {
+	if !e.key.Equal(v.chain.PublicKey) { // it was read ahead of a change of key
+		e.check(v.chain.Account, v.chain.PublicKey)
+	}
 	return v.take(e, v.chain.Follow(e.message, e.commit, e.err))
 }
 
@@ -80,7 +90,7 @@ func (v *verifier) take(e examined, chained error) error {
 		fault.Line, fault.Sequence = v.nextLine(), e.message.Sequence
 		return fault
 	}
-	v.report.Head = Head{Sequence: v.chain.Sequence, Hash: v.chain.Hash}
+	v.report.Head, v.report.End = Head{Sequence: v.chain.Sequence, Hash: v.chain.Hash}, v.chain
 	if chained != nil {
 		v.report.Strays++
 	} else {

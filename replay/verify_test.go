@@ -32,6 +32,7 @@ func TestAnHonestLogVerifies(t *testing.T) {
 		assert.Equal(t, replay.Report{
 			Account: "shop", PublicKey: public, Head: w.head(), Time: w.now, Format: 2, Commits: 7, Strays: 1, Events: 25, Orders: 3,
 			Admissions: 2, ImportedSends: 1, Currency: "USD", Totals: projections.Totals{Reserved: 750, Spent: 1500},
+			End: events.Chain{Account: "shop", PublicKey: public, Trusted: public, Sequence: w.chain.Sequence, Hash: w.chain.Hash, Time: w.now, Format: 2},
 		}, report)
 	}
 }

@@ -38,7 +38,7 @@ exits 1. With no FILE, or -, it reads standard input.`,
 			return printVerification(printer{stdout: cmd.OutOrStdout(), asJSON: asJSON}, verificationOf(report, options), err)
 		},
 	}
-	command.Flags().StringVar(&key, "public-key", "", "the `KEY` that must have signed the log, in base64 or hex")
+	command.Flags().StringVar(&key, "public-key", "", "the `KEY` that signs the log or once did, in base64 or hex")
 	command.Flags().StringVar(&head, "head", "", "a `SEQUENCE:HASH` kept elsewhere, which the log must reach and agree with")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
@@ -100,6 +100,7 @@ type verification struct {
 	Fault         *replay.Fault `json:"fault,omitzero"`
 	Account       string        `json:"account"`
 	PublicKey     string        `json:"public_key"`
+	EarlierKeys   []string      `json:"earlier_keys,omitempty"`
 	Head          string        `json:"head"`
 	LastCommitAt  time.Time     `json:"last_commit_at,omitzero"`
 	Commits       int           `json:"commits"`
@@ -115,11 +116,15 @@ type verification struct {
 }
 
 func verificationOf(r replay.Report, given replay.Options) verification {
+	var earlier []string
+	for _, key := range r.End.Retired {
+		earlier = append(earlier, base64.StdEncoding.EncodeToString(key.PublicKey))
+	}
 	return verification{
 		Account: r.Account, PublicKey: base64.StdEncoding.EncodeToString(r.PublicKey), Head: r.Head.String(), LastCommitAt: r.Time,
 		Commits: r.Commits, Strays: r.Strays, Events: r.Events, Orders: r.Orders, Admissions: r.Admissions, ImportedSends: r.ImportedSends,
 		Currency: string(r.Currency), Reserved: r.Currency.Format(r.Totals.Reserved), Spent: r.Currency.Format(r.Totals.Spent),
-		NotRuledOut: notRuledOut(r, given),
+		EarlierKeys: earlier, NotRuledOut: notRuledOut(r, given),
 	}
 }
 
@@ -152,6 +157,9 @@ func (v verification) text() text {
 	var f fields
 	f.add("Account", v.Account)
 	f.add("Public key", v.PublicKey)
+	for _, key := range v.EarlierKeys {
+		f.add("Earlier key", key)
+	}
 	f.add("Head", v.Head)
 	f.add("Last commit", moment(v.LastCommitAt))
 	f.add("Read", fmt.Sprintf("commits %d, events %d, orders %d, sends %d", v.Commits, v.Events, v.Orders, v.Admissions))

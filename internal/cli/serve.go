@@ -125,18 +125,3 @@ func runService(cmd *cobra.Command, config server.Config, run func(context.Conte
 func warnings(cmd *cobra.Command) *slog.Logger {
 	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 }
-
-func keyCommand() *cobra.Command {
-	return parent("key", "Make a signing key, for use with --nats", &cobra.Command{
-		Use: "new FILE", Short: "Write a new signing key to FILE, and print its public key", Args: takes("FILE"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			public, err := server.NewKey(args[0])
-			if err != nil {
-				return err
-			}
-			cmd.PrintErr(line("Wrote the signing key to %s. Keep it secret and backed up: only it can add to the log. Its public key is:", args[0]))
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), public)
-			return err
-		},
-	})
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/store/projector"
 	"github.com/countersign-ledger/countersign/streams"
 )
 
@@ -32,7 +33,11 @@ func (n *node) prepare(ctx context.Context, account string) (*ledger.Ledger, err
 	}
 	config := n.ledgerConfig(account, log, head)
 	config.Shared = true // with any other request for the same name
-	return ledger.Start(ctx, config)
+	l, err := ledger.Start(ctx, config)
+	if n.keysBehind(err) != nil { // whoever has that key may have opened it
+		return nil, errors.New("a log of that name was begun with a key that has been replaced, and never listed; choose another name")
+	}
+	return l, err
 }
 
 // listedLog opens the stream of an account that is known to have had one.
@@ -72,9 +77,9 @@ func (r *roster) followLedger(ctx context.Context, l *ledger.Ledger) error {
 	return err
 }
 
-// followLog is followLedger for a process that has only the public key. It runs
-// until ctx ends, and verifies just the commits that could list an account.
-func (r *roster) followLog(ctx context.Context, log *streams.Log, key ed25519.PublicKey) error {
+// followListing is followLedger for a process that has only a public key. It runs until
+// ctx ends, and verifies just the commits that could list an account, with the keys that the views have found.
+func followListing(ctx context.Context, log *streams.Log, views *projector.Views, listed func(account string, by ed25519.PublicKey)) error {
 	mark := []byte(events.AccountCreated{}.Type())
 	for message, err := range log.Follow(ctx, 0) {
 		if err != nil {
@@ -83,8 +88,16 @@ func (r *roster) followLog(ctx context.Context, log *streams.Log, key ed25519.Pu
 		if !bytes.Contains(message.Data, mark) {
 			continue
 		}
-		if commit, err := events.ReadCommit(defaultAccount, key, message); err == nil {
-			r.notice(commit.Events)
+		chain, err := views.Chain(ctx, message.Sequence)
+		if err != nil {
+			return err
+		}
+		key := chain.KeyAt(message.Sequence)
+		commit, _ := events.ReadCommit(defaultAccount, key, message) // a stray lists nothing
+		for _, event := range commit.Events {
+			if e, ok := event.(events.AccountCreated); ok {
+				listed(e.Name, key)
+			}
 		}
 	}
 	return nil

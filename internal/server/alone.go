@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"sync"
 	"time"
 
-	"github.com/countersign-ledger/countersign/internal/store/keyring"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/internal/store/projector"
 	"github.com/countersign-ledger/countersign/streams"
 )
 
@@ -29,7 +31,7 @@ func runExecutor(ctx context.Context, config Config) error {
 	case config.Data == "":
 		return errors.New("--data is missing; name a directory of this executor's own, without which it could not tell that the log has lost its end, and would send those orders again")
 	}
-	key, err := readKey(config.KeyFile)
+	keys, err := readKeys(config.KeyFile)
 	if err != nil {
 		return err
 	}
@@ -38,7 +40,7 @@ func runExecutor(ctx context.Context, config Config) error {
 		return err
 	}
 	defer n.close()
-	n.key = key
+	n.keys = keys
 	if err := n.requireSynced(ctx); err != nil {
 		return err
 	}
@@ -50,7 +52,9 @@ func runExecutor(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	n.startExecutor(defaultAccount, l, n.startUpkeep(defaultAccount, l, keyring.New(defaultAccount, key)))
+	if err := n.send(defaultAccount, l); err != nil {
+		return err
+	}
 	if err := n.newRoster(startSending).followLedger(ctx, l); err != nil && ctx.Err() == nil {
 		return err
 	}
@@ -61,8 +65,16 @@ func runExecutor(ctx context.Context, config Config) error {
 
 func startSending(ctx context.Context, n *node, account string) error {
 	_, l, err := n.startListed(ctx, account)
+	if err != nil {
+		return err
+	}
+	return n.send(account, l)
+}
+
+func (n *node) send(account string, l *ledger.Ledger) error {
+	keys, err := l.Keyring()
 	if err == nil {
-		n.startExecutor(account, l, n.startUpkeep(account, l, keyring.New(account, n.key)))
+		n.startExecutor(account, l, n.startUpkeep(account, l, keys))
 	}
 	return err
 }
@@ -97,22 +109,27 @@ func runProjector(ctx context.Context, config Config, publicKey string) error {
 	if err != nil {
 		return err
 	}
-	n.projectOthers(log, key)
+	n.projectOthers(log, views)
 	n.Log.Info("the projector is following the log")
 	return views.Run(ctx)
 }
 
 // projectOthers keeps the views of each account that the default's log lists.
-func (n *node) projectOthers(listing *streams.Log, key ed25519.PublicKey) {
+// Each is trusted for having the key that listed it.
+func (n *node) projectOthers(listing *streams.Log, checked *projector.Views) {
+	var listedBy sync.Map // account → ed25519.PublicKey
 	others := n.newRoster(func(ctx context.Context, part *node, account string) error {
 		log, err := part.listedLog(ctx, account)
-		if err == nil {
-			_, err = part.startViews(account, log, key, nil)
+		if key, _ := listedBy.Load(account); err == nil {
+			_, err = part.startViews(account, log, key.(ed25519.PublicKey), nil)
 		}
 		return err
 	})
 	n.spawn(func(ctx context.Context) {
-		if err := others.followLog(ctx, listing, key); err != nil {
+		if err := followListing(ctx, listing, checked, func(account string, key ed25519.PublicKey) {
+			listedBy.Store(account, key)
+			others.add(account)
+		}); err != nil && ctx.Err() == nil {
 			n.Log.Error("new accounts will go unnoticed", "error", err)
 		}
 	})
@@ -125,11 +142,11 @@ func projectorKey(config Config, publicKey string) (ed25519.PublicKey, error) {
 	if publicKey != "" || config.KeyFile == "" {
 		return nil, errors.New("--public-key is missing, or is not a public key; give the 44 characters that `countersign key new` printed")
 	}
-	key, err := readKey(config.KeyFile)
+	keys, err := readKeys(config.KeyFile)
 	if err != nil {
 		return nil, err
 	}
-	return publicHalf(key), nil
+	return keys.Public(), nil
 }
 
 // awaitLog lets processes start in any order: only a server makes a log. It

@@ -55,7 +55,7 @@ func (n *node) defaultLog(ctx context.Context) (*streams.Log, error) {
 			return nil, err
 		}
 	}
-	if n.key, err = readKey(n.keyPath()); err != nil || !missing {
+	if n.keys, err = readKeys(n.keyPath()); err != nil || !missing {
 		return log, err
 	}
 	return streams.Create(ctx, n.conn, defaultAccount, n.Replicas)
@@ -86,7 +86,7 @@ func (n *node) openWithAdmin(ctx context.Context, l *ledger.Ledger, first *polic
 		return err
 	}
 	_, err := l.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) {
-		return decide.Open(s, publicHalf(n.key), first, admin)
+		return decide.Open(s, n.keys.Public(), first, admin)
 	}})
 	if refusal.CodeOf(err) == refusal.NotEligible {
 		n.Log.Info("another server opened the account first, and has the admin's token")
@@ -113,7 +113,7 @@ func RecoverAdmin(ctx context.Context, config Config) (string, error) {
 	} else if config.Data == "" {
 		return "", errors.New("give --data, the directory of a stopped server, or --nats and --key")
 	}
-	key, err := readKey((&node{Config: config}).keyPath())
+	keys, err := readKeys((&node{Config: config}).keyPath())
 	if err != nil {
 		return "", err
 	}
@@ -122,7 +122,7 @@ func RecoverAdmin(ctx context.Context, config Config) (string, error) {
 		return "", err
 	}
 	defer n.close()
-	n.key = key
+	n.keys = keys
 	l, err := n.startNamed(ctx, n.Account)
 	if err != nil {
 		return "", err

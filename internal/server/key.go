@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/countersign-ledger/countersign/internal/store/atomicfile"
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 )
 
 const keyBlockType = "PRIVATE KEY"
@@ -21,29 +22,52 @@ func NewKey(path string) (publicKey string, err error) {
 	if _, err := os.Lstat(path); err == nil {
 		return "", fmt.Errorf("%s already exists, and a log cannot be continued without its key; choose another name", path)
 	}
-	public, private, err := ed25519.GenerateKey(nil)
+	keys, err := addKey(path, nil)
 	if err != nil {
 		return "", err
 	}
-	der, err := x509.MarshalPKCS8PrivateKey(private)
-	if err != nil {
-		return "", err
-	}
-	return base64.StdEncoding.EncodeToString(public), atomicfile.Write(path, pem.EncodeToMemory(&pem.Block{Type: keyBlockType, Bytes: der}))
+	return base64.StdEncoding.EncodeToString(keys.Public()), nil
 }
 
-func readKey(path string) (ed25519.PrivateKey, error) {
+// addKey writes a key file that has a new key in front of the earlier ones.
+func addKey(path string, earlier keyring.SigningKeys) (keyring.SigningKeys, error) {
+	_, key, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return nil, err
+	}
+	keys := append(keyring.SigningKeys{key}, earlier...)
+	var file []byte
+	for _, key := range keys {
+		der, err := x509.MarshalPKCS8PrivateKey(key)
+		if err != nil {
+			return nil, err
+		}
+		file = append(file, pem.EncodeToMemory(&pem.Block{Type: keyBlockType, Bytes: der})...)
+	}
+	return keys, atomicfile.Write(path, file)
+}
+
+func readKeys(path string) (keys keyring.SigningKeys, _ error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("the signing key cannot be read, and a log cannot be continued without it; check --data and --key: %w", err)
+		return nil, keyUnread(err)
 	}
-	if block, _ := pem.Decode(data); block != nil && block.Type == keyBlockType {
+	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
 		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes) // any failure gets the sentence below
-		if key, ok := parsed.(ed25519.PrivateKey); ok {
-			return key, nil
+		key, ok := parsed.(ed25519.PrivateKey)
+		if !ok || block.Type != keyBlockType {
+			break
 		}
+		keys = append(keys, key)
 	}
-	return nil, fmt.Errorf("%s is not an Ed25519 key in PEM; give the file that `countersign key new` made", path)
+	if len(keys) == 0 {
+		return nil, fmt.Errorf("%s is not an Ed25519 key in PEM; give the file that `countersign key new` made", path)
+	}
+	return keys, nil
+}
+
+func keyUnread(err error) error {
+	return fmt.Errorf("the signing key cannot be read, and a log cannot be continued without it; check --data and --key: %w", err)
 }
 
 // ParsePublicKey reads base64 or hex, and returns nil for anything but a key.
@@ -55,5 +79,3 @@ func ParsePublicKey(text string) ed25519.PublicKey {
 	}
 	return nil
 }
-
-func publicHalf(key ed25519.PrivateKey) ed25519.PublicKey { return key.Public().(ed25519.PublicKey) }

@@ -31,7 +31,7 @@ type node struct {
 	Config
 	embedded *broker.Embedded // nil with an outside broker
 	conn     *nats.Conn
-	key      ed25519.PrivateKey
+	keys     keyring.SigningKeys
 
 	mu    sync.Mutex
 	stops []func()
@@ -59,7 +59,7 @@ func newNode(config Config) (_ *node, err error) {
 }
 
 // part returns a node that shares the connection and the key, and is closed by itself.
-func (n *node) part() *node { return &node{Config: n.Config, conn: n.conn, key: n.key} }
+func (n *node) part() *node { return &node{Config: n.Config, conn: n.conn, keys: n.keys} }
 
 func (n *node) connect() (*nats.Conn, error) {
 	if n.NATS != "" {
@@ -144,6 +144,9 @@ func (n *node) startLedger(ctx context.Context, account string, log *streams.Log
 		config.CheckRoom = (&disk{dir: filepath.Join(n.Data, "store"), log: logger}).check
 	}
 	l, err := ledger.Start(ctx, config)
+	if n.keysBehind(err) != nil {
+		return nil, halfRotated{err}
+	}
 	if err != nil {
 		return nil, file.explain(err, config.Cache)
 	}
@@ -160,7 +163,7 @@ func (n *node) startLedger(ctx context.Context, account string, log *streams.Log
 
 func (n *node) ledgerConfig(account string, log *streams.Log, head ledger.Head) ledger.Config {
 	return ledger.Config{
-		Account: account, Log: log, Key: n.key, Shared: n.NATS != "", Head: head,
+		Account: account, Log: log, Key: n.keys.Current(), Shared: n.NATS != "", Head: head,
 		MaxOpen: n.MaxOpen, Now: n.Now, Logger: n.Log.With("account", account),
 	}
 }

@@ -18,11 +18,11 @@ import (
 // under Data. It reads KeyFile and Replicas too. For each account that Data knew,
 // it returns the sequence that the lost log had reached.
 func Restore(ctx context.Context, config Config, from *backup.Backup) (reached map[string]uint64, err error) {
-	key, err := readKey((&node{Config: config}).keyPath())
+	keys, err := readKeys((&node{Config: config}).keyPath())
 	if err != nil {
 		return nil, err
 	}
-	if err := from.CheckKey(key); err != nil {
+	if err := from.CheckKeys(keys); err != nil {
 		return nil, err
 	}
 	n, err := newNode(config)
@@ -34,12 +34,12 @@ func Restore(ctx context.Context, config Config, from *backup.Backup) (reached m
 		return nil, err
 	}
 	reached = map[string]uint64{}
-	return reached, from.Restore(ctx, backup.Target{Conn: n.conn, Key: key, Replicas: n.Replicas, Now: n.Now, Shared: n.NATS != "", Prepare: func(head backup.Head) error {
-		if lost, err := n.headFile(head.Account).read(); err == nil && lost.Sequence >= head.Sequence {
+	for _, head := range from.Accounts {
+		if lost, err := n.headFile(head.Account).read(); err == nil && lost.Sequence > head.Sequence {
 			reached[head.Account] = lost.Sequence
 		}
-		return n.startOver(head)
-	}})
+	}
+	return reached, from.Restore(ctx, backup.Target{Conn: n.conn, Keys: keys, Replicas: n.Replicas, Now: n.Now, Shared: n.NATS != "", Prepare: n.startOver})
 }
 
 // startOver drops what the data directory knows of an account's lost log.
@@ -62,7 +62,7 @@ func (n *node) doubtUnlessWhole(ctx context.Context, account string, log *stream
 	if n.NATS != "" || l.Head().Hash == "" {
 		return nil
 	}
-	if views, err := projector.Open(n.viewsPath(account), log, account, publicHalf(n.key), nil); err == nil {
+	if views, err := projector.Open(n.viewsPath(account), log, account, n.keys.Public(), nil); err == nil {
 		whole := views.StoredHash() == l.Head().Hash
 		if err := views.Close(); whole || err != nil {
 			return err

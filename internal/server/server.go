@@ -12,7 +12,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/service"
-	"github.com/countersign-ledger/countersign/internal/store/keyring"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/transport/httpapi"
 	"github.com/countersign-ledger/countersign/internal/transport/inbox"
@@ -155,11 +154,14 @@ func (s *Server) attach(ctx context.Context, n *node, account string, log *strea
 	if err := n.keepRevoked(ctx, account, l); err != nil {
 		return err
 	}
-	views, err := n.startViews(account, log, publicHalf(n.key), l)
+	views, err := n.startViews(account, log, n.keys.Public(), l)
 	if err != nil {
 		return err
 	}
-	keys := keyring.New(account, n.key)
+	keys, err := l.Keyring()
+	if err != nil {
+		return err
+	}
 	private := n.startUpkeep(account, l, keys)
 	if !n.NoExecutor {
 		n.startExecutor(account, l, private)

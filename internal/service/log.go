@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -47,13 +48,13 @@ func (c *Caller) writeLog(ctx context.Context, w io.Writer, of *tenant, through 
 	defer cancel()
 	defer context.AfterFunc(c.service.serving, cancel)()
 	defer context.AfterFunc(c.life, cancel)()
-	chain := events.Chain{Account: of.Name, PublicKey: of.Ledger.Chain().PublicKey}
+	chain := events.Chain{Account: of.Name, Trusted: of.Ledger.Chain().PublicKey}
 	return WriteLog(w, &chain, of.Log.Read(ctx, 0, through))
 }
 
 // commitOf checks one message of the account's log by itself.
 func (t *tenant) commitOf(message events.Message) (events.Commit, error) {
-	return events.ReadCommit(t.Name, t.Ledger.Chain().PublicKey, message)
+	return events.ReadCommit(t.Name, t.Ledger.Chain().KeyAt(message.Sequence), message)
 }
 
 // WriteLog writes messages in the export format, and moves chain along them.
@@ -68,7 +69,7 @@ func WriteLog(w io.Writer, chain *events.Chain, messages iter.Seq2[events.Messag
 		if fault == nil {
 			_, err = chain.Read(message)
 		} else {
-			_, err = events.ReadCommit(chain.Account, chain.PublicKey, message)
+			_, err = events.ReadCommit(chain.Account, chain.KeyAt(message.Sequence), message)
 		}
 		stray := errors.Is(err, events.ErrStray)
 		if !stray && fault == nil {
@@ -79,7 +80,7 @@ func WriteLog(w io.Writer, chain *events.Chain, messages iter.Seq2[events.Messag
 			return err
 		}
 	}
-	return fault
+	return cmp.Or(fault, chain.CheckTrusted())
 }
 
 // BudgetAt is [Caller.Budget] for an account that was rebuilt from its log.

@@ -116,7 +116,11 @@ func (w *world) decode(m events.Message) entry {
 func (w *world) publishStray(next events.Message) {
 	m := pick(w, events.Message{Data: slices.Concat(next.Data, []byte(" ")), Signature: next.Signature}, pick(w, w.log...).Message)
 	m.Sequence = w.log.last() + 1
-	commit, err := events.ReadCommit(account, publicKey, m)
+	w.keepStray(m)
+}
+
+func (w *world) keepStray(m events.Message) {
+	commit, err := events.ReadCommit(account, w.end().PublicKey, m)
 	if !errors.Is(err, events.ErrStray) {
 		violation("no authority: a stray passes for commit %d", m.Sequence)
 	}

@@ -50,7 +50,7 @@ func (w *world) restoreTo(sequence uint64) {
 	}
 	var batch events.Batch
 	must(batch.Add(events.Restored{BackupAt: w.model.time}))
-	w.keep(w.decode(must(batch.Seal(header, key))))
+	w.keep(w.decode(must(batch.Seal(header, signingKey(len(w.end().Retired))))))
 }
 
 // repeat asks for the wish again. Now and then the admin imports what it bought before or after that.

@@ -28,10 +28,8 @@ const (
 // epoch is just before midnight, so that daily budgets turn over in every run.
 var epoch = time.Date(2030, 1, 1, 23, 59, 30, 0, time.UTC)
 
-var (
-	key       = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	publicKey = key.Public().(ed25519.PublicKey)
-)
+// publicKey is the log's first.
+var publicKey = signingKey(0).Public().(ed25519.PublicKey)
 
 // Result describes one run.
 type Result struct {
@@ -101,7 +99,9 @@ func (w *world) direct() {
 	w.faults = w.chooseFaults()
 	for begun := 0; begun < storiesPerRun; {
 		begun += w.beginStories()
-		w.changeSomething()
+		if w.changeSomething(); w.oneIn(40) {
+			w.rotateKey()
+		}
 		w.sleep(w.upTo(8 * time.Second))
 	}
 	if w.windDown(); w.oneIn(3) {

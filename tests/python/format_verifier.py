@@ -1,6 +1,6 @@
-"""Checks an export's signatures, chain, digests, ids, totals, receipts and leases, from docs/reference/format.md alone.
+"""Checks an export's signatures, keys, chain, digests, ids, totals, receipts and leases, from docs/reference/format.md alone.
 
-Usage: python format_verifier.py FILE PUBLIC_KEY
+Usage: python format_verifier.py FILE FIRST_PUBLIC_KEY
 """
 
 import base64
@@ -40,6 +40,14 @@ def sha256(data):
     return hashlib.sha256(data).hexdigest()
 
 
+def signed(key, data, signature):
+    try:
+        Ed25519PublicKey.from_public_bytes(base64.b64decode(key)).verify(signature, data)
+    except (InvalidSignature, ValueError):
+        return False
+    return True
+
+
 def effect_of(proposal):
     return rfc8785.dumps({field: proposal[field] for field in EFFECT if field in proposal})
 
@@ -68,7 +76,7 @@ class Log:
     def __init__(self, key):
         self.key, self.account, self.sequence, self.hash = key, None, 0, ""
         self.orders, self.reserved, self.spent = {}, 0, 0
-        self.format, self.generations = None, {}
+        self.format, self.generations, self.retired = None, {}, []
 
     def read(self, line):
         self.sequence += 1
@@ -83,9 +91,7 @@ class Log:
             self.hash = sha256(data)
 
     def commit_of(self, data, signature):
-        try:
-            Ed25519PublicKey.from_public_bytes(base64.b64decode(self.key)).verify(signature, data)
-        except InvalidSignature:
+        if not signed(self.key, data, signature):
             return None
         commit = json.loads(data, parse_int=float)
         in_place = commit["sequence"] == self.sequence and self.account in (None, commit["account"])
@@ -99,7 +105,9 @@ class Log:
             self.account = commit["account"]
         for event in commit["events"]:
             self.check_lease(event["type"], event["data"])
-            if event["type"] == "proposed":
+            if event["type"] == "key_rotated":
+                self.rotate(event["data"], [other["type"] for other in commit["events"]])
+            elif event["type"] == "proposed":
                 self.propose(event["data"])
             elif "order" in event["data"]:
                 self.apply(self.orders[event["data"]["order"]], event["type"], event["data"])
@@ -114,6 +122,14 @@ class Log:
         owed = [] if self.format in (None, to) else [(0, {"from": self.format, "to": to})]
         need(moves == owed, "does not log a move of format just where there is one")
         self.format = to
+
+    def rotate(self, data, kinds):
+        need(self.format > 1 and kinds in (["key_rotated"], ["format_moved", "key_rotated"]), "not a rotation alone")
+        proved = f"countersign key_rotated {self.account} {self.hash} {sha256(base64.b64decode(data['wrapped']))}"
+        need(signed(data["public_key"], proved.encode(), base64.b64decode(data["proof"])), "the new key has not signed")
+        self.retired.append(self.key)
+        need(data["public_key"] not in self.retired, "names a key that the log has had")
+        self.key = data["public_key"]
 
     def check_lease(self, kind, data):
         if kind == "work_leased":

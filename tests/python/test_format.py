@@ -8,12 +8,13 @@ import random
 import re
 import struct
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
 import rfc8785
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from format_verifier import Fault, bears_out, effect_of, name_of, verify
+from format_verifier import Fault, bears_out, effect_of, name_of, sha256, verify
 
 MANUAL = (Path(__file__).parents[2] / "docs/reference/format.md").read_text(encoding="utf-8")
 EXAMPLE = re.search("```jsonl\n(.*?)```", MANUAL, re.DOTALL)[1].encode()
@@ -103,6 +104,31 @@ def moved(export, *events):
     commit = json.dumps(header | {"events": listed}).encode()
     signature = base64.b64encode(Ed25519PrivateKey.from_private_bytes(bytes(32)).sign(commit))
     return export + b'{"sequence":%d,"signature":"%s","commit":%s}' % (log.sequence + 1, signature, commit)
+
+
+def test_both_verifiers_follow_a_rotation_from_the_first_key(audit, countersign_binary, tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[2] / "internal/dev/compat/testdata/format-1.zip") as stored:
+        stored.extractall(tmp_path)
+    data = str(tmp_path / "data")
+    first = json.loads(audit("head", "--data", data, "--json").stdout)["public_key"]
+    for _ in range(2):
+        last = subprocess.check_output([countersign_binary, "key", "rotate", "--data", data], text=True, timeout=60)
+    export = audit("export", "--data", data).stdout
+    report = json.loads(audit("verify", "-", "--json", "--public-key", first, given=export).stdout)
+    log = verify(export, first)
+    assert (log.key, log.retired) == (last.strip(), report["earlier_keys"])
+    assert report["head"] == f"{log.sequence}:{log.hash}"
+
+
+def test_a_rotation_needs_the_new_key_and_ends_the_old():
+    new, log = Ed25519PrivateKey.generate(), verify(EXAMPLE, VALUES["key"])
+    proof = new.sign(f"countersign key_rotated shop {log.hash} {sha256(b'')}".encode())
+    rotation = {"public_key": base64.b64encode(new.public_key().public_bytes_raw()).decode(), "wrapped": ""}
+    with pytest.raises(Fault, match="the new key has not signed"):
+        verify(moved(EXAMPLE, ("key_rotated", rotation | {"proof": ""})), VALUES["key"])
+    rotated = moved(EXAMPLE, ("key_rotated", rotation | {"proof": base64.b64encode(proof).decode()}))
+    with pytest.raises(Fault, match="line 6: not what it is listed as"):
+        verify(moved(rotated + b"\n"), VALUES["key"])
 
 
 def test_format_2_says_which_generation_claimed():

@@ -2,6 +2,7 @@ package eventtext
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"strings"
 
@@ -17,6 +18,8 @@ func setting(event events.Event) string {
 		return "The account was opened."
 	case events.FormatMoved:
 		return fmt.Sprintf("The log moved from format %d to format %d.", e.From, e.To)
+	case events.KeyRotated:
+		return keyHolder + " replaced it with " + base64.StdEncoding.EncodeToString(e.PublicKey) + "."
 	case events.Undelivered:
 		return fmt.Sprintf("Notifications were not getting through to %s: %s.", e.Channel, e.Reason)
 	case events.AccountCreated:

@@ -20,6 +20,7 @@ var told = map[string]events.Event{
 	"lucy reset buyer's track record for buy.":                                    events.TrustReset{By: "lucy", Agent: "buyer", Tool: "buy"},
 	"The log moved from format 1 to format 2.":                                    events.FormatMoved{From: 1, To: 2},
 	"Notifications were not getting through to slack ${URL}: no_service.":         events.Undelivered{Channel: "slack ${URL}", Reason: "no_service"},
+	"The holder of the signing key replaced it with AQID.":                        events.KeyRotated{PublicKey: []byte{1, 2, 3}},
 	"The account was opened.":                                                     events.Opened{},
 	"lucy made the account cafe.":                                                 events.AccountCreated{By: "lucy", Name: "cafe"},
 	"lucy installed policy version 2, which raises the ceiling.":                  events.PolicySet{By: "lucy", Version: 2, Raised: []string{"raises the ceiling"}},

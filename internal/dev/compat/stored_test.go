@@ -57,10 +57,7 @@ func unpack(t *testing.T, file string) (dir string, was stored) {
 	defer archive.Close()
 	dir = t.TempDir()
 	require.NoError(t, os.CopyFS(dir, archive))
-	text, err := os.ReadFile(filepath.Join(dir, "stored.json"))
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(text, &was))
-	return dir, was
+	return dir, readStored(t, dir)
 }
 
 func verifies(t *testing.T, path, headText string) {

@@ -21,6 +21,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/internal/store/backup"
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 	"github.com/countersign-ledger/countersign/replay"
 	"github.com/countersign-ledger/countersign/streams"
 	"github.com/countersign-ledger/countersign/testharness"
@@ -71,7 +72,7 @@ func verified(t *testing.T, data []byte) *backup.Backup {
 }
 
 func target(conn *nats.Conn) backup.Target {
-	return backup.Target{Conn: conn, Key: key, Replicas: 1, Now: time.Now, Prepare: func(backup.Head) error { return nil }}
+	return backup.Target{Conn: conn, Keys: keyring.SigningKeys{key}, Replicas: 1, Now: time.Now, Prepare: func(backup.Head) error { return nil }}
 }
 
 func assertRestored(t *testing.T, conn *nats.Conn, account string) {
@@ -160,7 +161,7 @@ func TestAnInterruptedRestoreCannotBeUsedAndCanBeRepeated(t *testing.T) {
 func TestRestoreRefusesAnotherKeyAndAFileThatChanged(t *testing.T) {
 	conn, data := testharness.StartBroker(t).Connect(t), file(t, "default", "kiosk")
 	b, other := verified(t, data), target(conn)
-	other.Key = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize))
+	other.Keys = keyring.SigningKeys{ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize))}
 	assert.ErrorContains(t, b.Restore(t.Context(), other), "another key")
 	copy(data[bytes.LastIndex(data, []byte("lucy")):], "omar")
 	assert.ErrorContains(t, b.Restore(t.Context(), target(conn)), "changed after it was verified")

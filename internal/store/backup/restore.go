@@ -16,12 +16,13 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/store/keyring"
 )
 
 // Target is where a backup is restored.
 type Target struct {
 	Conn     *nats.Conn
-	Key      ed25519.PrivateKey
+	Keys     keyring.SigningKeys
 	Replicas int
 	Now      func() time.Time
 	// Shared says that processes elsewhere may have been using the lost logs.
@@ -30,10 +31,12 @@ type Target struct {
 	Prepare func(Head) error
 }
 
-// CheckKey refuses a key that could not continue the backup's logs.
-func (b *Backup) CheckKey(key ed25519.PrivateKey) error {
-	if !b.PublicKey.Equal(key.Public()) {
-		return errors.New("the backup was signed with another key; give the signing key of the service that made it")
+// CheckKeys refuses a key file that could not continue the backup's logs.
+func (b *Backup) CheckKeys(keys keyring.SigningKeys) error {
+	for _, head := range b.Accounts {
+		if keys.From(b.parts[head.Account].end.PublicKey) == nil {
+			return errors.New("the backup was signed with another key; give the current key file of the service that made it")
+		}
 	}
 	return nil
 }
@@ -42,7 +45,7 @@ func (b *Backup) CheckKey(key ed25519.PrivateKey) error {
 // log comes into use only whole and paused. Nothing is written if any of the
 // accounts has a log, unless a restore of this backup that stopped part-way made it.
 func (b *Backup) Restore(ctx context.Context, to Target) error {
-	if err := b.CheckKey(to.Key); err != nil {
+	if err := b.CheckKeys(to.Keys); err != nil {
 		return err
 	}
 	stages, err := b.plan(ctx, to)
@@ -92,23 +95,24 @@ func (b *Backup) plan(ctx context.Context, to Target) (stages []stage, err error
 			return nil, err
 		case stream == nil || staged:
 			stages = append(stages, s)
-		case len(stages) == 0 || !justRestored(ctx, stream, head):
+		case len(stages) == 0 || !justRestored(ctx, stream, b.parts[head.Account], to):
 			return nil, fmt.Errorf("account %s already has a log here, and a restore never replaces one; restore to a new directory or broker, or name a missing account with --account", head.Account)
 		}
 	}
 	return stages, nil
 }
 
-// justRestored reports whether a stream ends with the restore that follows head.
-func justRestored(ctx context.Context, stream jetstream.Stream, head Head) bool {
-	last, err := stream.GetMsg(ctx, stream.CachedInfo().State.LastSeq)
-	return err == nil && last.Sequence == head.Sequence+1 &&
-		bytes.Contains(last.Data, []byte(`"previous":"`+head.Hash+`"`)) && bytes.Contains(last.Data, []byte(`{"type":"`+events.Restored{}.Type()+`"`))
+// justRestored reports whether a stream ends with the restore that follows a part.
+func justRestored(ctx context.Context, stream jetstream.Stream, p *part, to Target) bool {
+	added, _ := p.ending(to, time.Time{})
+	mark, err := stream.GetMsg(ctx, p.Sequence+1)
+	return err == nil && stream.CachedInfo().State.LastSeq == p.Sequence+uint64(len(added)) &&
+		bytes.Contains(mark.Data, []byte(`"previous":"`+p.Hash+`"`)) && bytes.Contains(mark.Data, []byte(`{"type":"`+events.Restored{}.Type()+`"`))
 }
 
 func (b *Backup) fill(ctx context.Context, s stage, to Target) error {
 	p := b.parts[s.account]
-	last, err := p.restored(to, b.MadeAt.UTC())
+	added, err := p.ending(to, b.MadeAt.UTC())
 	if err != nil {
 		return err
 	}
@@ -118,9 +122,12 @@ func (b *Backup) fill(ctx context.Context, s stage, to Target) error {
 	if err := b.copy(ctx, p, s); err != nil {
 		return err
 	}
-	if err := s.put(ctx, last); err != nil {
-		return err
+	for _, m := range added {
+		if err := s.put(ctx, m); err != nil {
+			return err
+		}
 	}
+	last := added[len(added)-1]
 	return to.Prepare(Head{s.account, last.Sequence, events.Hash(last.Data)})
 }
 
@@ -140,16 +147,36 @@ func (b *Backup) copy(ctx context.Context, p *part, s stage) error {
 	return nil
 }
 
-// restored is the commit at which the two histories part.
-func (p *part) restored(to Target, backupAt time.Time) (events.Message, error) {
+// ending returns the commit at which the two histories part. If the backup's key
+// has been replaced since, another hands the log on, so that a restore never
+// brings a stolen key back.
+func (p *part) ending(to Target, backupAt time.Time) ([]events.Message, error) {
+	chain, key := p.end, to.Keys.From(p.end.PublicKey).Current()
 	at := to.Now().UTC().Truncate(time.Millisecond)
-	if at.Before(p.lastCommit) {
-		at = p.lastCommit
+	mark, err := commit(&chain, key, at, events.Restored{BackupAt: backupAt})
+	if err != nil || key.Equal(to.Keys.Current()) {
+		return []events.Message{mark}, err
+	}
+	rotation, err := keyring.Rotation(chain, key, to.Keys.Current())
+	if err != nil {
+		return nil, err
+	}
+	handed, err := commit(&chain, key, at, rotation)
+	return []events.Message{mark, handed}, err
+}
+
+// commit signs an event as a log's next commit, and moves the chain past it.
+func commit(chain *events.Chain, key ed25519.PrivateKey, at time.Time, event events.Event) (events.Message, error) {
+	if at.Before(chain.Time) {
+		at = chain.Time
 	}
 	var batch events.Batch
-	move := events.Chain{Hash: p.Hash, Format: p.format}.Move()
-	if _, err := batch.Add(append(move, events.Restored{BackupAt: backupAt})...); err != nil {
+	if _, err := batch.Add(append(chain.Move(), event)...); err != nil {
 		return events.Message{}, err
 	}
-	return batch.Seal(events.Header{Account: p.Account, Sequence: p.Sequence + 1, ID: rand.Text(), Time: at, Previous: p.Hash}, to.Key)
+	m, err := batch.Seal(events.Header{Account: chain.Account, Sequence: chain.Sequence + 1, ID: rand.Text(), Time: at, Previous: chain.Hash}, key)
+	if err == nil {
+		_, err = chain.Read(m)
+	}
+	return m, err
 }

@@ -9,7 +9,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/replay"
@@ -29,10 +28,9 @@ type part struct {
 	Head
 	offset, size int64
 	// sum is the SHA-256 of the bytes that were verified.
-	sum        []byte
-	lastCommit time.Time
-	// format is that of the last commit.
-	format int
+	sum []byte
+	// end is the place after the last message.
+	end events.Chain
 }
 
 // Verify checks the whole of a backup, each log as [replay.Verify] does. Each
@@ -93,7 +91,7 @@ func (b *Backup) verify(ctx context.Context, p *part, known replay.Head) error {
 			return fmt.Errorf("it lists the account %s, which the backup lacks; use another backup", listed)
 		}
 	}
-	p.sum, p.lastCommit, p.format = sum.Sum(nil), report.Time, report.Format
+	p.sum, p.end = sum.Sum(nil), report.End
 	return nil
 }
 

@@ -100,9 +100,10 @@ func (w *writer) restoreSnapshot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if at.Layout != layout || at.Chain.Account != w.Account || !at.Chain.PublicKey.Equal(w.chain.PublicKey) {
-		return errors.New("it is of another release, account or key")
+	if at.Layout != layout || at.Chain.Account != w.Account {
+		return errors.New("it is of another release or account")
 	}
+	at.Chain.Trusted = w.chain.Trusted
 	if last, err := w.Log.Last(ctx); err != nil || last < at.Chain.Sequence {
 		// It was taken of acknowledged history, which makes it a head too.
 		w.Head = later(w.Head, Head{Sequence: at.Chain.Sequence, Hash: at.Chain.Hash})

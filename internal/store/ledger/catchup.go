@@ -23,7 +23,7 @@ func (w *writer) load(ctx context.Context) error {
 	if w.chain.Sequence < w.Head.Sequence {
 		return fmt.Errorf("the log ends at sequence %d but once reached %d, so %w", w.chain.Sequence, w.Head.Sequence, ErrNotAtHead)
 	}
-	return nil
+	return w.checkKey()
 }
 
 // catchUp reads on to the sequence that the stream's leader reports.
@@ -97,5 +97,5 @@ func (w *writer) fold(message events.Message) error {
 	}
 	w.state.Now = commit.Time
 	w.landed(commit, len(message.Data), w.state.DueForTrim(keptWhole).Pack())
-	return nil
+	return w.checkNotReplaced()
 }

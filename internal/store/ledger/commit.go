@@ -153,6 +153,10 @@ func (w *writer) decideOne(r *request, d *draft) (err error) {
 func (w *writer) append(ctx context.Context, d *draft) error {
 	header := events.Header{Account: w.Account, Sequence: w.chain.Sequence + 1, ID: w.host.NewID(), Time: w.state.Now, Previous: w.chain.Hash}
 	message, err := d.encoded.Seal(header, w.Key)
+	var rotated *events.Chain
+	if err == nil {
+		rotated, err = w.afterRotation(d, message)
+	}
 	after := w.meanwhile(message, header.Time)
 	if err == nil {
 		began := w.host.Monotonic()
@@ -168,7 +172,9 @@ func (w *writer) append(ctx context.Context, d *draft) error {
 	w.inDoubt = false
 	w.state.Keep()
 	var packed state.TrimBatch
-	w.chain, packed = after()
+	if w.chain, packed = after(); rotated != nil {
+		w.chain, w.broken = *rotated, ErrKeyReplaced
+	}
 	if d.move != nil {
 		d.events = append(d.move, d.events...)
 	}
@@ -223,6 +229,8 @@ func (w *writer) explain(failure error, r *request) error {
 	switch {
 	case errors.Is(w.broken, errArchiveDamaged):
 		return errRebuilding
+	case errors.Is(w.broken, ErrKeyReplaced):
+		return refusal.New(refusal.Unavailable, "The account is stopped on this server: %v.", w.broken)
 	case w.broken != nil:
 		return refusal.New(refusal.Unavailable, "The account is stopped: %v. An administrator must repair or restore its log.", w.broken)
 	case errors.Is(failure, streams.ErrUnknown) && r.err == nil && !r.readOnly:

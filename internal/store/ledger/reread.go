@@ -21,7 +21,7 @@ const (
 // reread checks, while the account serves, the commits that a start from a
 // snapshot passed over. It tells the loop of any damage.
 func (l *Ledger) reread(ctx context.Context, upTo events.Chain) {
-	chain := events.Chain{Account: upTo.Account, PublicKey: upTo.PublicKey}
+	chain := events.Chain{Account: upTo.Account, Trusted: upTo.Trusted}
 	for failures := 0; ctx.Err() == nil; l.writer.host.Sleep(ctx, settleEvery) {
 		before := chain.Sequence
 		damage, failure := l.rereadFrom(ctx, &chain, upTo)

@@ -58,7 +58,7 @@ func newWriter(config Config) *writer {
 		cache:  cache{dir: config.Cache, every: cmp.Or(config.SnapshotEvery, snapshotEvery)},
 		feed:   make(chan events.Message, feedBuffer),
 		state:  &decide.State{Account: state.NewAccount(config.Account), MaxOpen: config.MaxOpen},
-		chain:  events.Chain{Account: config.Account, PublicKey: config.Key.Public().(ed25519.PublicKey)},
+		chain:  events.Chain{Account: config.Account, Trusted: config.Key.Public().(ed25519.PublicKey)},
 	}
 	w.publish()
 	return w

@@ -49,9 +49,9 @@ func TestTheViewsOfAnotherLogAreRebuilt(t *testing.T) {
 		commits         int
 	}{
 		{"views of account", "bakery", testKey, 1},
-		{"another key", "shop", otherKey, 1},
 		{"the log ends at", "shop", testKey, 2},
 		{"not the one", "shop", testKey, 1},
+		{"not the one", "shop", otherKey, 1},
 	} {
 		t.Run(other.reason, func(t *testing.T) {
 			before, b := newBookOf(t, other.account, other.key), newBook(t)

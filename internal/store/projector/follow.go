@@ -191,6 +191,9 @@ func (f *follower) saveIfDue() error {
 
 func (f *follower) save() error {
 	f.overdue = nil
+	if err := f.folder.chain.CheckTrusted(); err != nil && f.folder.chain.Sequence >= f.end {
+		return staleError{err}
+	}
 	if err := f.folder.save(); err != nil {
 		return err
 	}

@@ -146,9 +146,8 @@ func (s *store) loadSummary(origin events.Chain) error {
 		return stale("it does not say how far it has read")
 	case saved.chain.Account != origin.Account:
 		return stale("it holds the views of account %q", saved.chain.Account)
-	case len(origin.PublicKey) > 0 && !origin.PublicKey.Equal(saved.chain.PublicKey):
-		return stale("it was built with another key")
 	}
+	saved.chain.Trusted = origin.Trusted
 	return nil
 }
 

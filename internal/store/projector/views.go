@@ -36,7 +36,8 @@ type Views struct {
 }
 
 // Open locks the file at path, and makes it if need be. It refuses a file that
-// another projector is using, and the database of another program.
+// another projector is using, and the database of another program. The key may
+// be any that the log has had.
 func Open(path string, log *streams.Log, account string, key ed25519.PublicKey, logger *slog.Logger) (*Views, error) {
 	file, err := lockFile(path)
 	if err != nil {
@@ -48,7 +49,7 @@ func Open(path string, log *streams.Log, account string, key ed25519.PublicKey, 
 	v := &Views{
 		log:    log,
 		logger: logger.With("account", account, "views", file.path),
-		origin: events.Chain{Account: account, PublicKey: key},
+		origin: events.Chain{Account: account, Trusted: key},
 		gate:   newGate(),
 		file:   file,
 	}
