@@ -15,6 +15,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/server"
 	"github.com/countersign-ledger/countersign/replay"
 )
@@ -71,10 +72,7 @@ func verifies(t *testing.T, path, headText string) {
 
 // start stops the clock where the release left it.
 func start(t *testing.T, data string, was stored) *server.Server {
-	running, err := server.Start(t.Context(), server.Config{Data: data, Listen: "127.0.0.1:0", NoExecutor: true, Now: was.now})
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = running.Close() })
-	return running
+	return servertest.Open(t, data, servertest.WithoutExecutor, func(c *server.Config) { c.Now = was.now }).Server
 }
 
 func opens(t *testing.T, data string, was stored) {

@@ -52,8 +52,7 @@ func OnBroker(t testing.TB, url string) Option {
 // Start returns once the server answers. With no policy, it is given no policy file.
 func Start(t testing.TB, policy string, options ...Option) *Server {
 	t.Helper()
-	s := &Server{t: t, Clock: testharness.NewClock(), Tokens: map[string]client.Token{}}
-	s.Config = server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", Now: s.Clock.Now}
+	s := newServer(t)
 	if policy != "" {
 		s.Config.PolicyFile = filepath.Join(t.TempDir(), "policy.yaml")
 		require.NoError(t, os.WriteFile(s.Config.PolicyFile, []byte(policy), 0o600))
@@ -63,6 +62,20 @@ func Start(t testing.TB, policy string, options ...Option) *Server {
 	require.NoError(t, err)
 	s.Tokens["admin"] = client.Token{Token: strings.TrimSpace(string(token))}
 	s.Admin = s.As("admin")
+	return s
+}
+
+// Open starts a server on a directory that already has a log. It knows no token, and has no Admin.
+func Open(t testing.TB, data string, options ...Option) *Server {
+	t.Helper()
+	s := newServer(t)
+	s.Launch(append(options, InDirectory(data))...)
+	return s
+}
+
+func newServer(t testing.TB) *Server {
+	s := &Server{t: t, Clock: testharness.NewClock(), Tokens: map[string]client.Token{}}
+	s.Config = server.Config{Data: t.TempDir(), Listen: "127.0.0.1:0", Now: s.Clock.Now}
 	return s
 }
 
