@@ -79,7 +79,7 @@ type Order struct {
 	RuleErrors        []string   `json:"rule_errors,omitempty" doc:"Conditions that failed to evaluate."`
 	Why               string     `json:"why,omitempty" doc:"Why a person is asked."`
 	Earlier           string     `json:"earlier,omitempty" doc:"An order that this one may duplicate."`
-	Earned            *Earning   `json:"earned,omitzero" doc:"The agent's record as the order was made, where only an earned rule could allow it."`
+	Earned            *Earning   `json:"earned,omitzero" doc:"The agent's track record as the order was made, where only an earned rule could allow it."`
 	Approvals         []Approval `json:"approvals,omitempty"`
 	ApprovalsNeeded   int        `json:"approvals_needed,omitzero" doc:"How many people must approve it, in all."`
 	QuestionExpiresAt time.Time  `json:"question_expires_at,omitzero"`
@@ -89,7 +89,7 @@ type Order struct {
 	Revoked      bool   `json:"revoked,omitzero" doc:"Set also on an order that was revoked after it was admitted."`
 	DecidedBy    string `json:"decided_by,omitempty"`
 	Reason       string `json:"reason,omitempty" doc:"Why it was declined or revoked."`
-	FlaggedBy    string `json:"flagged_by,omitempty" doc:"The operator who counted it as wrong in the agent's record."`
+	FlaggedBy    string `json:"flagged_by,omitempty" doc:"The operator who counted it as wrong in the agent's track record."`
 	EditedBy     string `json:"edited_by,omitempty" doc:"The operator whose edit made this order."`
 	Supersedes   string `json:"supersedes,omitempty"`
 	SupersededBy string `json:"superseded_by,omitempty"`

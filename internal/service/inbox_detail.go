@@ -15,7 +15,7 @@ type Detail struct {
 	client.Order
 	// Action is as in [Item].
 	Action string
-	// AgentsOwn is set if the order can count in its agent's record.
+	// AgentsOwn is set if the order can count in its agent's track record.
 	AgentsOwn bool
 	// Impacts is empty for an order that is closed or costs nothing.
 	Impacts                []Impact

@@ -67,7 +67,7 @@ func (r *recheck) earnedNow() policy.Verdict {
 	return verdict
 }
 
-// applyEarned holds a draft against its agent's record, and notes that in the
+// applyEarned holds a draft against its agent's track record, and notes that in the
 // draft. The terms are nil unless an earned rule bears on it.
 func applyEarned(s *State, draft *events.Proposed, verdict policy.Verdict, replaced []*projections.Order) (_ policy.Verdict, terms *policy.Earned, record state.Trust) {
 	if len(verdict.Earnable) == 0 || draft.Editor != "" {

@@ -63,7 +63,7 @@ func newTrustSet(records []Trust) trustSet {
 	return set
 }
 
-// Trust returns an agent's record for a tool. Any two names have one.
+// Trust returns an agent's track record for a tool. Any two names have one.
 func (a *Account) Trust(agent, tool string) Trust {
 	t := a.trust.byName[trustName{agent, tool}]
 	t.Agent, t.Tool = agent, tool
