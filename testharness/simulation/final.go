@@ -65,7 +65,8 @@ func (w *world) checkAtRest(s *decide.State, o *order) {
 		violation("lost: order %s is %s for %d, and a server shows %+v", o.id, o.status, o.amount, shown)
 	}
 	w.model.agreesWithReceiver(o)
-	_, hasReceipt := w.receivers.receipts[o.id]
+	// A send in a history that a restore lost may have gone to another address than the order has.
+	kept, hasReceipt := w.receivers.receipts[o.id]
 	switch hold, obstacle := string(decide.HoldOf(s, shown).Code), w.model.obstacle(o, s.Now); {
 	case !o.status.Open():
 	case o.status == events.StatusDraft || o.status == events.StatusSending:
@@ -74,7 +75,7 @@ func (w *world) checkAtRest(s *decide.State, o *order) {
 		violation("wrong hold: order %s shows %q, and the model finds %q", o.id, hold, obstacle)
 	case hold == "" && o.tool.protocol != "":
 		violation("stuck: order %s is %s, and nothing holds it", o.id, o.status)
-	case hasReceipt && o.status == events.StatusUnknown && o.tool.protocol == events.ProtocolReceipt:
+	case hasReceipt && o.status == events.StatusUnknown && o.tool.protocol == events.ProtocolReceipt && kept.url == requestFor(shown, shown.Arguments).url:
 		violation("stuck: order %s is %s, and a lookup would settle it", o.id, o.status)
 	}
 }
