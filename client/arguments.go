@@ -66,9 +66,10 @@ func (o object) askedBy(order Order) bool {
 		return false
 	}
 	prepared, _ := members(order.Arguments)
-	runnable := order.Status.Unsent() && order.Destination == ""
+	shown := order.Status.Unsent() || won(order)
+	runnable := shown && order.Destination == ""
 	for name, value := range o {
-		hidden := !order.Status.Unsent() && slices.Contains(order.Private, name)
+		hidden := !shown && slices.Contains(order.Private, name)
 		if !hidden && intent[name] != value || runnable && prepared[name] != value {
 			return false
 		}

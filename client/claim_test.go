@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -51,8 +52,10 @@ func TestEveryLostReplyIsRecovered(t *testing.T) {
 		return nil
 	})
 	assert.Equal(t, events.StatusConfirmed, must(agent.Run(t.Context(), refund("500"), s.tool)).Status)
-	assert.Equal(t, map[string]int{"orders": 2, "claim": 2, "outcome": 2}, seen)
-	assert.Len(t, s.calls(), 1)
+	assert.Equal(t, map[string]int{"orders": 2, "outcome": 2}, seen)
+	assert.Equal(t, events.StatusConfirmed, must(agent.Run(t.Context(), refund("2000"), s.tool, client.OnWait(s.approve))).Status)
+	assert.Equal(t, 2, seen["claim"])
+	assert.Len(t, s.calls(), 2)
 }
 
 func TestAWonClaimThatIsNotHandedOverIsRejected(t *testing.T) {
@@ -73,18 +76,49 @@ func TestAWonClaimThatIsNotHandedOverIsRejected(t *testing.T) {
 		}},
 		{"context ended", func() error { cancel(); return nil }},
 	} {
-		intent := refund("500")
+		intent := refund("2000")
 		intent.Work = fault.name
 		_, err := s.through(func(r *http.Request, _ *http.Response) error {
 			if path.Base(r.URL.Path) == "claim" {
 				return fault.strike()
 			}
 			return nil
-		}).Run(ctx, intent, s.tool)
+		}).Run(ctx, intent, s.tool, client.OnWait(s.approve))
 		require.Error(t, err, fault.name)
 		assert.Equal(t, events.StatusRejected, s.latest().Status, fault.name)
 	}
 	assert.Empty(t, s.calls())
+}
+
+func TestAProposalsClaimThatIsNotHandedOverIsRejected(t *testing.T) {
+	s := startSite(t)
+	revoke := sync.OnceValue(func() client.Order {
+		return must(s.operator.Revoke(t.Context(), s.latest().ID, client.ReasonRequest{}))
+	})
+	_, err := s.through(func(r *http.Request, response *http.Response) error {
+		if response.StatusCode == http.StatusCreated {
+			revoke()
+			return io.ErrUnexpectedEOF
+		}
+		return nil
+	}).Run(t.Context(), refund("500"), s.tool)
+	require.ErrorAs(t, err, new(*client.NotRunError))
+	assert.Equal(t, events.StatusRejected, s.latest().Status)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err = s.through(func(*http.Request, *http.Response) error { cancel(); return nil }).Run(ctx, refund("600"), s.tool)
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Equal(t, events.StatusRejected, s.latest().Status)
+	assert.Empty(t, s.calls())
+}
+
+func TestADeadlineLeavesTheOrderStanding(t *testing.T) {
+	s := startSite(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	_, err := s.agent.Run(ctx, refund("2000"), s.tool)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.Equal(t, events.StatusDraft, s.latest().Status)
 }
 
 func TestAnEarlyClaimBurnsNothingAndAnotherCallBurnsTheOrder(t *testing.T) {
@@ -111,13 +145,17 @@ func TestAnAnswerAboutAnythingElseRunsNothing(t *testing.T) {
 		{"orders", `"work":"`, `"work":"x`},
 		{"orders", `"intent":{"cents":1`, `"intent":{"cents":9`},
 		{"orders", `"arguments":{"cents":1`, `"arguments":{"cents":9`},
-		{"orders", `"APPROVED"`, `"FINE"`},
+		{"orders", `"SENDING"`, `"FINE"`},
+		{"orders", `"next":"claim"`, `"next":"go"`},
 		{"orders", `"claim_token"`, `"other"`},
 		{"claim", `"id":"`, `"id":"0`},
 		{"claim", `"digest":"`, `"digest":"0`},
 		{"claim", `"SENDING"`, `"APPROVED"`},
 	} {
 		intent := refund("1")
+		if swap[0] == "claim" || swap[1] == `"claim_token"` {
+			intent = refund("1001")
+		}
 		intent.Call = strings.Join(swap[:2], " ")
 		_, err := s.through(func(r *http.Request, response *http.Response) error {
 			if path.Base(r.URL.Path) == swap[0] {
@@ -126,7 +164,7 @@ func TestAnAnswerAboutAnythingElseRunsNothing(t *testing.T) {
 				response.Body = io.NopCloser(bytes.NewReader(bytes.Replace(body, []byte(swap[1]), []byte(swap[2]), 1)))
 			}
 			return nil
-		}).Run(t.Context(), intent, s.tool)
+		}).Run(t.Context(), intent, s.tool, client.OnWait(s.approve))
 		require.ErrorContains(t, err, "not the order that was asked about", swap)
 	}
 	assert.Empty(t, s.calls())

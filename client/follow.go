@@ -1,9 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -13,15 +15,11 @@ const (
 	waitSlice       = 10 * time.Second // how soon a new hold is noticed
 	sendingSlice    = time.Second      // the same, while the service sends and patience is over
 	maxReplacements = 100              // far more edits than people make, and an end to a cycle
+	maxClaims       = 5                // of an order that keeps looking claimable and being refused
 	forever         = 100 * 365 * 24 * time.Hour
 )
 
-var statuses = []events.Status{
-	events.StatusDraft, events.StatusApproved, events.StatusSending, events.StatusUnknown, events.StatusConfirmed,
-	events.StatusRejected, events.StatusDeclined, events.StatusExpired, events.StatusRevoked,
-}
-
-// RunOption changes how [Client.Acquire] and [Client.Run] wait.
+// RunOption changes how [Client.Acquire], [Client.Run] and [Client.Follow] wait.
 type RunOption func(*follower)
 
 // WithPatience sets how long to wait for a person before giving a
@@ -31,107 +29,155 @@ func WithPatience(d time.Duration) RunOption {
 }
 
 // OnWait has a function called, on the caller's goroutine, when a wait for a
-// person begins, and again when the order, its status or its hold has changed.
+// person or for the service's own send begins, and again when the order, its
+// status or its hold has changed.
 func OnWait(tell func(Order)) RunOption {
 	return func(f *follower) { f.onWait = tell }
 }
 
-// follower keeps track of the order that stands for one intent.
+// follower does what the service says next, for one call.
 type follower struct {
 	client       *Client
 	intent       Intent
 	patientUntil time.Time
 	onWait       func(Order)
+	// onlyClaims ends the call at an order that has a destination.
+	onlyClaims bool
 
 	// asked is the intent's arguments, and wanted is those as last edited.
-	asked, wanted object
-	order         Order
-	token         string
-	edited        bool
-	replacements  int
-	told          string
+	asked, wanted  object
+	order          Order
+	token, attempt string
+	// joined says that the call attached, and saw its order before that was claimed.
+	joined, edited       bool
+	replacements, claims int
+	told                 string
 }
 
-// start proposes an intent.
-func (c *Client) start(ctx context.Context, intent Intent, options []RunOption) (*follower, error) {
-	asked, err := members(intent.Arguments)
-	f := &follower{client: c, intent: intent, patientUntil: time.Now().Add(forever), asked: asked}
-	if err != nil {
-		return f, err
-	}
+// Follow takes a call as far as it can go, for a program that passes outcomes
+// on, as to a model. It returns the order as last seen, and a permit if the call
+// is to be run. With no permit and no error, the service has sent it.
+//
+// Unlike [Client.Acquire] and [Client.Run], it never says that an outcome was
+// heard. If the order is Unheard, call [Client.Heard] once it has been passed on.
+func (c *Client) Follow(ctx context.Context, intent Intent, options ...RunOption) (Order, *Permit, error) {
+	f := &follower{client: c, intent: intent, patientUntil: time.Now().Add(forever), attempt: rand.Text()}
 	for _, option := range options {
 		option(f)
 	}
-	return f, f.propose(ctx)
+	var err error
+	if f.asked, err = members(intent.Arguments); err != nil {
+		return Order{}, nil, err
+	}
+	permit, err := f.follow(ctx)
+	if err != nil {
+		f.leave(ctx)
+	}
+	return f.order, permit, err
 }
 
-func (f *follower) propose(ctx context.Context) error {
-	order, err := f.client.Propose(ctx, f.intent)
-	if err != nil {
+func (f *follower) follow(ctx context.Context) (*Permit, error) {
+	err := f.propose(ctx, f.intent.Attach)
+	for err == nil {
+		switch order := f.order; {
+		case f.onlyClaims && order.Destination != "":
+			return nil, &DestinationError{order}
+		case order.Destination != "" && order.Status == events.StatusConfirmed:
+			return nil, nil
+		case f.lostRoutine():
+			f.intent.Call = rand.Text() // the old name may stand for the order that was taken
+			err = f.propose(ctx, false)
+		case order.Next == NextDone || order.Next == NextStop:
+			return nil, &NotRunError{order}
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case won(order):
+			return &Permit{Order: order, Attempt: f.attempt, Edited: f.edited && !f.asked.askedBy(order), client: f.client}, nil
+		case order.Next == NextClaim:
+			err = f.claim(ctx)
+		case order.Next == NextFollow:
+			err = f.moveOn(ctx)
+		default:
+			err = f.wait(ctx)
+		}
+	}
+	return nil, err
+}
+
+func won(order Order) bool { return order.Next == NextClaim && order.Status == events.StatusSending }
+
+// lostRoutine reports whether an identical call took the order that this one waited for.
+func (f *follower) lostRoutine() bool {
+	order := f.order
+	return f.joined && order.Routine && !order.Revoked && !won(order) && (order.Status.InFlight() || settled(order.Status))
+}
+
+// propose outlives its context a little, to learn what there is to give back or withdraw.
+func (f *follower) propose(ctx context.Context, attach bool) error {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	f.wanted, f.edited, f.token = f.asked, false, order.ClaimToken
-	if f.intent.Attach && order.EditedBy != "" {
+	lingering, cancel := outliving(ctx, claimGrace)
+	defer cancel()
+	intent := f.intent
+	intent.Attach, intent.Claim = attach, &ClaimAtOnce{Attempt: f.attempt}
+	order, err := f.client.Propose(lingering, intent)
+	if problem, ok := errors.AsType[*Problem](err); ok && overtaken(err) && problem.Order != "" {
+		f.giveBack(ctx, problem.Order)
+		order, err = f.read(lingering, waitRequest(problem.Order, 0))
+	}
+	if err != nil {
+		return interrupted(ctx, err)
+	}
+	f.wanted, f.edited, f.token, f.joined = f.asked, false, order.ClaimToken, f.intent.Attach && order.Status.Unsent()
+	if attach {
 		f.acceptEdit(order)
 	}
-	ours := f.intent.Attach || order.Work == f.intent.Work && order.Call == f.intent.Call
+	ours := attach || order.Work == intent.Work && order.Call == intent.Call
 	if !ours || !f.plausible(order) || !f.wanted.askedBy(order) {
+		f.giveBack(ctx, order.ID)
 		return f.client.nonsense()
 	}
 	f.order = order
 	return nil
 }
 
-func (f *follower) acceptEdit(order Order) {
-	if intent, err := intentOf(order); err == nil {
-		f.wanted, f.edited = intent, true
+func (f *follower) claim(ctx context.Context) error {
+	if f.token == "" || !f.wanted.askedBy(f.order) {
+		return f.client.nonsense()
 	}
-}
-
-func (f *follower) plausible(order Order) bool {
-	return order.ID != "" && order.Digest != "" && order.Tool == f.intent.Tool && slices.Contains(statuses, order.Status)
-}
-
-// same reports whether an answer is the present order.
-func (f *follower) same(order Order) bool {
-	return f.plausible(order) && order.ID == f.order.ID && order.Digest == f.order.Digest && order.Work == f.order.Work
-}
-
-func (c *Client) nonsense() error {
-	return fmt.Errorf("the answer from %s is not the order that was asked about, in a status that it could have; check the URL and any proxy before it", c.base)
-}
-
-// await returns nil once the order can be claimed or, if it has a destination,
-// is confirmed.
-func (f *follower) await(ctx context.Context) (err error) {
-	for err == nil {
-		switch order, sent := f.order, f.order.Destination != ""; {
-		case sent && order.Status == events.StatusConfirmed, !sent && order.Status == events.StatusApproved && order.Hold == "":
-			return nil
-		case order.Status == events.StatusRevoked && order.SupersededBy != "":
-			err = f.moveOn(ctx)
-		case sent && order.Hold == "" && (order.Status == events.StatusApproved || order.Status == events.StatusSending):
-			err = f.refresh(ctx, sendingSlice)
-		case order.Status.Unsent(), sent && order.Status.InFlight():
-			err = f.awaitPerson(ctx)
-		default:
-			err = &NotRunError{order}
-		}
+	lingering, cancel := outliving(ctx, claimGrace)
+	defer cancel()
+	order, err := f.client.Claim(lingering, f.order.ID, ClaimRequest{
+		ClaimToken: f.token, Attempt: f.attempt, Generation: f.intent.Generation, CallerWork: f.intent.Work,
+		Work: f.order.Work, Tool: f.order.Tool, Arguments: f.order.Arguments,
+	})
+	if err == nil && f.same(order) && won(order) {
+		order.Arguments = f.order.Arguments // the very ones that the claim presented
+		f.order = order
+		return nil
 	}
-	return err
+	f.giveBack(ctx, f.order.ID)
+	if f.claims++; !overtaken(err) || f.claims == maxClaims {
+		return interrupted(ctx, cmp.Or(err, f.client.nonsense()))
+	}
+	return f.refresh(ctx, 0)
+}
+
+// overtaken reports whether a claim was refused for where its order has come to stand.
+func overtaken(err error) bool {
+	return errors.Is(err, ErrAlreadyClaimed) || errors.Is(err, ErrNotEligible) || errors.Is(err, ErrHeld)
 }
 
 // moveOn goes to a replacement that is an operator's edit or a new price.
 func (f *follower) moveOn(ctx context.Context) error {
-	next, err := f.client.Order(ctx, f.order.SupersededBy)
+	next, err := f.read(ctx, waitRequest(f.order.SupersededBy, 0))
 	if err != nil {
 		return err
 	}
-	if f.replacements++; f.replacements > maxReplacements || !f.plausible(next) || next.ID != f.order.SupersededBy || next.Work != f.order.Work {
+	f.acceptEdit(next)
+	if f.replacements++; f.replacements > maxReplacements || next.ID != f.order.SupersededBy || next.Work != f.order.Work {
 		return f.client.nonsense()
-	}
-	if next.EditedBy != "" {
-		f.acceptEdit(next)
 	}
 	if !f.wanted.askedBy(next) {
 		return &NotRunError{f.order}
@@ -140,26 +186,32 @@ func (f *follower) moveOn(ctx context.Context) error {
 	return nil
 }
 
-func (f *follower) awaitPerson(ctx context.Context) error {
-	left := time.Until(f.patientUntil)
+func (f *follower) acceptEdit(order Order) {
+	if intent, err := intentOf(order); err == nil && order.EditedBy != "" {
+		f.wanted, f.edited = intent, true
+	}
+}
+
+// wait needs no patience for an order that the service is sending.
+func (f *follower) wait(ctx context.Context) error {
+	left := min(time.Until(f.patientUntil), waitSlice)
+	if status := f.order.Status; f.order.Hold == "" && (status == events.StatusApproved || status == events.StatusSending) {
+		left = sendingSlice
+	}
 	if left < time.Millisecond {
 		return &PendingError{f.order}
 	}
-	f.tell()
-	if err := f.refresh(ctx, min(left, waitSlice)); err != nil {
-		return err
-	}
-	if f.order.Hold == "stale" && f.order.Status.Unsent() && !f.edited {
-		return f.propose(ctx) // which takes the new price, if that is the cause
-	}
-	return nil
-}
-
-func (f *follower) tell() {
 	if news := f.order.ID + string(f.order.Status) + f.order.Hold; f.onWait != nil && news != f.told {
 		f.told = news
 		f.onWait(f.order)
 	}
+	if err := f.refresh(ctx, left); err != nil {
+		return err
+	}
+	if f.order.Hold == "stale" && f.order.Status.Unsent() && !f.edited {
+		return f.propose(ctx, f.intent.Attach) // which takes the new price, if that is the cause
+	}
+	return nil
 }
 
 // refresh waits for news of the order, through any outage that patience outlasts.
@@ -167,7 +219,7 @@ func (f *follower) refresh(ctx context.Context, most time.Duration) error {
 	r := waitRequest(f.order.ID, most)
 	r.persistUntil = f.patientUntil
 	floor := time.Now().Add(min(most, firstBackoff))
-	order, err := call[Order](ctx, f.client, r)
+	order, err := f.read(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -179,4 +231,35 @@ func (f *follower) refresh(ctx context.Context, most time.Duration) error {
 	}
 	f.order = order
 	return nil
+}
+
+// read gets an order, which no reading can win.
+func (f *follower) read(ctx context.Context, r request) (Order, error) {
+	order, err := call[Order](ctx, f.client, r)
+	if err == nil && (!f.plausible(order) || won(order)) {
+		err = f.client.nonsense()
+	}
+	return order, err
+}
+
+func (f *follower) plausible(order Order) bool {
+	if order.ID == "" || order.Digest == "" || order.Tool != f.intent.Tool {
+		return false
+	}
+	switch order.Next {
+	case NextClaim:
+		return order.Destination == "" && !order.Revoked && (won(order) || order.Status == events.StatusApproved)
+	case NextWait, NextFollow, NextDone, NextStop:
+		return true
+	}
+	return false
+}
+
+// same reports whether an answer is the present order.
+func (f *follower) same(order Order) bool {
+	return f.plausible(order) && order.ID == f.order.ID && order.Digest == f.order.Digest && order.Work == f.order.Work
+}
+
+func (c *Client) nonsense() error {
+	return fmt.Errorf("the answer from %s is not the order that was asked about, in a status that it could have; check the URL and any proxy before it, and that the server is no older than this program", c.base)
 }

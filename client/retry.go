@@ -89,12 +89,13 @@ func (c *Client) retry(ctx context.Context, r request, try func() error) error {
 }
 
 func (r request) isReport() bool {
-	return r.repeatable && r.path[len(r.path)-1] == "outcome"
+	last := r.path[len(r.path)-1]
+	return r.repeatable && (last == "outcome" || last == "heard")
 }
 
 // interrupted makes an error match the context's too.
 func interrupted(ctx context.Context, err error) error {
-	if errors.Is(err, ctx.Err()) {
+	if ctx.Err() == nil || errors.Is(err, ctx.Err()) {
 		return err
 	}
 	return errors.Join(ctx.Err(), err)

@@ -1,9 +1,7 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,11 +10,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 )
 
-const (
-	claimGrace    = 2 * time.Second  // for a claim under way to finish, and again to give it back
-	reportTimeout = 30 * time.Second // a report outlives its caller's context, but not for ever
-	maxClaims     = 5                // of an order that keeps looking claimable and being refused
-)
+const reportTimeout = 30 * time.Second // a report outlives its caller's context, but not for ever
 
 // Permit is the right to run one call, once, now.
 type Permit struct {
@@ -48,78 +42,25 @@ func (p *Permit) Report(ctx context.Context, outcome OutcomeRequest) (Order, err
 // With Attach, identical calls at once may meet in one order. If that is free
 // and a rule approved it, those that lose it get orders of their own.
 //
+// Cancelling the context withdraws the order, but see [ErrDetached].
+//
 // Besides a [*Problem], the error may be a [*PendingError], a [*NotRunError] or
 // a [*DestinationError]. A claim that was won, or may have been, but is not
 // handed over is reported as REJECTED; this can take 4 seconds past the context's end.
 func (c *Client) Acquire(ctx context.Context, intent Intent, options ...RunOption) (*Permit, error) {
-	f, err := c.start(ctx, intent, options)
-	if err != nil {
-		return nil, err
-	}
-	return f.acquire(ctx)
+	order, permit, err := c.Follow(ctx, intent, append(slices.Clip(options), func(f *follower) { f.onlyClaims = true })...)
+	c.hear(ctx, order)
+	return permit, err
 }
 
-// claimWhenReady waits for the present order, or its replacement, and claims it.
-func (f *follower) claimWhenReady(ctx context.Context) (*Permit, error) {
-	for claims := 1; f.order.Destination == ""; claims++ {
-		if err := cmp.Or(f.await(ctx), ctx.Err()); err != nil {
-			return nil, err
-		}
-		if f.order.Destination != "" {
-			break // the policy gave its replacement one
-		}
-		permit, err := f.claim(ctx)
-		overtaken := errors.Is(err, ErrAlreadyClaimed) || errors.Is(err, ErrNotEligible) || errors.Is(err, ErrHeld)
-		if !overtaken || claims == maxClaims {
-			return permit, err
-		}
-		if err := f.refresh(ctx, 0); err != nil {
-			return nil, err
-		}
+// hear says that an outcome is about to be returned. If that fails, an intent
+// that attaches is given the same outcome once more.
+func (c *Client) hear(ctx context.Context, order Order) {
+	if order.Unheard {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
+		defer cancel()
+		_, _ = c.Heard(ctx, order.ID)
 	}
-	return nil, &DestinationError{f.order}
-}
-
-func (f *follower) claim(ctx context.Context) (*Permit, error) {
-	if f.token == "" || !f.wanted.askedBy(f.order) {
-		return nil, f.client.nonsense()
-	}
-	permit := &Permit{Order: f.order, Attempt: rand.Text(), Edited: f.edited && !f.asked.askedBy(f.order), client: f.client}
-	lingering, cancel := outliving(ctx, claimGrace)
-	defer cancel()
-	claim := ClaimRequest{
-		ClaimToken: f.token, Attempt: permit.Attempt, Generation: f.intent.Generation,
-		Work: f.order.Work, Tool: f.order.Tool, Arguments: f.order.Arguments,
-	}
-	if f.order.Work != f.intent.Work {
-		claim.CallerWork = f.intent.Work
-	}
-	order, err := f.client.Claim(lingering, f.order.ID, claim)
-	if err == nil && (!f.same(order) || order.Status != events.StatusSending || order.Revoked) {
-		err = f.client.nonsense()
-	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
-		permit.giveBack(ctx)
-		return nil, err
-	}
-	order.Arguments = f.order.Arguments // the very ones that the claim presented
-	permit.Order = order
-	return permit, nil
-}
-
-// outliving returns a context that ends some time after its parent.
-func outliving(parent context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
-	return ctx, func() { stop(); cancel() }
-}
-
-// giveBack says that the call did not run. Even a refusal can follow a win whose
-// reply was lost, and the server ignores an attempt that did not win.
-func (p *Permit) giveBack(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), claimGrace)
-	defer cancel()
-	_, _ = p.Report(ctx, OutcomeRequest{Status: events.StatusRejected})
 }
 
 // Result is what a function given to [Client.Run] has to tell. Both are optional.
@@ -141,20 +82,12 @@ type Result struct {
 // For a tool with a destination, do is never called: Run waits for the service
 // to send the order, and gives a [*NotRunError] if it closes unconfirmed.
 func (c *Client) Run(ctx context.Context, intent Intent, do func(ctx context.Context, arguments events.JSON) (Result, error), options ...RunOption) (Order, error) {
-	f, err := c.start(ctx, intent, options)
-	if err != nil {
-		return Order{}, err
-	}
-	permit, err := f.acquire(ctx)
-	if err == nil {
+	order, permit, err := c.Follow(ctx, intent, options...)
+	if permit != nil {
 		return permit.run(ctx, do)
 	}
-	if errors.As(err, new(*DestinationError)) {
-		if err = f.await(ctx); err == nil && f.order.Destination == "" {
-			err = fmt.Errorf("the tool %s lost its destination while order %s waited; make the call again", intent.Tool, f.order.ID)
-		}
-	}
-	return f.order, err
+	c.hear(ctx, order)
+	return order, err
 }
 
 func (p *Permit) run(ctx context.Context, do func(context.Context, events.JSON) (Result, error)) (order Order, err error) {

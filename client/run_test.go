@@ -105,10 +105,10 @@ func TestANewPriceIsFollowedAndAskedAboutAgain(t *testing.T) {
 
 func TestAWaitSurvivesARestartButNotItsContext(t *testing.T) {
 	s := startSite(t)
-	ctx, cancel := context.WithCancel(t.Context())
+	ctx, cancel := context.WithCancelCause(t.Context())
 	abandoned, cancelled := s.begin(ctx, refund("3000"))
 	order, done := s.begin(t.Context(), refund("2000"))
-	cancel()
+	cancel(client.ErrDetached)
 	require.ErrorIs(t, <-cancelled, context.Canceled)
 
 	s.config.Listen = strings.TrimPrefix(s.server.URL(), "http://")

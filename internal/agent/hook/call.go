@@ -1,101 +1,58 @@
 package hook
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"time"
+	"strings"
+	"unicode/utf8"
 
-	"github.com/countersign-ledger/countersign/client"
+	"github.com/go-json-experiment/json"
+
 	"github.com/countersign-ledger/countersign/events"
 )
 
-// before returns nil only if the call is claimed and Claude Code has been told.
-func (h *Hook) before(ctx context.Context, in input, patientUntil time.Time, onWait func(client.Order)) error {
-	asked, err := in.arguments()
-	if err != nil {
-		return err
-	}
-	arguments, err := client.Arguments(asked)
-	if err != nil {
-		return err
-	}
-	intent := client.Intent{Work: in.Session, Call: in.ToolUse, Tool: in.Tool, Arguments: arguments, Attach: true}
-	permit, err := h.acquire(ctx, intent, patientUntil, onWait)
-	if errors.Is(err, client.ErrForbidden) {
-		return fmt.Errorf("the hook takes only an agent's token, as from `countersign token create NAME --role agent` (%w)", err)
-	}
-	if err != nil {
-		return err
-	}
-	if err = h.handOver(in, asked, permit); err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), unwindTime)
-		defer cancel()
-		// If this fails too, the order becomes UNKNOWN at its deadline.
-		_, _ = permit.Report(ctx, client.OutcomeRequest{Status: events.StatusRejected})
-	}
-	return err
+const cwdArgument = "_cwd"
+
+// call is what a host says of a tool call, in terms that are no host's own.
+type call struct {
+	session, id, tool, directory string
+	input                        events.JSON
+	// outcome is empty before the call has run.
+	outcome events.Status
 }
 
-func (h *Hook) handOver(in input, asked map[string]events.JSON, permit *client.Permit) error {
-	allowed, err := h.allowance(asked, permit)
-	if err != nil {
-		return err
-	}
-	if err := saveClaim(in, claim{Order: permit.Order.ID, Attempt: permit.Attempt}); err != nil {
-		return fmt.Errorf("the claim cannot be kept for its report: %w; make the user's cache directory writable", err)
-	}
-	return h.print(output{Decision: allowed})
+// allowance is what a host is told of a call that it may run.
+type allowance struct {
+	order      string
+	skipPrompt bool
+	// input, if set, replaces the whole of the call's, and notice tells the model so.
+	input  events.JSON
+	notice string
 }
 
-// allowance lets the call run with the approved arguments.
-func (h *Hook) allowance(asked map[string]events.JSON, permit *client.Permit) (decision, error) {
-	order := permit.Order
-	approved, err := members(order.Arguments)
-	if err != nil {
-		return decision{}, err
+// members splits a JSON object into its values, each exact and canonical.
+func members(value events.JSON) (found map[string]events.JSON, err error) {
+	if value, err = events.Canonical([]byte(value)); err != nil {
+		return nil, err
 	}
-	if approved[cwdArgument] != asked[cwdArgument] {
-		return decision{}, fmt.Errorf("order %s was approved with %s changed or removed, and a hook cannot move a call to another directory; see %s, and make the call from the directory that it names",
-			order.ID, cwdArgument, order.URL)
+	if json.Unmarshal([]byte(value), &found) != nil || found == nil {
+		return nil, errors.New("it is not a JSON object")
 	}
-	allowed := decision{Event: preToolUse}
-	if h.skipsPrompt(order.Basis) {
-		allowed.Permission, allowed.Reason = "allow", "Countersign order "+order.ID+" is approved."
-	}
-	if maps.Equal(approved, asked) {
-		return allowed, nil
-	}
-	delete(approved, cwdArgument)
-	allowed.UpdatedInput, err = client.Arguments(approved)
-	who := "Countersign's policy filled in part of this call."
-	if permit.Edited {
-		who = "An operator edited this call before it was approved."
-	}
-	allowed.Context = shorten(who + " It runs with this input in place of yours: " + string(allowed.UpdatedInput))
-	return allowed, err
+	return found, nil
 }
 
-// skipsPrompt reports whether an approval stands in for the host's own question.
-// A rule does so only if the user chose that, since it may pass more than the host would.
-func (h *Hook) skipsPrompt(basis events.Basis) bool {
-	return basis == events.BasisOperator || basis == events.BasisAutomatic && h.ReplacePrompts
-}
-
-// after reports a call.
-func (h *Hook) after(ctx context.Context, in input) error {
-	claimed, err := loadClaim(in)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // this hook did not allow the call, or has reported it
+// arguments are the tool's input and the directory in which it would run.
+func (c call) arguments() (map[string]events.JSON, error) {
+	arguments, err := members(c.input)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the tool's input: %w", err)
+	case arguments[cwdArgument] != "":
+		return nil, errors.New("the tool's input has the key " + cwdArgument + ", which is kept for the working directory; leave it out")
+	case c.directory == "" || strings.ContainsRune(c.directory, utf8.RuneError):
+		return nil, errors.New("the input's cwd is missing or is not valid UTF-8; work in another directory")
 	}
-	if err != nil {
-		return err
-	}
-	outcome := client.OutcomeRequest{Attempt: claimed.Attempt, Status: in.outcome()}
-	if _, err := h.Client.Report(ctx, claimed.Order, outcome); err != nil {
-		return fmt.Errorf("order %s: %w", claimed.Order, err)
-	}
-	return forgetClaim(in)
+	cwd, err := json.Marshal(c.directory)
+	arguments[cwdArgument] = events.JSON(cwd)
+	return arguments, err
 }

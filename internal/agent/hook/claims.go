@@ -13,21 +13,22 @@ import (
 const claimLife = 48 * time.Hour // twice the longest lease
 
 // claim is what the process before a call leaves for the process after it. It
-// can report an outcome, but not run anything.
+// can report an outcome, but not run anything. The attempt cannot be derived
+// from the call instead: the same input given twice would then win twice.
 type claim struct {
 	Order   string `json:"order"`
 	Attempt string `json:"attempt"`
 }
 
 // claimPath is named by a hash, so that no input can choose a path.
-func claimPath(in input) (string, error) {
+func claimPath(of call) (string, error) {
 	cache, err := os.UserCacheDir()
-	name := sha256.Sum256(fmt.Appendf(nil, "%q%q", in.Session, in.ToolUse))
+	name := sha256.Sum256(fmt.Appendf(nil, "%q%q", of.session, of.id))
 	return filepath.Join(cache, "countersign", "claims", fmt.Sprintf("%x", name)), err
 }
 
-func saveClaim(in input, c claim) error {
-	path, err := claimPath(in)
+func saveClaim(of call, c claim) error {
+	path, err := claimPath(of)
 	if err != nil {
 		return err
 	}
@@ -41,8 +42,8 @@ func saveClaim(in input, c claim) error {
 	return os.WriteFile(path, content, 0o600)
 }
 
-func loadClaim(in input) (c claim, err error) {
-	path, err := claimPath(in)
+func loadClaim(of call) (c claim, err error) {
+	path, err := claimPath(of)
 	if err != nil {
 		return c, err
 	}
@@ -55,8 +56,8 @@ func loadClaim(in input) (c claim, err error) {
 
 // forgetClaim also sweeps away old claims that were never reported. What it
 // fails to remove, a later sweep takes.
-func forgetClaim(in input) error {
-	path, err := claimPath(in)
+func forgetClaim(of call) error {
+	path, err := claimPath(of)
 	if err != nil {
 		return err
 	}

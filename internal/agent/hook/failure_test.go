@@ -51,20 +51,20 @@ func TestAClaimThatCannotBeKeptIsGivenBack(t *testing.T) {
 	home := s.home
 	s.home = ""
 	s.denied(s.hook(pre("u1", "Read", `{}`)), "cache directory")
-	require.Empty(t, s.orders())
+	require.Equal(t, events.StatusRejected, s.orders()[0].Status)
 
 	s.home = home
 	s.allowed(s.hook(pre("u0", "Read", `{}`)))
 	claims := filepath.Dir(s.claimFiles()[0])
 	require.NoError(t, os.RemoveAll(claims))
 	require.NoError(t, os.WriteFile(claims, nil, 0o600))
-	s.denied(s.hook(pre("u1", "Read", `{}`)), "cache directory")
+	s.denied(s.hook(pre("u2", "Read", `{}`)), "cache directory")
 	assert.Equal(t, events.StatusRejected, s.orders()[0].Status)
 }
 
 func TestAServiceThatIsDownOrTalksNonsenseDenies(t *testing.T) {
 	s := &site{t: t, token: "token", home: t.TempDir()}
-	const approved = `{"id":"1","digest":"2","status":"APPROVED","tool":"Read","work":"s1","claim_token":"3",
+	const approved = `{"id":"1","digest":"2","status":"APPROVED","next":"claim","tool":"Read","work":"s1","claim_token":"3",
 		"intent":{"_cwd":"/shop"},"arguments":{"_cwd":"/shop"}}`
 	for _, body := range []string{"", "<html>", "{}", "null", `{"status":"SENDING"}`, approved} {
 		fake := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }))
@@ -99,14 +99,14 @@ func TestTheWaitForAPersonOutlastsTheWaitForAnAnswer(t *testing.T) {
 	s.denied(s.hook(pre("u1", "Bash", `{}`), "--wait=6s"), "Pending")
 }
 
-func TestASignalDenies(t *testing.T) {
+func TestASignalDeniesAndWithdraws(t *testing.T) {
 	for _, signal := range []os.Signal{syscall.SIGTERM, syscall.SIGHUP, os.Interrupt} {
 		s := startSite(t)
 		process, wait := s.launch(strings.NewReader(pre("u1", "Bash", `{}`)), program, "hook")
 		s.proposed()
 		require.NoError(t, process.Signal(signal))
 		s.denied(wait(), "signal")
-		assert.Equal(t, events.StatusDraft, s.orders()[0].Status)
+		assert.Equal(t, events.StatusRevoked, s.orders()[0].Status)
 	}
 }
 

@@ -16,7 +16,7 @@ func FuzzInput(f *testing.F) {
 		f.Add(head + tail)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		in, err := readInput(strings.NewReader(text))
+		in, err := claudeCode{stdin: strings.NewReader(text)}.read()
 		if err != nil {
 			return
 		}
@@ -26,12 +26,12 @@ func FuzzInput(f *testing.F) {
 		}
 		var cwd string
 		require.NoError(t, json.Unmarshal([]byte(arguments[cwdArgument]), &cwd))
-		require.Equal(t, in.Cwd, cwd)
+		require.Equal(t, in.directory, cwd)
 		delete(arguments, cwdArgument)
 		rest, err := json.Marshal(arguments)
 		require.NoError(t, err)
 		got, _ := events.Canonical(rest)
-		want, err := events.Canonical([]byte(in.ToolInput))
+		want, err := events.Canonical([]byte(in.input))
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	})

@@ -1,7 +1,7 @@
 // Package hook puts Claude Code's tool calls behind claims. Before a call it
 // proposes and claims it, and afterwards it reports. Claude Code runs the tool
 // if a hook times out or exits with any code but 0 or 2, so here whatever is not
-// a won claim ends in 2, and ends in time.
+// a won claim ends in 2, and ends in time. Only the files named for a host know its protocol.
 package hook
 
 import (
@@ -20,7 +20,7 @@ const (
 	DefaultWait = 45 * time.Second
 
 	answerTime = 5 * time.Second  // for the input and the service, apart from any wait for a person
-	unwindTime = 3 * time.Second  // after that, to give back a claim that is under way
+	unwindTime = 3 * time.Second  // after that, to give back a claim that is under way, or withdraw the call
 	reportTime = 10 * time.Second // for a report, which should outlast a short restart of the service
 )
 
@@ -49,10 +49,12 @@ func (h *Hook) Run(ctx context.Context) int {
 	case err == nil:
 		return exitProceed
 	case h.afterCall.Load():
-		return h.warn(err)
+		return h.host().warn("Countersign could not record what came of a call, so its order will become UNKNOWN: " + err.Error())
 	}
-	return h.deny(err)
+	return h.refuse(ctx, err)
 }
+
+func (h *Hook) host() claudeCode { return claudeCode{h.Stdin, h.Stdout, h.Stderr} }
 
 // inTime does the work on another goroutine, so that nothing which blocks it,
 // not even a pipe, can delay the answer.
@@ -60,7 +62,9 @@ func (h *Hook) inTime(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	patientUntil := time.Now().Add(h.Wait)
-	deadline := time.AfterFunc(answerTime, func() { cancel(errors.New("the input or the service's answer did not come in time")) })
+	deadline := time.AfterFunc(answerTime, func() {
+		cancel(fmt.Errorf("the input or the service's answer did not come in time: %w", client.ErrDetached))
+	})
 	defer deadline.Stop()
 	extend := func(until time.Time) { deadline.Reset(time.Until(until) + answerTime) }
 
@@ -80,7 +84,7 @@ func (h *Hook) inTime(ctx context.Context) error {
 	}
 	select {
 	case err := <-done:
-		if err == nil || errors.As(err, new(*sentError)) {
+		if err == nil || errors.As(err, new(*standingError)) {
 			return err // the claim is won and the answer written, or the call may have been sent
 		}
 	case <-time.After(unwindTime):
@@ -89,18 +93,18 @@ func (h *Hook) inTime(ctx context.Context) error {
 }
 
 func (h *Hook) handle(ctx context.Context, patientUntil time.Time, extend func(time.Time)) error {
-	in, err := readInput(h.Stdin)
-	h.afterCall.Store(in.Event == postToolUse || in.Event == postToolUseFailure)
+	c, err := h.host().read()
+	h.afterCall.Store(c.outcome != "")
 	switch {
 	case h.Fault != nil:
 		return h.Fault
 	case err != nil:
 		return err
-	case in.Event == preToolUse:
-		return h.before(ctx, in, patientUntil, func(client.Order) { extend(patientUntil) })
+	case c.outcome == "":
+		return h.before(ctx, c, patientUntil, func(client.Order) { extend(patientUntil) })
 	}
 	extend(time.Now().Add(reportTime))
 	ctx, cancel := context.WithTimeout(ctx, reportTime)
 	defer cancel()
-	return h.after(ctx, in)
+	return h.after(ctx, c)
 }

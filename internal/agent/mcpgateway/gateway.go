@@ -52,11 +52,9 @@ type Config struct {
 // Gateway guards one upstream, for any number of sessions.
 type Gateway struct {
 	config Config
-	// unanswered holds, by callKey, the names of each proposal that the service
-	// may yet send itself. Attaching joins no such order, so a retry repeats them.
-	unanswered sync.Map
-	// turns holds, by callKey, a channel that closes when the next call may propose.
-	turns sync.Map
+	// telling holds, by callKey, a channel that closes once the service knows
+	// that a client has heard that call's outcome.
+	telling sync.Map
 	// listed holds each listedTool by its name.
 	listed sync.Map
 }

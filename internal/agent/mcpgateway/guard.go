@@ -6,17 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/events"
 )
-
-// names tell one proposal from another that has the same tool and arguments.
-type names struct{ work, call string }
 
 // guard answers a tools/call.
 func (s *session) guard(r *request) *jsonrpc.Response {
@@ -28,90 +23,47 @@ func (s *session) guard(r *request) *jsonrpc.Response {
 	if err != nil {
 		return toolResult(r.ID, fmt.Sprintf("Not run: in the arguments, %v.", err), true)
 	}
-	key := callKey(call.Name, arguments)
+	r.key = callKey(call.Name, arguments)
 	if call.RequestState != "" {
-		return s.resume(r, call, key)
+		return s.resume(r, call)
 	}
-	permit, answer := s.ask(r, key, client.Intent{Tool: s.config.Prefix + call.Name, Arguments: arguments, Attach: true})
+	permit, answer := s.ask(r, client.Intent{Work: s.work, Call: rand.Text(), Tool: s.config.Prefix + call.Name, Arguments: arguments, Attach: true})
 	if permit == nil {
 		return answer
 	}
-	return s.run(r, call, &claimed{permit: permit, key: key})
+	return s.run(r, call, &claimed{permit: permit, key: r.key})
 }
 
 // ask returns the permit to run a call, or else the answer to it.
-func (s *session) ask(r *request, key string, intent client.Intent) (*client.Permit, *jsonrpc.Response) {
+func (s *session) ask(r *request, intent client.Intent) (*client.Permit, *jsonrpc.Response) {
 	// The margin lets patience end first, while the service answers.
-	ctx, cancel := context.WithTimeout(r.ctx, s.config.Wait+serviceTimeout)
-	defer cancel()
-	defer context.AfterFunc(s.ctx, cancel)()
+	timed, release := context.WithTimeout(r.ctx, s.config.Wait+serviceTimeout)
+	defer release()
+	ctx, detach := context.WithCancelCause(timed)
+	defer detach(nil)
+	defer context.AfterFunc(s.ctx, func() { detach(client.ErrDetached) })()
 	wait := s.beginWait(r)
 	defer wait.end()
 
-	endTurn, err := s.takeTurn(ctx, key)
-	if err != nil {
-		return nil, s.notRun(r, err)
-	}
-	defer endTurn()
-
-	stored, repeat := s.unanswered.LoadOrStore(key, names{s.work, rand.Text()})
-	named := stored.(names)
-	intent.Work, intent.Call = named.work, named.call
-	permit, err := s.config.API.Acquire(ctx, intent, client.WithPatience(time.Until(wait.until)),
-		client.OnWait(func(order client.Order) { endTurn(); wait.tell(order) }))
-	if sent, ok := errors.AsType[*client.DestinationError](err); ok {
-		endTurn()
-		wait.tell(sent.Order)
-		return nil, s.awaitSending(ctx, r, key, intent, wait)
-	}
-	// The names stay only while they may belong to an order with a destination.
-	if err == nil || verdict(err) || wait.last().ID != "" || !repeat && refused(err) {
-		s.unanswered.CompareAndDelete(key, named)
-	}
-	if err != nil {
-		return nil, s.notRun(r, err)
-	}
-	return permit, nil
-}
-
-// takeTurn lets identical calls propose one at a time, so that none takes up
-// another's names before it is known whether the tool has a destination.
-func (g *Gateway) takeTurn(ctx context.Context, key string) (end func(), err error) {
-	mine := make(chan struct{})
-	for {
-		other, taken := g.turns.LoadOrStore(key, mine)
-		if !taken {
-			return sync.OnceFunc(func() { g.turns.Delete(key); close(mine) }), nil
-		}
-		select {
-		case <-other.(chan struct{}):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-}
-
-// awaitSending tells the model what came of an order that the service sends.
-func (s *session) awaitSending(ctx context.Context, r *request, key string, intent client.Intent, wait *wait) *jsonrpc.Response {
-	order, err := s.config.API.Run(ctx, intent, func(context.Context, events.JSON) (client.Result, error) {
-		return client.Result{}, client.NoEffect(errors.New("the tool has just lost its destination"))
-	}, wait.options()...)
-	closed := err == nil || errors.As(err, new(*client.NotRunError))
-	if closed && r.ctx.Err() == nil {
-		s.unanswered.CompareAndDelete(key, names{intent.Work, intent.Call})
-	}
+	s.awaitHeard(ctx, r.key)
+	order, permit, err := s.config.API.Follow(ctx, intent, client.WithPatience(time.Until(wait.until)), client.OnWait(wait.tell))
+	r.tells(order)
 	switch {
+	case permit != nil:
+		return permit, nil
 	case err == nil:
-		return s.sentResult(r, describeSent(order))
+		return nil, s.sentResult(r, describeSent(order))
 	case verdict(err):
-		return toolResult(r.ID, err.Error()+labelled("Receipt", string(order.Receipt)), true)
+		return nil, toolResult(r.ID, err.Error()+labelled("Receipt", string(order.Receipt)), true)
+	case order.Destination != "":
+		return nil, toolResult(r.ID, fmt.Sprintf("Pending: Countersign sends this call itself, and its outcome is not known yet. See %s for the order. "+
+			"Make the same call again later, and it joins this order.", order.URL), true)
 	}
-	return toolResult(r.ID, fmt.Sprintf("Pending: Countersign sends this call itself, and its outcome is not known yet. See %s for the order. "+
-		"Make the same call again later, and it joins this order.", wait.last().URL), true)
+	return nil, s.notRun(r, err)
 }
 
 func describeSent(order client.Order) string {
-	told := fmt.Sprintf("Done: Countersign sent this call to %s, and order %s is CONFIRMED.", order.Destination, order.ID)
+	told := fmt.Sprintf("Done: Countersign sent this call to %s, and order %s is CONFIRMED since %s.", order.Destination, order.ID, order.SettledAt.Format(time.RFC3339))
 	if order.EditedBy != "" {
 		told += " " + editNotice(order)
 	}
@@ -133,8 +85,6 @@ func editNotice(order client.Order) string {
 // for the tool's output, and no client should check it against the tool's schema.
 func (s *session) notRun(r *request, err error) *jsonrpc.Response {
 	switch {
-	case verdict(err):
-		return toolResult(r.ID, err.Error(), true)
 	case refused(err):
 		return toolResult(r.ID, "Not run: "+err.Error(), true)
 	case r.ctx.Err() == nil && s.ctx.Err() == nil:

@@ -209,7 +209,7 @@ func TestABrokenServiceLetsNothingThrough(t *testing.T) {
 		},
 		"a page":          answering("<html>"),
 		"an empty object": answering("{}"),
-		"always approved": answering(`{"id":"1","digest":"2","tool":"read","status":"APPROVED","claim_token":"3","intent":{},"arguments":{}}`),
+		"always approved": answering(`{"id":"1","digest":"2","tool":"read","status":"APPROVED","next":"claim","claim_token":"3","intent":{},"arguments":{}}`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := stdio(t)

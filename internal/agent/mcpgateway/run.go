@@ -31,22 +31,22 @@ func (s *session) run(r *request, call toolCall, c *claimed) *jsonrpc.Response {
 		Meta: call.Meta, InputResponses: call.InputResponses, RequestState: c.state,
 	}
 	if !s.send(r, &jsonrpc.Request{ID: r.ID, Method: methodCallTool, Params: encode(approved)}) {
-		s.report(c, c.ifStopped())
+		r.tells(s.report(c, c.ifStopped()))
 		return toolResult(r.ID, "Not run: the session ended first.", true)
 	}
 	response := s.await(r)
 	if untaken, ok := errors.AsType[*untakenError](response.Error); ok {
-		s.report(c, c.ifStopped())
+		r.tells(s.report(c, c.ifStopped()))
 		return toolResult(r.ID, c.stoppedBy(untaken), true)
 	}
 	if saysUnknownTool(response, call.Name) {
-		s.report(c, c.ifStopped())
+		r.tells(s.report(c, c.ifStopped()))
 		return response
 	}
 	if response.Error == nil && text(response.Result, "resultType") == "input_required" {
 		return s.pause(response, c)
 	}
-	s.report(c, outcome(response))
+	r.tells(s.report(c, outcome(response)))
 	if c.permit.Edited {
 		return withNotice(response, editNotice(c.permit.Order))
 	}
@@ -85,12 +85,15 @@ func outcome(response *jsonrpc.Response) events.Status {
 	return events.StatusConfirmed
 }
 
-func (s *session) report(c *claimed, status events.Status) {
+// report leaves unheard a call that may have acted, since its client has yet to be told.
+func (s *session) report(c *claimed, status events.Status) client.Order {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), reportTimeout)
 	defer cancel()
-	if _, err := c.permit.Report(ctx, client.OutcomeRequest{Status: status}); err != nil {
+	order, err := c.permit.Report(ctx, client.OutcomeRequest{Status: status, Heard: new(status == events.StatusRejected)})
+	if err != nil {
 		s.config.Log.Error("an outcome was not recorded, so its order will become UNKNOWN", "order", c.permit.Order.ID, "outcome", status, "error", err)
 	}
+	return order
 }
 
 // pause keeps the claim of a call that asks for input. The client gets a
@@ -127,8 +130,8 @@ func (s *session) takePaused(handle, key string) *claimed {
 }
 
 // resume goes on with a call that asked for input, while its claim stands.
-func (s *session) resume(r *request, call toolCall, key string) *jsonrpc.Response {
-	c := s.takePaused(call.RequestState, key)
+func (s *session) resume(r *request, call toolCall) *jsonrpc.Response {
+	c := s.takePaused(call.RequestState, r.key)
 	if c == nil {
 		return toolResult(r.ID, "Not run: that requestState is used, has expired, or is another call's. Make the call afresh, without it.", true)
 	}
@@ -136,7 +139,7 @@ func (s *session) resume(r *request, call toolCall, key string) *jsonrpc.Respons
 	defer cancel()
 	order, err := s.config.API.Order(ctx, c.permit.Order.ID)
 	if err != nil || order.ID != c.permit.Order.ID || order.Status != events.StatusSending || order.Revoked {
-		s.report(c, events.StatusUnknown)
+		r.tells(s.report(c, events.StatusUnknown))
 		return toolResult(r.ID, "Not finished: the order was revoked or ran out of time, or Countersign gave no answer. See "+c.permit.Order.URL+" for the order.", true)
 	}
 	return s.run(r, call, c)

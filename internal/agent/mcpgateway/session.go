@@ -10,6 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/countersign-ledger/countersign/client"
 )
 
 const maxRequests = 1024 // unanswered in one session; each holds a goroutine
@@ -40,9 +42,12 @@ type session struct {
 type request struct {
 	*jsonrpc.Request
 	ctx    context.Context // ends when the client cancels it
-	cancel context.CancelFunc
+	cancel context.CancelCauseFunc
 	answer chan *jsonrpc.Response
-	sent   bool // to the upstream; guarded by session.mu
+	// sent is to the upstream, and abandoned is by the client. Both are guarded by session.mu.
+	sent, abandoned bool
+	// key is a tool call's callKey, and unheard the order whose outcome its answer carries.
+	key, unheard string
 }
 
 func (g *Gateway) open(ctx context.Context, toClient func(jsonrpc.Message)) (*session, error) {
@@ -170,7 +175,7 @@ func (s *session) register(message *jsonrpc.Request) (*request, error) {
 		return nil, fmt.Errorf("%d requests have no answer yet; wait for some", maxRequests)
 	}
 	r := &request{Request: message, answer: make(chan *jsonrpc.Response, 1)}
-	r.ctx, r.cancel = context.WithCancel(context.WithoutCancel(s.ctx))
+	r.ctx, r.cancel = context.WithCancelCause(context.WithoutCancel(s.ctx))
 	s.requests[r.ID] = r
 	s.running.Add(1)
 	return r, nil
@@ -204,11 +209,16 @@ func (s *session) await(r *request) *jsonrpc.Response {
 
 // finish answers a request, unless its client has cancelled it.
 func (s *session) finish(r *request, response *jsonrpc.Response) {
-	defer r.cancel()
+	defer r.cancel(nil)
 	s.mu.Lock()
 	delete(s.requests, r.ID)
+	reaches := !r.abandoned && s.ctx.Err() == nil
 	s.mu.Unlock()
-	if r.ctx.Err() == nil {
+	switch {
+	case r.ctx.Err() != nil:
+	case r.unheard != "" && reaches:
+		s.passOn(r, response)
+	default:
 		s.toClient(response)
 	}
 }
@@ -219,7 +229,7 @@ func (s *session) cancel(notification *jsonrpc.Request) {
 	r := s.requests[cancelledID(notification)]
 	known := r == nil || r.sent
 	if r != nil {
-		r.cancel()
+		r.cancel(nil)
 	}
 	s.mu.Unlock()
 	if known {
@@ -228,10 +238,13 @@ func (s *session) cancel(notification *jsonrpc.Request) {
 }
 
 // abandon ends a request whose answer nobody can receive, unless it is under way.
+// A lost connection is no cancellation, so its order stands.
 func (s *session) abandon(id jsonrpc.ID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r := s.requests[id]; r != nil && !r.sent {
-		r.cancel()
+	if r := s.requests[id]; r != nil {
+		if r.abandoned = true; !r.sent {
+			r.cancel(client.ErrDetached)
+		}
 	}
 }

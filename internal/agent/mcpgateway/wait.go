@@ -34,17 +34,6 @@ func (s *session) beginWait(r *request) *wait {
 	return &wait{until: time.Now().Add(s.config.Wait), token: progressToken(r.Request), toClient: s.toClient}
 }
 
-func (w *wait) options() []client.RunOption {
-	return []client.RunOption{client.WithPatience(time.Until(w.until)), client.OnWait(w.tell)}
-}
-
-// last returns the order that was last waited for, if any was.
-func (w *wait) last() client.Order {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.order
-}
-
 func (w *wait) tell(order client.Order) {
 	w.mu.Lock()
 	w.order = order

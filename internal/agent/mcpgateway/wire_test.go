@@ -112,7 +112,7 @@ func TestNoSpellingCarriesACallPastTheCheck(t *testing.T) {
 	require.Len(t, w.orders("UNKNOWN"), 1, "a task is no outcome")
 }
 
-func TestACancelledCallDoesNotRunOnceApproved(t *testing.T) {
+func TestACancelledCallIsWithdrawn(t *testing.T) {
 	w := newWorld(t)
 	down, up := w.bothWires()
 	down.send(request("tools/call", `{"name":"write"}`))
@@ -120,8 +120,7 @@ func TestACancelledCallDoesNotRunOnceApproved(t *testing.T) {
 	down.send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":9007199254740993}}`)
 	down.send(ping)
 	require.Equal(t, ping, up.next())
-	w.approve(draft)
-	requireUnclaimed(w, draft.ID)
+	require.Equal(t, draft.ID, w.await("REVOKED", 1)[0].ID)
 	require.Empty(t, up.lines)
 }
 

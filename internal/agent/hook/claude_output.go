@@ -1,13 +1,11 @@
 package hook
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
@@ -37,30 +35,31 @@ type decision struct {
 	Context string `json:"additionalContext,omitempty"`
 }
 
-func (h *Hook) print(out output) error {
+func (c claudeCode) print(out output) error {
 	line, err := json.Marshal(out)
 	if err == nil {
-		_, err = h.Stdout.Write(append(line, '\n'))
+		_, err = c.stdout.Write(append(line, '\n'))
 	}
 	return err
 }
 
-// deny uses the exit code, which holds whatever else is on standard output.
-// Claude Code gives the model what is on standard error.
-func (h *Hook) deny(err error) int {
-	message := err.Error()
-	sent, wasSent := errors.AsType[*sentError](err)
-	if !wasSent && !errors.As(err, new(*client.PendingError)) && !errors.As(err, new(*client.NotRunError)) {
-		message = "Not run: Countersign could not approve this call: " + message
+func (c claudeCode) allow(a allowance) error {
+	allowed := decision{Event: preToolUse, UpdatedInput: a.input, Context: shorten(a.notice)}
+	if a.skipPrompt {
+		allowed.Permission, allowed.Reason = "allow", "Countersign order "+a.order+" is approved."
 	}
-	if _, err := fmt.Fprintln(h.Stderr, shorten(safetext.Text(message))); err == nil && wasSent && sent.closed {
-		sent.name.forget()
-	}
-	return exitDeny
+	return c.print(output{Decision: allowed})
 }
 
-func (h *Hook) warn(err error) int {
-	_ = h.print(output{Warning: shorten("Countersign could not record what came of a call, so its order will become UNKNOWN: " + safetext.Text(err.Error()))})
+// deny uses the exit code, which holds whatever else is on standard output.
+// Claude Code gives the model what is on standard error.
+func (c claudeCode) deny(message string) (code int, err error) {
+	_, err = fmt.Fprintln(c.stderr, shorten(safetext.Text(message)))
+	return exitDeny, err
+}
+
+func (c claudeCode) warn(message string) int {
+	_ = c.print(output{Warning: shorten(safetext.Text(message))})
 	return exitProceed
 }
 

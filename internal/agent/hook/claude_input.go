@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,7 +16,6 @@ const (
 	postToolUse        = "PostToolUse"
 	postToolUseFailure = "PostToolUseFailure"
 
-	cwdArgument   = "_cwd"
 	maxInputBytes = 64 << 20 // the input after a call holds all of the tool's output
 )
 
@@ -34,7 +31,18 @@ type input struct {
 	ToolResponse jsontext.Value `json:"tool_response"`
 }
 
-// readInput returns, even with an error, the fields that came before the fault.
+// claudeCode is the adapter for Claude Code: all that knows its messages and exit codes.
+type claudeCode struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// read returns, even with an error, whether the call has run, if that came before the fault.
+func (c claudeCode) read() (call, error) {
+	in, err := readInput(c.stdin)
+	return call{session: in.Session, id: in.ToolUse, tool: in.Tool, directory: in.Cwd, input: in.ToolInput, outcome: in.outcome()}, err
+}
+
 func readInput(stdin io.Reader) (in input, err error) {
 	limited := &io.LimitedReader{R: stdin, N: maxInputBytes}
 	// A tool's output may be cut in mid-character. Its input is checked exactly, later.
@@ -50,31 +58,4 @@ func readInput(stdin io.Reader) (in input, err error) {
 		return in, errors.New("the input has no session_id or no tool_use_id; update Claude Code")
 	}
 	return in, nil
-}
-
-// members splits a JSON object into its values, each exact and canonical.
-func members(value events.JSON) (found map[string]events.JSON, err error) {
-	if value, err = events.Canonical([]byte(value)); err != nil {
-		return nil, err
-	}
-	if json.Unmarshal([]byte(value), &found) != nil || found == nil {
-		return nil, errors.New("it is not a JSON object")
-	}
-	return found, nil
-}
-
-// arguments are the tool's input and the directory in which it would run.
-func (in input) arguments() (map[string]events.JSON, error) {
-	arguments, err := members(in.ToolInput)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("tool_input: %w", err)
-	case arguments[cwdArgument] != "":
-		return nil, errors.New("the tool's input has the key " + cwdArgument + ", which is kept for the working directory; leave it out")
-	case in.Cwd == "" || strings.ContainsRune(in.Cwd, utf8.RuneError):
-		return nil, errors.New("the input's cwd is missing or is not valid UTF-8; work in another directory")
-	}
-	cwd, err := json.Marshal(in.Cwd)
-	arguments[cwdArgument] = events.JSON(cwd)
-	return arguments, err
 }

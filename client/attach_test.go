@@ -78,11 +78,15 @@ func TestOnlyAFreeOrderThatWasTakenIsMadeAgain(t *testing.T) {
 		for _, slow := range []string{"owner", "joiner"} {
 			before, work := len(s.calls()), slow+string(cents)
 			loser, winner := attaching(work, "owner", cents), attaching(work, "joiner", cents)
+			must(s.operator.Pause(t.Context())) // so that the first proposal cannot claim
 			if slow == "joiner" {
 				loser, winner = winner, loser
 				must(s.agent.Propose(t.Context(), winner))
 			}
-			overtake := sync.OnceFunc(func() { must(s.agent.Run(t.Context(), winner, s.tool)) })
+			overtake := sync.OnceFunc(func() {
+				must(s.operator.Resume(t.Context()))
+				must(s.agent.Run(t.Context(), winner, s.tool))
+			})
 			_, err := s.through(func(*http.Request, *http.Response) error { overtake(); return nil }).Run(t.Context(), loser, s.tool)
 			assert.Equal(t, runs == 1, errors.Is(err, client.ErrAlreadyClaimed), err)
 			assert.Len(t, s.calls(), before+runs)

@@ -10,6 +10,9 @@ import (
 // outcome confirms only a call that has finished well. One that failed may have
 // done part of its work, and no hook hears how one in the background ends.
 func (in input) outcome() events.Status {
+	if in.Event != postToolUse && in.Event != postToolUseFailure {
+		return ""
+	}
 	if in.Event == postToolUseFailure || in.unfinished() {
 		return events.StatusUnknown
 	}
