@@ -31,16 +31,11 @@ func runExecutor(ctx context.Context, config Config) error {
 	case config.Data == "":
 		return errors.New("--data is missing; name a directory of this executor's own, without which it could not tell that the log has lost its end, and would send those orders again")
 	}
-	keys, err := readKeys(config.KeyFile)
-	if err != nil {
-		return err
-	}
-	n, err := newNode(config)
+	n, err := newSigningNode(config)
 	if err != nil {
 		return err
 	}
 	defer n.close()
-	n.keys = keys
 	if err := n.requireSynced(ctx); err != nil {
 		return err
 	}

@@ -113,16 +113,11 @@ func RecoverAdmin(ctx context.Context, config Config) (string, error) {
 	} else if config.Data == "" {
 		return "", errors.New("give --data, the directory of a stopped server, or --nats and --key")
 	}
-	keys, err := readKeys((&node{Config: config}).keyPath())
-	if err != nil {
-		return "", err
-	}
-	n, err := newNode(config)
+	n, err := newSigningNode(config)
 	if err != nil {
 		return "", err
 	}
 	defer n.close()
-	n.keys = keys
 	l, err := n.startNamed(ctx, n.Account)
 	if err != nil {
 		return "", err

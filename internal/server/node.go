@@ -58,6 +58,20 @@ func newNode(config Config) (_ *node, err error) {
 	return n, nil
 }
 
+// newSigningNode is newNode for a process that needs a key which exists already.
+// It reads that first, so that a mistaken directory is not made.
+func newSigningNode(config Config) (*node, error) {
+	keys, err := readKeys(config.keyPath())
+	if err != nil {
+		return nil, err
+	}
+	n, err := newNode(config)
+	if err == nil {
+		n.keys = keys
+	}
+	return n, err
+}
+
 // part returns a node that shares the connection and the key, and is closed by itself.
 func (n *node) part() *node { return &node{Config: n.Config, conn: n.conn, keys: n.keys} }
 
@@ -87,7 +101,7 @@ func (n *node) embed() (err error) {
 	return err
 }
 
-func (n *node) keyPath() string { return cmp.Or(n.KeyFile, filepath.Join(n.Data, "signing.key")) }
+func (c Config) keyPath() string { return cmp.Or(c.KeyFile, filepath.Join(c.Data, "signing.key")) }
 
 func (n *node) secretsDir() string {
 	if n.Data == "" {
@@ -194,11 +208,10 @@ func (n *node) startExecutor(account string, l *ledger.Ledger, private *vault.Va
 }
 
 func (n *node) openViews(account string, log *streams.Log, key ed25519.PublicKey) (*projector.Views, error) {
-	dir := filepath.Join(n.Data, "views")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(n.viewsPath(account)), 0o700); err != nil {
 		return nil, err
 	}
-	views, err := projector.Open(filepath.Join(dir, account+".db"), log, account, key, n.Log.With("account", account))
+	views, err := projector.Open(n.viewsPath(account), log, account, key, n.Log.With("account", account))
 	if err != nil {
 		return nil, err
 	}

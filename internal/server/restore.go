@@ -18,7 +18,7 @@ import (
 // under Data. It reads KeyFile and Replicas too. For each account that Data knew,
 // it returns the sequence that the lost log had reached.
 func Restore(ctx context.Context, config Config, from *backup.Backup) (reached map[string]uint64, err error) {
-	keys, err := readKeys((&node{Config: config}).keyPath())
+	keys, err := readKeys(config.keyPath())
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ type Rotation struct {
 // default's last, so that no server starts in between. If any log is behind the
 // file, it is handed over and no key is made.
 func RotateKey(ctx context.Context, config Config) (Rotation, error) {
-	path, err := filepath.EvalSymlinks((&node{Config: config}).keyPath())
+	path, err := filepath.EvalSymlinks(config.keyPath())
 	if err != nil {
 		return Rotation{}, keyUnread(err)
 	}
@@ -45,16 +45,11 @@ func RotateKey(ctx context.Context, config Config) (Rotation, error) {
 		return Rotation{}, errors.Join(fmt.Errorf("%s cannot be rewritten; wait for any other `key rotate`, and check that its directory is writable", path), err)
 	}
 	defer lock.Close()
-	keys, err := readKeys(path)
-	if err != nil {
-		return Rotation{}, err
-	}
-	n, err := newNode(config)
+	n, err := newSigningNode(config)
 	if err != nil {
 		return Rotation{}, err
 	}
 	defer n.close()
-	n.keys = keys
 	if err := n.requireSynced(ctx); err != nil {
 		return Rotation{}, err
 	}

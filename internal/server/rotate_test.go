@@ -172,7 +172,8 @@ func TestTheOldKeyIsOut(t *testing.T) {
 	require.NoError(t, s.Admin.Export(ctx, &export))
 	read, err := replay.Rebuild("", nil, replay.Lines(&export))
 	require.NoError(t, err)
-	oldRing := keyring.New(end.Account, oldKey)
+	oldRing, err := keyring.Open(events.Chain{Account: end.Account}, oldKey)
+	require.NoError(t, err)
 	for _, order := range []client.Order{before, after} {
 		logged := read.Account.Orders[order.ID]
 		_, err = vault.New(broker.Connect(t), end.Account, oldRing, 1).Values(ctx, logged)

@@ -8,6 +8,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/backup"
+	"github.com/countersign-ledger/countersign/internal/store/vault"
 )
 
 // Backup returns every account's log, with all that was acknowledged before the
@@ -34,19 +35,13 @@ func (c *Caller) Backup(ctx context.Context) (Export, error) {
 // manifest, so an order that it misses has closed since.
 func (s *Service) openPrivate(ctx context.Context, manifest backup.Manifest) (all []backup.Private, err error) {
 	for _, head := range manifest.Accounts {
-		var found []backup.Private
-		if _, err := s.attached(head.Account).Ledger.Read(ctx, func(state *decide.State) error {
-			found = nil
-			for order := range state.OpenOrders() {
-				if order.Vault != "" {
-					found = append(found, backup.Private{Account: head.Account, Handle: order.Vault})
-				}
-			}
-			return nil
-		}); err != nil {
+		handles, err := vault.OpenHandles(ctx, s.attached(head.Account).Ledger)
+		if err != nil {
 			return nil, err
 		}
-		all = append(all, found...)
+		for _, handle := range handles {
+			all = append(all, backup.Private{Account: head.Account, Handle: handle})
+		}
 	}
 	return all, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/keyring"
@@ -29,7 +30,9 @@ func FuzzEventID(f *testing.F) {
 func FuzzTicket(f *testing.F) {
 	const name, body = decide.DefaultAccount, decide.DefaultAccount + ".0123456789abcdef.NONCE.1900000000"
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	account, s := &tenant{Account: Account{Name: name, Keyring: keyring.New(name, key)}}, New(Options{})
+	ring, err := keyring.Open(events.Chain{Account: name}, key)
+	require.NoError(f, err)
+	account, s := &tenant{Account: Account{Name: name, Keyring: ring}}, New(Options{})
 	s.accounts.Store(name, account)
 	issued := body + "." + account.Keyring.Seal(forSession, body)
 	for _, seed := range []string{issued, body + "." + account.Keyring.Seal(forLink, body), body + ".", issued + ".", name + "...."} {

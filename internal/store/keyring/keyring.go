@@ -57,11 +57,6 @@ func Open(log events.Chain, key ed25519.PrivateKey) (*Keyring, error) {
 	return &Keyring{first: all[0], current: all[len(all)-1], all: all}, nil
 }
 
-// New returns the secrets of a log that has had one key.
-func New(account string, key ed25519.PrivateKey) *Keyring {
-	return must(Open(events.Chain{Account: account}, key))
-}
-
 func newCipher(key []byte) cipher.AEAD {
 	return must(cipher.NewGCMWithRandomNonce(must(aes.NewCipher(key))))
 }

@@ -18,12 +18,14 @@ func keyOf(n byte) ed25519.PrivateKey {
 
 // rings returns an account's keyring under each of three keys, and its log under the last.
 func rings(t *testing.T) (all []*keyring.Keyring, log events.Chain) {
-	log, all = events.Chain{Account: "shop"}, append(all, keyring.New("shop", keyOf(0)))
-	for n := range byte(2) {
-		event, err := keyring.Rotation(log, keyOf(n), keyOf(n+1))
-		require.NoError(t, err)
-		log.Retired, log.Wrapped = append(log.Retired, events.RetiredKey{}), event.Wrapped
-		ring, err := keyring.Open(log, keyOf(n+1))
+	log.Account = "shop"
+	for n := range byte(3) {
+		if n > 0 {
+			event, err := keyring.Rotation(log, keyOf(n-1), keyOf(n))
+			require.NoError(t, err)
+			log.Retired, log.Wrapped = append(log.Retired, events.RetiredKey{}), event.Wrapped
+		}
+		ring, err := keyring.Open(log, keyOf(n))
 		require.NoError(t, err)
 		all = append(all, ring)
 	}

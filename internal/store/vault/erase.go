@@ -103,8 +103,8 @@ func (v *Vault) sweep(ctx context.Context, l *ledger.Ledger, age time.Duration) 
 	if len(orphans) == 0 {
 		return err
 	}
-	var needed []string
-	if _, err := l.Read(ctx, func(s *decide.State) error { needed = openHandles(s); return nil }); err != nil {
+	needed, err := OpenHandles(ctx, l)
+	if err != nil {
 		return err
 	}
 	for _, handle := range needed {
@@ -122,13 +122,18 @@ func (v *Vault) sweep(ctx context.Context, l *ledger.Ledger, age time.Duration) 
 	return nil
 }
 
-func openHandles(s *decide.State) (handles []string) {
-	for order := range s.OpenOrders() {
-		if order.Vault != "" {
-			handles = append(handles, order.Vault)
+// OpenHandles names the values of an account's open orders.
+func OpenHandles(ctx context.Context, l *ledger.Ledger) (handles []string, err error) {
+	_, err = l.Read(ctx, func(s *decide.State) error {
+		handles = nil
+		for order := range s.OpenOrders() {
+			if order.Vault != "" {
+				handles = append(handles, order.Vault)
+			}
 		}
-	}
-	return handles
+		return nil
+	})
+	return handles, err
 }
 
 // handles is a set that signals when it grows.

@@ -34,9 +34,14 @@ import (
 
 var (
 	key   = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	ring  = keyring.New("shop", key)
+	ring  = ringOf("shop", key)
 	quiet = slog.New(slog.DiscardHandler)
 )
+
+func ringOf(account string, key ed25519.PrivateKey) *keyring.Keyring {
+	ring, _ := keyring.Open(events.Chain{Account: account}, key) // a first key has nothing to unwrap
+	return ring
+}
 
 type values = map[string]events.JSON
 

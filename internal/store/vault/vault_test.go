@@ -13,7 +13,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
-	"github.com/countersign-ledger/countersign/internal/store/keyring"
 	"github.com/countersign-ledger/countersign/internal/store/vault"
 	"github.com/countersign-ledger/countersign/projections"
 	"github.com/countersign-ledger/countersign/testharness"
@@ -76,17 +75,17 @@ func TestNothingCrossesAccountsOrKeys(t *testing.T) {
 	order := a.store(values{"content": `"one"`})
 	_, anotherKey, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
-	depot := vault.New(nc, "depot", keyring.New("depot", key), 1)
+	depot := vault.New(nc, "depot", ringOf("depot", key), 1)
 	_, err = depot.Put(t.Context(), values{"makes": `"its stream"`})
 	require.NoError(t, err)
 	_, err = a.js.Publish(t.Context(), "countersign.vault.depot."+order.Vault, a.ciphertext(order))
 	require.NoError(t, err)
 
 	assert.Regexp(t, `^hmac-sha256:[0-9a-f]{64}$`, a.Hash(`"one"`))
-	assert.Equal(t, a.Hash(`"one"`), keyring.New("shop", key).Hash(`"one"`))
-	assert.NotEqual(t, a.Hash(`"one"`), keyring.New("depot", key).Hash(`"one"`))
-	assert.NotEqual(t, a.Hash(`"one"`), keyring.New("shop", anotherKey).Hash(`"one"`))
-	for _, stranger := range []*vault.Vault{depot, vault.New(nc, "shop", keyring.New("shop", anotherKey), 1)} {
+	assert.Equal(t, a.Hash(`"one"`), ringOf("shop", key).Hash(`"one"`))
+	assert.NotEqual(t, a.Hash(`"one"`), ringOf("depot", key).Hash(`"one"`))
+	assert.NotEqual(t, a.Hash(`"one"`), ringOf("shop", anotherKey).Hash(`"one"`))
+	for _, stranger := range []*vault.Vault{depot, vault.New(nc, "shop", ringOf("shop", anotherKey), 1)} {
 		_, err = stranger.Values(t.Context(), order)
 		assert.ErrorIs(t, err, vault.ErrMissing)
 	}
