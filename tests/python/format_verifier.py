@@ -1,4 +1,4 @@
-"""Checks an export's signatures, keys, chain, digests, ids, totals, receipts and leases, from docs/reference/format.md alone.
+"""Checks signatures, keys, the chain, digests, ids, totals, receipts and leases, from docs/reference/format.md alone.
 
 Usage: python format_verifier.py FILE FIRST_PUBLIC_KEY
 """
