@@ -45,6 +45,13 @@ def refund(client, paid):
     return client.run("refund", {"amount": 4}, lambda given: paid.append(given) or "paid", work="monday", wait=0)
 
 
+def edit_into(site, tool, asked, arguments):
+    """Leaves an approved edit, which a call must claim by a request of its own."""
+    site.send("POST", "/pause")
+    site.approve(site.edit(site.client.propose(tool, asked, work="monday").id, **arguments))
+    site.send("POST", "/resume")
+
+
 @pytest.mark.parametrize("lost", [None, httpx.Response(503, json={"code": "commit_unknown", "detail": "Repeat it."})])
 def test_every_first_reply_is_lost_and_the_tool_runs_once(site, through, lost):
     requests, paid = [], []
@@ -54,14 +61,15 @@ def test_every_first_reply_is_lost_and_the_tool_runs_once(site, through, lost):
         return answer if requests.count(request) > 1 else lost
 
     assert refund(through(lose_first), paid) == "paid"
-    assert (len(paid), len(requests), site.statuses()) == (1, 6, ["CONFIRMED"])
+    assert (len(paid), len(requests), site.statuses()) == (1, 4, ["CONFIRMED"])
 
 
 def test_a_claim_that_won_unheard_is_given_back(site, through):
     paid = []
+    edit_into(site, "refund", {"amount": 4}, {"amount": 3})
     with pytest.raises(countersign.Unreachable):
         refund(through(lambda step, _, answer: None if step == "claim" else answer), paid)
-    assert (paid, site.statuses(), site.client.budget().reserved) == ([], ["REJECTED"], 0)
+    assert (paid, site.statuses(), site.client.budget().reserved) == ([], ["REVOKED", "REJECTED"], 0)
 
 
 def test_a_failed_report_hides_neither_result_nor_exception(own_site, caplog):
@@ -102,13 +110,16 @@ CASES = [pytest.param(at, spoil, id=f"{at} {name}") for at in ("orders", "claim"
     ("at", "spoil"),
     [
         *CASES,
-        ("orders", changed(claim_token=None)),
+        ("orders", changed(next="go")),
+        ("orders", changed(claim_token=None, status="APPROVED")),
         ("claim", changed(status="APPROVED")),
         ("claim", changed(digest="0")),
     ],
 )
-def test_nonsense_never_runs_the_function(through, at, spoil):
+def test_nonsense_never_runs_the_function(site, through, at, spoil):
     paid = []
+    if at == "claim":
+        edit_into(site, "refund", {"amount": 4}, {"amount": 3})
     with pytest.raises(countersign.BadAnswer):
         refund(through(lambda step, _, answer: spoil(answer) if step == at else answer), paid)
     assert paid == []
@@ -116,12 +127,12 @@ def test_nonsense_never_runs_the_function(through, at, spoil):
 
 def test_arguments_swapped_on_the_way_never_run(site, through):
     paid, swap = [], changed(arguments={"amount": 700})
-    with pytest.raises(countersign.CallMismatch):
+    with pytest.raises(countersign.BadAnswer):
         refund(through(lambda step, _, answer: swap(answer) if step == "orders" else answer), paid)
-    assert (paid, site.statuses()) == ([], ["REVOKED"])
+    assert (paid, site.statuses()) == ([], ["REJECTED"])
 
 
-def test_unknown_fields_are_ignored_and_a_claim_has_the_services_own_bytes(through):
+def test_unknown_fields_are_ignored_and_a_claim_has_the_services_own_bytes(site, through):
     requests = {}
 
     def extend(step, request, answer):
@@ -129,5 +140,6 @@ def test_unknown_fields_are_ignored_and_a_claim_has_the_services_own_bytes(throu
         return httpx.Response(answer.status_code, text='{ "later" : {"arguments": 1},\n' + answer.text[1:])
 
     arguments = {"a": 1e-7, "b": 1e21, "c": 6.0, "d": "é\u2028"}
+    edit_into(site, "free_call", arguments, arguments)
     assert json.dumps(through(extend).run("free_call", arguments, dict, work="monday")) == json.dumps(arguments)
     assert requests["claim"].endswith('"arguments":{"a":1e-7,"b":1e+21,"c":6,"d":"é\u2028"}}')

@@ -104,7 +104,7 @@ def test_only_no_effect_rejects(site, guard, error, status, reserved):
     assert (site.statuses(), site.client.budget().reserved) == ([status], reserved)
 
 
-def test_a_task_cancelled_while_it_acts_is_unknown_and_while_it_waits_never_runs(site):
+def test_a_task_cancelled_while_it_acts_is_unknown_and_while_it_waits_is_withdrawn(site):
     acted = []
 
     async def main():
@@ -120,17 +120,16 @@ def test_a_task_cancelled_while_it_acts_is_unknown_and_while_it_waits_never_runs
             running = asyncio.create_task(refund(4))
             await asyncio.wait_for(acting.wait(), PATIENCE)
             waiting = asyncio.create_task(refund(6))
-            order = await asyncio.to_thread(site.proposed, 2)
+            await asyncio.to_thread(site.proposed, 2)
             for task in running, waiting:
                 task.cancel()
                 await asyncio.sleep(0)
                 task.cancel()  # a second cancellation does not stop the report
                 with pytest.raises(asyncio.CancelledError):
                     await task
-            site.approve(order)
 
     asyncio.run(main())
-    assert (acted, site.statuses()) == ([4], ["UNKNOWN", "APPROVED"])
+    assert (acted, site.statuses()) == ([4], ["UNKNOWN", "REVOKED"])
 
 
 def test_of_fifty_calls_at_once_one_runs(site, refund, paid):
@@ -341,13 +340,18 @@ def test_no_effect_speaks_for_one_call(site):
 
 def test_a_joined_call_stops_when_its_own_work_is_cancelled(site, refund, paid, monkeypatch):
     order = pending(refund, Decimal(6), work="c")
-    site.approve(order)
-    claim = countersign._api.API.claim
+    claim, get = countersign._api.API.claim, countersign._api.API.get
+
+    def approve_first(*args):
+        monkeypatch.setattr(countersign._api.API, "get", get)
+        site.approve(order)
+        return get(*args)
 
     def cancel_first(*args):
         site.client.cancel("d")
         return claim(*args)
 
+    monkeypatch.setattr(countersign._api.API, "get", approve_first)
     monkeypatch.setattr(countersign._api.API, "claim", cancel_first)
     with pytest.raises(countersign.NotEligible, match="cancelled"):
         refund(Decimal(6), work="d", attach=True, wait=PATIENCE)

@@ -8,17 +8,13 @@ from ._async import AsyncClient
 from ._context import Admission, current, mention_edit, scope
 from ._errors import (
     AlreadyClaimed,
-    AlreadyRun,
     BadAnswer,
     CallMismatch,
     CheckFailed,
     CommitUnknown,
-    Declined,
     EffectUnresolved,
     Error,
-    Expired,
     Forbidden,
-    HasDestination,
     Held,
     Inexact,
     InvalidArguments,
@@ -27,20 +23,17 @@ from ._errors import (
     NoEffect,
     NotEligible,
     NotFound,
-    NotRun,
     OverBudget,
-    Pending,
     Refused,
-    Revoked,
     TooLarge,
     TooMany,
     Unauthenticated,
     Unavailable,
-    Unconvertible,
     UnknownTool,
     Unreachable,
 )
 from ._models import Budget, BudgetUse, CancelledWork, Lease, Order
+from ._not_run import AlreadyRun, Declined, Expired, HasDestination, NotRun, Pending, Revoked, Unconvertible
 from ._sync import Client
 
 __all__ = [

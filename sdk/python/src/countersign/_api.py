@@ -59,9 +59,13 @@ class Invoke:
 
 @dataclass(frozen=True)
 class Shield:
-    """Takes a flow to its end, even if the task that waits for it is cancelled."""
+    """Takes a flow to its end, even if the task that waits for it is cancelled. The shields of one flow run in turn.
+
+    After `patience` seconds, a task waits no longer for it.
+    """
 
     flow: Flow[None]
+    patience: float | None = None
 
 
 Step = Request | Sleep | Invoke | Shield
@@ -95,8 +99,10 @@ def transient(error: Error) -> bool:
 class API:
     retries: int
 
-    def propose(self, intent: Intent) -> Flow[Order]:
+    def propose(self, intent: Intent, attempt: str = "") -> Flow[Order]:
+        """With an attempt, it also claims the order, if that can be done at once."""
         fields = {"tool": intent.tool, "note": intent.note, "attach": intent.attach, **dataclasses.asdict(intent.scope)}
+        fields["claim"] = {"attempt": attempt} if attempt else None
         request = _post("/v1/orders", fields, json.dumps(intent.arguments, ensure_ascii=False))
         return self._exchange(request, partial(_order_with, tool=intent.tool))
 
@@ -106,6 +112,8 @@ class API:
         query = f"?wait={max(1, round(wait * 1000))}ms" if wait > 0 else ""
         request = Request("GET", f"/v1/orders/{_segment(name)}{query}", wait=wait)
         found = yield from self._exchange(request, partial(_order_with, id=name))
+        if found.won:
+            raise BadAnswer(f"Order {name} was only read, and is said to be won. Check the URL.")
         return dataclasses.replace(found, claim_token=token)
 
     def claim(self, order: Order, attempt: str, generation: int, caller_work: str = "") -> Flow[Order]:
@@ -124,13 +132,23 @@ class API:
         status: Outcome,
         amount: Decimal | str | None = None,
         reference: str = "",
+        heard: bool = True,
     ) -> Flow[Order]:
-        name = order if isinstance(order, str) else order.id
         if isinstance(amount, float):
             raise inexact("amount", "is a float. Pass a Decimal or a string")
         cost = None if amount is None else str(encode(amount, "amount"))
-        fields = {"attempt": attempt, "status": status, "amount": cost, "reference": reference}
-        return self._exchange(_post(f"/v1/orders/{_segment(name)}/outcome", fields), partial(_order_with, id=name))
+        fields = {"attempt": attempt, "status": status, "amount": cost, "reference": reference, "heard": heard}
+        return self._change(order, "outcome", fields)
+
+    def heard(self, order: Order | str) -> Flow[Order]:
+        return self._change(order, "heard", {})
+
+    def revoke(self, order: Order | str, reason: str) -> Flow[Order]:
+        return self._change(order, "revoke", {"reason": reason})
+
+    def _change(self, order: Order | str, verb: str, fields: Mapping[str, object]) -> Flow[Order]:
+        name = order if isinstance(order, str) else order.id
+        return self._exchange(_post(f"/v1/orders/{_segment(name)}/{verb}", fields), partial(_order_with, id=name))
 
     def lease(self, work: str, worker: str, ttl: float | None, generation: int) -> Flow[Lease]:
         fields = {"worker": worker, "ttl": None if ttl is None else f"{round(ttl * 1000)}ms", "generation": generation}
@@ -170,7 +188,8 @@ def _segment(name: str) -> str:
 
 
 def _post(path: str, fields: Mapping[str, object], arguments: str = "") -> Request:
-    members = [f'"{name}":{json.dumps(encode(value, name))}' for name, value in fields.items() if value]
+    given = {name: value for name, value in fields.items() if value or value is False}
+    members = [f'"{name}":{json.dumps(encode(value, name))}' for name, value in given.items()]
     if arguments:
         members.append(f'"arguments":{arguments}')
     return Request("POST", path, ("{" + ",".join(members) + "}").encode())

@@ -90,9 +90,18 @@ class AsyncClient(BaseClient):
         *,
         amount: Decimal | str | None = None,
         reference: str = "",
+        heard: bool = True,
     ) -> Order:
         """As `Client.report`."""
-        return await self._drive_async(self._api.report(order, attempt, status, amount, reference))
+        return await self._drive_async(self._api.report(order, attempt, status, amount, reference, heard))
+
+    async def heard(self, order: Order | str) -> Order:
+        """As `Client.heard`."""
+        return await self._drive_async(self._api.heard(order))
+
+    async def revoke(self, order: Order | str, reason: str = "") -> Order:
+        """As `Client.revoke`."""
+        return await self._drive_async(self._api.revoke(order, reason))
 
     async def lease(self, work: str, worker: str, *, ttl: float | None = None, generation: int = 0) -> Lease:
         """As `Client.lease`."""

@@ -84,7 +84,7 @@ class BaseClient:
             exclude: Context parameters. They are passed through, and neither proposed nor approved.
             filled: Parameters that the policy fills. They are not proposed, and get the approved value.
             wait: Seconds to wait for a decision before raising Pending. None is no limit.
-            attach: Join this agent's undecided order for the same arguments, whatever its work and call.
+            attach: Join this agent's order for the same arguments, in any work and call, until its outcome is heard.
             on_edit: Given the result and the order after an operator's edit, returns the result to give.
         """
         if callable(tool):

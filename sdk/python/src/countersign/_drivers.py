@@ -106,17 +106,22 @@ class AsyncDriver:
     async def drive(self, flow: Flow[T]) -> T:
         resume: Any = flow.send
         value = None
+        shields: list[asyncio.Task[None]] = []
         while True:
             try:
                 step = resume(value)
             except StopIteration as end:
                 return cast(T, end.value)
             try:
-                resume, value = flow.send, await self._take(step)
+                resume, value = flow.send, await self._take(step, shields)
             except BaseException as error:
                 resume, value = flow.throw, error
 
-    async def _take(self, step: Step) -> Any:
+    async def _drive_after(self, flow: Flow[None], earlier: list[asyncio.Task[None]]) -> None:
+        await asyncio.gather(*earlier, return_exceptions=True)
+        await self.drive(flow)
+
+    async def _take(self, step: Step, shields: list[asyncio.Task[None]]) -> Any:
         match step:
             case Request():
                 try:
@@ -126,10 +131,12 @@ class AsyncDriver:
             case Sleep():
                 await asyncio.sleep(step.seconds)
             case Shield():
-                task = asyncio.create_task(self.drive(step.flow))
+                task = asyncio.create_task(self._drive_after(step.flow, shields[-1:]))
+                shields.append(task)
                 self._shielded.add(task)
                 task.add_done_callback(self._shielded.discard)
-                await asyncio.shield(task)
+                if (await asyncio.wait([task], timeout=step.patience))[0]:
+                    task.result()
             case Invoke():
                 with admitted(step.admission):
                     result = step.function()

@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from ._models import Order
-
 
 class NoEffect(Exception):
     """Raised by a tool to say that it certainly did nothing. Its order is reported REJECTED, not UNKNOWN."""
@@ -33,47 +28,6 @@ class Inexact(Error, ValueError):
     def __init__(self, message: str, path: str) -> None:
         super().__init__(message, path)
         self.path = path
-
-
-class NotRun(Error):
-    """This call did not run its function, because of where `order` stands."""
-
-    def __init__(self, message: str, order: Order) -> None:
-        super().__init__(message, order)
-        self.order = order
-
-
-class Pending(NotRun):
-    """The order is undecided or held. It is not refused: the same call again joins it."""
-
-    @property
-    def url(self) -> str:
-        """The order's link, for the person who decides."""
-        return self.order.url
-
-
-class Declined(NotRun):
-    """A person or a deny rule said no."""
-
-
-class Revoked(NotRun):
-    """The order was withdrawn, or replaced by one for something else."""
-
-
-class Expired(NotRun):
-    """Nobody answered in time."""
-
-
-class AlreadyRun(NotRun):
-    """Another call claimed the order. `order.status` says what came of that one."""
-
-
-class Unconvertible(NotRun):
-    """The approved arguments do not fit the function, so the order was reported REJECTED."""
-
-
-class HasDestination(NotRun):
-    """The service sends this tool's orders itself."""
 
 
 class Refused(Error):

@@ -15,6 +15,7 @@ from ._decode import decode, hints_of
 T = TypeVar("T")
 
 Status = Literal["DRAFT", "APPROVED", "SENDING", "UNKNOWN", "CONFIRMED", "REJECTED", "DECLINED", "EXPIRED", "REVOKED"]
+Next = Literal["wait", "claim", "follow", "done", "stop"]
 Outcome = Literal["CONFIRMED", "REJECTED", "UNKNOWN"]
 
 
@@ -35,6 +36,9 @@ class Order:
     description: str
     created_at: datetime
     url: str
+    next: Next = "wait"
+    unheard: bool = False
+    routine: bool = False
     call: str = ""
     destination: str = ""
     hold: str = ""
@@ -71,7 +75,17 @@ class Order:
     @property
     def claimable(self) -> bool:
         """Whether a claim could win, when the order was read."""
-        return self.status == "APPROVED" and not self.hold and not self.destination
+        return self.next == "claim" and self.status == "APPROVED"
+
+    @property
+    def won(self) -> bool:
+        """Whether this is the answer to the claim that won it."""
+        return self.next == "claim" and self.status == "SENDING" and not self.destination
+
+    @property
+    def claimed(self) -> bool:
+        """Whether a claim has won it, or the service has sent it."""
+        return self.status in ("SENDING", "UNKNOWN", "CONFIRMED", "REJECTED")
 
     @property
     def pending(self) -> bool:

@@ -1,4 +1,4 @@
-"""The flows that take several requests: waiting for an order, and running a function under its claim."""
+"""The flows that take several requests: loops over what the service says to do next."""
 
 from __future__ import annotations
 
@@ -6,20 +6,24 @@ import logging
 import math
 import secrets
 import time
+from asyncio import CancelledError
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import _errors as errors
 from ._api import API, Flow, Intent, Invoke, Shield, Sleep, transient
-from ._context import Admission, Scope
+from ._context import Admission
 from ._encode import same
 from ._models import Order, Outcome
+from ._not_run import Unconvertible, why_not_run
 
 DEFAULT_WAIT = 300.0
 LONGEST_POLL = 25.0  # under the idle timeout of most proxies
 BREATH = 0.2  # between tries that came to nothing, so that a service which answers at once is not hammered
+MAX_REPLACEMENTS = 100  # far more edits than people make, and an end to a cycle
+LEAVING = 2.0  # how long a cancelled task waits for its order to be withdrawn
 
 log = logging.getLogger("countersign")
 
@@ -36,29 +40,35 @@ class Job:
 
 def wait(api: API, order: Order | str, timeout: float | None) -> Flow[Order]:
     deadline = _deadline(timeout)
-    order = yield from _follow(api, (yield from api.get(order)), None)
+    order = yield from _follow(api, (yield from api.get(order)))
     while not (order.closed or order.claimable) and time.monotonic() < deadline:
         order = yield from _poll(api, order, deadline)
+    yield from _hear(api, order)
     return order
 
 
 def run(api: API, job: Job) -> Flow[Any]:
-    order, attempt = yield from _win(api, job.intent, _deadline(job.wait))
+    call = _Call(api, job.intent, _deadline(job.wait))
+    try:
+        order = yield from call.win()
+    except (CancelledError, KeyboardInterrupt, SystemExit) as error:
+        yield Shield(call.leave(withdraw=not isinstance(error, SystemExit)), LEAVING)
+        raise
     admission = Admission(order)
     try:
         function = job.bind(order.arguments)
     except Exception as error:
-        yield Shield(_report(api, admission, attempt, "REJECTED"))
+        yield Shield(_report(api, admission, call.attempt, "REJECTED"))
         message = f"{order.tool} did not run, because its approved arguments do not fit it: {error}"
-        raise errors.Unconvertible(message, order) from error
+        raise Unconvertible(message, order) from error
     try:
         result = yield Invoke(function, admission)
     except GeneratorExit:
         raise
     except BaseException as error:
-        yield Shield(_report(api, admission, attempt, _outcome_of(error)))
+        yield Shield(_report(api, admission, call.attempt, _outcome_of(error)))
         raise
-    yield Shield(_report(api, admission, attempt, "CONFIRMED"))
+    yield Shield(_report(api, admission, call.attempt, "CONFIRMED"))
     return job.on_edit(result, order) if job.on_edit and order.edited_by else result
 
 
@@ -74,52 +84,96 @@ def _deadline(seconds: float | None) -> float:
     return math.inf if seconds is None else time.monotonic() + seconds
 
 
-def _win(api: API, intent: Intent, deadline: float) -> Flow[tuple[Order, str]]:
-    """Proposes, and returns only with a won claim."""
-    order = yield from _propose(api, intent)
-    while True:
-        _refuse_destination(order)  # an edit may have gained one
-        if order.claimable:
-            try:
-                return order, (yield from _claim(api, order, intent.scope))
-            except (errors.Held, errors.NotEligible, errors.AlreadyClaimed) as refusal:
-                refused = order.id
-                order = yield from _follow(api, (yield from api.get(order)), order.intent)
-                barred = isinstance(refusal, errors.NotEligible) and order.id == refused  # its own work is cancelled
-                if order.claimable and (barred or time.monotonic() >= deadline):
-                    raise
-                if order.claimable:
-                    yield Sleep(BREATH)
-        elif not order.pending or time.monotonic() >= deadline:
-            raise _not_run(order)
-        else:
-            order = yield from _poll(api, order, deadline)
-            if order.pending and order.hold == "stale" and not order.edited_by:
-                order = yield from _propose(api, intent)  # a repeat takes the new price
+@dataclass
+class _Call:
+    """One call on its way to a claim. `order` is the one that stands for it, once there is one."""
 
+    api: API
+    intent: Intent
+    deadline: float
+    attempt: str = field(default_factory=lambda: secrets.token_hex(16))
+    order: Order | None = None
+    joined: bool = False
+    """Whether it attached, and saw its order before that was claimed."""
 
-def _refuse_destination(order: Order) -> None:
-    if order.destination:
-        raise errors.HasDestination(
-            f"Countersign sends {order.tool} itself, so the function did not run. "
-            f"Order {order.id} is {order.status}: wait for it, and do not ask again.",
-            order,
-        )
+    def win(self) -> Flow[Order]:
+        """Returns only with a won claim."""
+        yield Shield(self._propose(self.intent))  # a cancellation must learn what there is to undo
+        while order := self.order:
+            if order.won:
+                return order
+            if self.joined and order.routine and not order.revoked and order.claimed:
+                # An identical call took it, and its name may stand for that order.
+                own = replace(self.intent.scope, call=secrets.token_hex(16))
+                self.intent = replace(self.intent, scope=own)
+                yield Shield(self._propose(replace(self.intent, attach=False)))
+            elif order.next == "follow":
+                self.order = yield from _follow(self.api, order)
+            elif order.next == "claim":
+                yield from self._claim(order)
+            elif order.next == "wait" and not order.destination and time.monotonic() < self.deadline:
+                self.order = order = yield from _poll(self.api, order, self.deadline)
+                if order.pending and order.hold == "stale" and not order.edited_by:
+                    yield Shield(self._propose(self.intent))  # a repeat takes the new price
+            else:
+                yield from _hear(self.api, order)
+                raise why_not_run(order)
+        raise AssertionError("a proposal gives an order or raises")
 
+    def _propose(self, intent: Intent) -> Flow[None]:
+        try:
+            order = yield from self.api.propose(intent, self.attempt)
+        except (errors.AlreadyClaimed, errors.NotEligible) as refusal:
+            if not refusal.order_id:
+                raise
+            yield from self._give_back(refusal.order_id)
+            order = yield from self.api.get(refusal.order_id)
+        if order.won and not all(same(order.arguments.get(name), given) for name, given in intent.arguments.items()):
+            yield from self._give_back(order.id)
+            raise errors.BadAnswer(f"Order {order.id} has other arguments than were proposed, so they did not run.")
+        self.order, self.joined = order, self.intent.attach and (order.pending or order.claimable)
 
-def _propose(api: API, intent: Intent) -> Flow[Order]:
-    order = yield from api.propose(intent)
-    _refuse_destination(order)
-    if not order.claim_token:
-        raise errors.BadAnswer(f"Order {order.id} came without a claim token, so the function did not run.")
-    return (yield from _follow(api, order, intent.arguments))
+    def _claim(self, order: Order) -> Flow[None]:
+        if not order.claim_token:
+            raise errors.BadAnswer(f"Order {order.id} came without a claim token, so the function did not run.")
+        scope = self.intent.scope
+        try:
+            yield from self.api.claim(order, self.attempt, scope.generation, scope.work)
+            self.order = replace(order, status="SENDING")  # with the very arguments that the claim presented
+        except errors.Error as refusal:
+            yield from self._give_back(order.id)
+            if not isinstance(refusal, errors.Held | errors.NotEligible | errors.AlreadyClaimed):
+                raise
+            self.order = replace((yield from self.api.get(order)), edited_by=order.edited_by)
+            if self.order.claimable:
+                if isinstance(refusal, errors.NotEligible) or time.monotonic() >= self.deadline:
+                    raise  # its own work is cancelled, or its patience is over
+                yield Sleep(BREATH)
+
+    def _give_back(self, order: str) -> Flow[None]:
+        """Releases a claim that may have won unheard. If it did not win, the service refuses this."""
+        with suppress(errors.Error):
+            yield from self.api.report(order, self.attempt, "REJECTED")
+
+    def leave(self, withdraw: bool) -> Flow[None]:
+        """Gives back what an interrupted call may have won, and withdraws one that was cancelled."""
+        if not (order := self.order):
+            return
+        if order.next == "claim":
+            yield from self._give_back(order.id)
+        with suppress(errors.Error):
+            for _ in range(MAX_REPLACEMENTS):
+                over = order.won or order.next in ("done", "stop") or (order.revoked and not order.superseded_by)
+                if over or not withdraw:
+                    return
+                order = yield from self.api.revoke(order.superseded_by or order.id, "Its caller cancelled the call.")
 
 
 def _poll(api: API, order: Order, deadline: float) -> Flow[Order]:
     """Waits once. An outage is waited out, since the order outlives it."""
     try:
         latest = yield from api.get(order, min(LONGEST_POLL, deadline - time.monotonic()))
-        latest = yield from _follow(api, replace(latest, edited_by=order.edited_by), order.intent)
+        latest = yield from _follow(api, replace(latest, edited_by=order.edited_by))
     except errors.Error as error:
         if not transient(error) or time.monotonic() >= deadline:
             raise
@@ -129,40 +183,25 @@ def _poll(api: API, order: Order, deadline: float) -> Flow[Order]:
     return latest
 
 
-def _follow(api: API, order: Order, asked: dict[str, Any] | None) -> Flow[Order]:
-    """Follows edits and new prices, but not a replacement in which the agent asked for something else.
-
-    A closed order shows its private values as hashes, so `asked` is the intent as it was while the order was open.
-    """
-    seen = {order.id}
-    while order.status == "REVOKED" and order.superseded_by:
+def _follow(api: API, order: Order) -> Flow[Order]:
+    """Follows edits and new prices."""
+    for _ in range(MAX_REPLACEMENTS):
+        if order.next != "follow":
+            return order
         later = yield from api.get(order.superseded_by)
-        if later.id in seen or later.tool != order.tool:
-            raise errors.BadAnswer(f"Order {later.id} cannot be the replacement of order {order.id}.")
-        if not (later.edited_by or same(later.intent, order.intent) or same(later.intent, asked)):
+        if later.tool != order.tool:
             break
-        seen.add(later.id)
-        asked = later.intent if later.edited_by else asked
         order = replace(later, claim_token=order.claim_token, edited_by=later.edited_by or order.edited_by)
-    return order
+    raise errors.BadAnswer(f"Order {order.superseded_by} cannot be the replacement of order {order.id}.")
 
 
-def _claim(api: API, order: Order, scope: Scope) -> Flow[str]:
-    attempt = secrets.token_hex(16)
-    try:
-        yield from api.claim(order, attempt, scope.generation, scope.work)
-    except GeneratorExit:
-        raise
-    except BaseException:
-        yield Shield(_give_back(api, order, attempt))
-        raise
-    return attempt
-
-
-def _give_back(api: API, order: Order, attempt: str) -> Flow[None]:
-    """Releases a claim that may have won unheard. If it did not win, the service refuses this."""
-    with suppress(errors.Error):
-        yield from api.report(order, attempt, "REJECTED")
+def _hear(api: API, order: Order) -> Flow[None]:
+    """Says that an outcome is about to reach the caller."""
+    if order.unheard:
+        try:
+            yield from api.heard(order)
+        except errors.Error as error:
+            log.warning("A call that attaches will be given the outcome of order %s again. %s", order.id, error)
 
 
 def _report(api: API, admission: Admission, attempt: str, status: Outcome) -> Flow[None]:
@@ -177,34 +216,3 @@ def _report(api: API, admission: Admission, attempt: str, status: Outcome) -> Fl
     except Exception as error:
         message = "Order %s could not be reported as %s, and will become UNKNOWN. Its attempt is %s. %s"
         log.warning(message, order.id, status, attempt, error)
-
-
-_EARLIER_CALL = {
-    "SENDING": "is running it now. Do not repeat it",
-    "UNKNOWN": "may or may not have taken effect. Do not repeat it until a person has checked",
-    "CONFIRMED": "has already done it. Do not repeat it",
-    "REJECTED": "tried it, and it had no effect",
-}
-
-
-def _not_run(order: Order) -> errors.NotRun:
-    tool, link = order.tool, f"Order: {order.url}"
-    edit = f"{order.edited_by} edited it." if order.edited_by else ""
-    reason = f"Reason: {order.reason}" if order.reason else ""
-
-    def say(kind: type[errors.NotRun], *sentences: str) -> errors.NotRun:
-        return kind(" ".join(filter(None, sentences)), order)
-
-    if order.pending:
-        cause = order.hold_detail or "It is waiting for a person's approval."
-        advice = "Ask again later with the same arguments."
-        return say(errors.Pending, f"{tool} is pending: it has not run, and is not refused.", edit, cause, advice, link)
-    if order.status == "DECLINED":
-        by = order.decided_by or "The policy"
-        return say(errors.Declined, f"{by} declined {tool}, so it did not run. Do not ask for it again.", reason)
-    if order.status == "REVOKED":
-        return say(errors.Revoked, f"The order for {tool} was revoked, so it did not run.", reason)
-    if order.status == "EXPIRED":
-        return say(errors.Expired, f"Nobody answered in time, so {tool} did not run.", link)
-    earlier = f"{tool} did not run again: an earlier call {_EARLIER_CALL[order.status]}."
-    return say(errors.AlreadyRun, earlier, edit, f"It was approved with {order.arguments_json}." if edit else "", link)

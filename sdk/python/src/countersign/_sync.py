@@ -82,7 +82,8 @@ class Client(BaseClient):
     def wait(self, order: Order | str, timeout: float | None = _run.DEFAULT_WAIT) -> Order:
         """Returns the order once it is closed or claimable, or as it stands after `timeout` seconds.
 
-        It follows edits and new prices, so the order that it returns may be a replacement.
+        It follows edits and new prices, so the order that it returns may be a replacement. An outcome that it
+        returns counts as heard.
         """
         return self._drive(_run.wait(self._api, order, timeout))
 
@@ -98,9 +99,21 @@ class Client(BaseClient):
         *,
         amount: Decimal | str | None = None,
         reference: str = "",
+        heard: bool = True,
     ) -> Order:
-        """Says what came of a claim: REJECTED only if it certainly had no effect."""
-        return self._drive(self._api.report(order, attempt, status, amount, reference))
+        """Says what came of a claim: REJECTED only if it certainly had no effect.
+
+        Give `heard=False` if the result has yet to be passed on, and call `heard` once it has been.
+        """
+        return self._drive(self._api.report(order, attempt, status, amount, reference, heard))
+
+    def heard(self, order: Order | str) -> Order:
+        """Says that the agent has an order's outcome, so that a call which attaches joins it no more."""
+        return self._drive(self._api.heard(order))
+
+    def revoke(self, order: Order | str, reason: str = "") -> Order:
+        """Withdraws one of the agent's own orders."""
+        return self._drive(self._api.revoke(order, reason))
 
     def lease(self, work: str, worker: str, *, ttl: float | None = None, generation: int = 0) -> Lease:
         """Takes the lease of some work for `ttl` seconds, a minute by default, or renews `generation`."""
