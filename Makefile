@@ -67,7 +67,7 @@ test-python: venv
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --strict --python-version 3.10 --cache-dir bin/mypy-cache sdk/python/src
-	$(VENV)/bin/pytest -q sdk/python/tests examples $(wildcard tests/python)
+	$(VENV)/bin/pytest -q sdk/python/tests examples tests/clients $(wildcard tests/python)
 
 # These two need chromium on PATH, and Python for the tutorial. The first needs npm to fetch axe-core.
 test-browser: $(AXE)
