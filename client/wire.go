@@ -53,6 +53,8 @@ type Order struct {
 	Routine      bool          `json:"routine,omitzero" doc:"It is for its caller to run, is free, and no person approved it. A caller that attaches, and loses it to another, may make one of its own."`
 	Hold         string        `json:"hold,omitempty" doc:"Why an open order is not moving now."`
 	HoldDetail   string        `json:"hold_detail,omitempty" doc:"The hold in a sentence, with what to do about it."`
+	Wants        string        `json:"wants,omitempty" enum:"approve,reapprove,resolve,review,others" doc:"What it wants of the person who reads it. Absent if it waits for nobody."`
+	May          Choices       `json:"may,omitempty" doc:"What the reader may do with it now."`
 	Basis        events.Basis  `json:"basis,omitempty"`
 	Restored     bool          `json:"restored,omitzero" doc:"This open order may have been sent in a history that a restore from a backup lost. Only a person can approve it."`
 	AgentRevoked bool          `json:"agent_revoked,omitzero" doc:"The token that proposed this open order has been revoked. An approval given now lets it go all the same."`

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
@@ -46,12 +45,12 @@ out, to be shown the proposal and asked.`,
 	})
 }
 
-// stillToApprove says so when an approval was not the last that a draft needs.
+// stillToApprove says so when an approval was not the last that an order needs.
 func stillToApprove(order client.Order) text {
-	if order.Status != events.StatusDraft {
+	if order.Wants != "others" {
 		return ""
 	}
-	return "\n" + line("Your approval is recorded, but more approvers are needed. Until they approve, nothing is reserved or sent.")
+	return "\n" + line("Your approval is recorded, but more approvers are needed. Until they approve, nothing is sent.")
 }
 
 func checkDigest(_ *cobra.Command, args []string) error {
@@ -72,6 +71,10 @@ func (s *session) ask(id string) (digest string, err error) {
 	}
 	if !order.Status.Open() {
 		return "", refusal.New(refusal.NotEligible, "The order is closed as %s, so there is nothing to approve. See `countersign show %s`.", order.Status, shortID(id))
+	}
+	if order.May.Find("approve") == nil {
+		s.remark(orderDetails(order))
+		return "", refusal.New(refusal.NotEligible, "You cannot approve this order as it stands. Its hold, or why it waits, is above.")
 	}
 	if !s.confirm(orderDetails(order), line("Approve this for %s?", money(order.Amount, order.Currency))) {
 		return "", refusal.New(codeNotApproved, "Nothing was changed. To refuse a draft for good, run `countersign decline %s`.", shortID(id))

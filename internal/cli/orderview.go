@@ -27,6 +27,9 @@ func orderDetails(order client.Order) text {
 	f.addOrigin(order)
 	f.addAuthority(order)
 	f.addOutcome(order)
+	for _, choice := range order.May {
+		f.add("You may "+choice.Action, choice.Detail)
+	}
 	if order.Note != "" {
 		f.add("Agent's note", "(untrusted) "+order.Note)
 	}

@@ -26,7 +26,7 @@ func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimReque
 			list, burned, err = decide.ClaimOrder(s, c.actor(), claim)
 			return list, err
 		},
-		Then: func(s *decide.State) { seen = viewOf(s, s.Order(id)) },
+		Then: func(s *decide.State) { seen = c.view(s, s.Order(id)) },
 	})
 	switch {
 	case err != nil:

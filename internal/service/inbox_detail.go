@@ -41,8 +41,8 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 	sequence, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		order, err := decide.Find(s, c.credential, id)
 		if err == nil {
-			seen, impacts = viewOf(s, order), decide.ImpactsOf(s, order)
-			detail.Action = decide.ActionOf(s, c.credential, order, seen.hold)
+			seen, impacts = c.view(s, order), decide.ImpactsOf(s, order)
+			detail.Action = string(seen.options.Wants)
 		}
 		return err
 	})

@@ -113,8 +113,8 @@ func (c *Caller) page(ctx context.Context, number, total int, idAt func(int) str
 	page.Items = make([]Item, len(seen))
 	sequence, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		for i := range seen {
-			seen[i] = viewOf(s, s.Order(idAt(first+i)))
-			page.Items[i].Action = decide.ActionOf(s, c.credential, seen[i].order, seen[i].hold)
+			seen[i] = c.view(s, s.Order(idAt(first+i)))
+			page.Items[i].Action = string(seen[i].options.Wants)
 		}
 		return nil
 	})
@@ -127,8 +127,8 @@ func (c *Caller) page(ctx context.Context, number, total int, idAt func(int) str
 // presentItem allows for the hold that only the vault can know of.
 func (c *Caller) presentItem(ctx context.Context, sequence uint64, seen orderView, action string) (Item, error) {
 	order, err := c.presentWhole(ctx, sequence, seen)
-	if order.Hold != string(seen.hold.Code) && action != decide.ActionOthers {
-		action = decide.ActionReview
+	if order.Hold != string(seen.hold.Code) && action != string(decide.WantOthers) {
+		action = string(decide.WantReview)
 	}
 	return Item{Order: order, Action: action}, err
 }

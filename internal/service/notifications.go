@@ -132,7 +132,7 @@ func (n *Notifications) Notice(ctx context.Context, id, credential string) (Orde
 		seen = viewOf(s, order)
 		concerned := credential == "" || operates(s, s.Credential(credential))
 		notice.Asks = concerned && asks(s, order, credential)
-		notice.Renews = seen.hold.WantsApproval() && (credential == "" || decide.ActionOf(s, s.Credential(credential), order, seen.hold) == decide.ActionReapprove)
+		notice.Renews = seen.hold.WantsApproval() && (credential == "" || decide.WantOf(s, new(s.Credential(credential)), order, seen.hold) == decide.WantReapprove)
 		notice.Stuck = concerned && order.Status == events.StatusUnknown && seen.hold.Code != ""
 		notice.Stalled = concerned && seen.hold.Code == "" && decide.Stalled(s, order)
 		notice.WhyStalled = decide.WhyStalled(s, order)

@@ -110,7 +110,7 @@ func command[Input any](c *Caller, rule func(*decide.State, decide.Actor, Input)
 // change commits a command and answers with an order as the command left it.
 func (c *Caller) change(ctx context.Context, id string, command ledger.Command) (client.Order, error) {
 	var seen orderView
-	command.Then = func(s *decide.State) { seen = viewOf(s, s.Order(id)) }
+	command.Then = func(s *decide.State) { seen = c.view(s, s.Order(id)) }
 	sequence, err := c.tenant.Ledger.Do(ctx, command)
 	if err != nil {
 		return client.Order{}, err
@@ -124,7 +124,7 @@ func (c *Caller) presentWhole(ctx context.Context, sequence uint64, seen orderVi
 		return client.Order{}, err
 	}
 	order := c.present(seen)
-	if err := c.reveal(ctx, seen.order, &order); err != nil {
+	if err := c.reveal(ctx, seen, &order); err != nil {
 		return client.Order{}, err
 	}
 	return order, nil

@@ -16,6 +16,7 @@ type orderView struct {
 	order        *projections.Order
 	hold         decide.Hold
 	standing     decide.Standing
+	options      decide.Options
 	agentRevoked bool
 	restored     bool
 	next         decide.Next
@@ -33,15 +34,25 @@ func viewOf(s *decide.State, order *projections.Order) orderView {
 	}
 }
 
+// view adds what the caller may do.
+func (c *Caller) view(s *decide.State, order *projections.Order) orderView {
+	seen := viewOf(s, order)
+	seen.options = decide.OptionsOf(s, c.credential, order, seen.hold)
+	return seen
+}
+
 func viewWithoutHold(s *decide.State, order *projections.Order) orderView {
 	return orderView{order: order, next: decide.NextOf(s, order, decide.Hold{}), unheard: decide.Unheard(s, order)}
 }
 
-// viewOfListed derives no hold for an order that has moved on since it was
+// viewOfListed derives no hold or choice for an order that has moved on since it was
 // listed, since today's state would misjudge it.
-func viewOfListed(s *decide.State, listed *projections.Order) orderView {
+func (c *Caller) viewOfListed(s *decide.State, listed *projections.Order) orderView {
+	if !listed.Active() {
+		return c.view(s, listed)
+	}
 	if live := s.Order(listed.ID); live != nil && live.Status == listed.Status && live.Active() {
-		return viewOf(s, live)
+		return c.view(s, live)
 	}
 	return viewWithoutHold(s, listed)
 }
@@ -58,6 +69,7 @@ func (c *Caller) present(seen orderView) (order client.Order) {
 func presentOrder(order *client.Order, seen orderView) {
 	o := seen.order
 	presentProposal(order, o.Proposed)
+	presentOptions(order, seen.options)
 	order.Status, order.Basis, order.CreatedAt = o.Status, o.Basis, o.CreatedAt
 	order.Hold, order.HoldDetail, order.AgentRevoked = string(seen.hold.Code), seen.hold.Detail, seen.agentRevoked
 	order.Restored, order.Next, order.Unheard, order.Routine = seen.restored, client.Next(seen.next), seen.unheard, decide.Routine(o)
@@ -78,6 +90,13 @@ func presentOrder(order *client.Order, seen orderView) {
 		order.SettledAt, order.Cost = o.ClosedAt, o.Currency.Format(o.Cost)
 	case o.Status == events.StatusRejected:
 		order.SettledAt = o.ClosedAt
+	}
+}
+
+func presentOptions(order *client.Order, options decide.Options) {
+	order.Wants, order.May = string(options.Wants), nil
+	for _, choice := range options.May {
+		order.May = append(order.May, client.Choice(choice))
 	}
 }
 

@@ -33,7 +33,7 @@ func (c *Caller) submit(ctx context.Context, intent decide.Intent, rule func(*de
 			created = slices.ContainsFunc(list, func(e events.Event) bool { _, proposed := e.(events.Proposed); return proposed })
 			return list, err
 		},
-		Then: func(s *decide.State) { seen = viewOf(s, s.Order(id)) },
+		Then: func(s *decide.State) { seen = c.view(s, s.Order(id)) },
 	})
 	// A commit in doubt may yet name the values. If it does not, the vault finds that out.
 	if intent.Vault != "" && refusal.CodeOf(err) != refusal.CommitUnknown && (err != nil || !created) {
@@ -52,7 +52,8 @@ func (c *Caller) submit(ctx context.Context, intent decide.Intent, rule func(*de
 var errValuesUnread = refusal.New(refusal.Unavailable, "The order's private values cannot be read just now. Any change that you asked for was made. Read the order again.")
 
 // reveal puts an open order's private values in place, for those who may see them.
-func (c *Caller) reveal(ctx context.Context, stored *projections.Order, order *client.Order) error {
+func (c *Caller) reveal(ctx context.Context, seen orderView, order *client.Order) error {
+	stored := seen.order
 	if stored.Private.IsZero() || !stored.Active() {
 		return nil
 	}
@@ -70,6 +71,7 @@ func (c *Caller) reveal(ctx context.Context, stored *projections.Order, order *c
 	if errors.Is(err, vault.ErrMissing) {
 		if hold := decide.HoldWithoutValues(stored); hold.Code != "" {
 			order.Hold, order.HoldDetail, order.Next = string(hold.Code), hold.Detail, client.NextWait
+			presentOptions(order, seen.options.WithoutValues(c.credential))
 		}
 		return nil
 	}

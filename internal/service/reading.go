@@ -76,7 +76,7 @@ func (c *Caller) look(ctx context.Context, id string) (seen orderView, sequence 
 	sequence, err = c.read(ctx, decide.ToReadOrders, func(s *decide.State) error {
 		order, err := decide.Find(s, c.credential, id)
 		if err == nil {
-			seen = viewOf(s, order)
+			seen = c.view(s, order)
 		}
 		return err
 	})
@@ -103,7 +103,7 @@ func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.
 	seen := make([]orderView, len(orders))
 	if _, err = c.read(ctx, decide.ToReadOrders, func(s *decide.State) error {
 		for i, order := range orders {
-			seen[i] = viewOfListed(s, order)
+			seen[i] = c.viewOfListed(s, order)
 		}
 		return nil
 	}); err != nil {

@@ -53,6 +53,49 @@ func (r *recheck) enough(approvals []projections.Approval) bool {
 	return r.vouchedFor(approvals) && anySinceRestore(r.State, approvals) && !slices.ContainsFunc(r.needs(), func(need events.Need) bool { return lacking(need, approvals) > 0 })
 }
 
+// shortfall is the most people that any one need still wants.
+func (r *recheck) shortfall(approvals []projections.Approval) (short int) {
+	for _, need := range r.needs() {
+		short = max(short, lacking(need, approvals))
+	}
+	return short
+}
+
+// needed is how many people must approve in all. Where several rules ask, each
+// further person is taken to be the operator who counts for most of them.
+func (r *recheck) needed(given []projections.Approval) int {
+	if r.shortfall(given) == 0 && len(r.needs()) == 1 {
+		return r.needs()[0].Approvers
+	}
+	approvals := slices.Clone(given)
+	for len(r.needs()) > 1 {
+		best, most := "", 0
+		for _, name := range r.Policy.Limits.Operators {
+			if met := r.missedBy(name, approvals); met > most {
+				best, most = name, met
+			}
+		}
+		if most == 0 {
+			break
+		}
+		approvals = append(approvals, projections.Approval{Approved: events.Approved{By: best}})
+	}
+	return len(approvals) + r.shortfall(approvals)
+}
+
+// missedBy counts the needs that a person's approval would bring nearer to being met.
+func (r *recheck) missedBy(name string, approvals []projections.Approval) (needs int) {
+	if slices.ContainsFunc(approvals, func(a projections.Approval) bool { return a.By == name }) {
+		return 0
+	}
+	for _, need := range r.needs() {
+		if counts(need, name) && lacking(need, approvals) > 0 {
+			needs++
+		}
+	}
+	return needs
+}
+
 // wanted says who has yet to approve.
 func (r *recheck) wanted(approvals []projections.Approval) string {
 	var wants []string
@@ -145,12 +188,10 @@ func StandingOf(s *State, order *projections.Order) Standing {
 	if unasked(order.Basis) {
 		return standing
 	}
-	short := 0
-	for _, need := range r.needs() {
-		standing.Needed, short = max(standing.Needed, need.Approvers), max(short, lacking(need, standing.Current))
-	}
+	standing.Needed = r.needed(standing.Current)
+	short := r.shortfall(standing.Current)
 	if short > 0 && len(r.verdict.Needs) > 0 {
-		standing.Needed, standing.Wanted = max(standing.Needed, len(standing.Current)+short), r.wanted(standing.Current)
+		standing.Wanted = r.wanted(standing.Current)
 	}
 	if short == 0 && order.Status == events.StatusDraft {
 		standing.Wanted = "It has enough approvals for today's rules. Approve it once more to reserve the money."

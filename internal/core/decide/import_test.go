@@ -30,5 +30,5 @@ func importOrder(w *world, s step) (string, error) {
 
 func action(w *world, s step) (string, error) {
 	order := w.order(s.word(0))
-	return decide.ActionOf(w.state, w.state.Credential(string(s.by("lucy"))), order, decide.HoldOf(w.state, order)), nil
+	return string(decide.OptionsOf(w.state, w.state.Credential(string(s.by("lucy"))), order, decide.HoldOf(w.state, order)).Wants), nil
 }

@@ -10,29 +10,32 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-// What an order wants of one person.
+// Want is what an order wants of one person. It is empty if the order waits for nobody.
+type Want string
+
+// The wants.
 const (
-	ActionApprove   = "approve"
-	ActionResolve   = "resolve"
-	ActionReapprove = "reapprove"
-	// ActionReview is for a hold that no approval would lift, or a receiver that cannot be reached.
-	ActionReview = "review"
-	// ActionOthers is for a person who has done their part, or has none.
-	ActionOthers = "others"
+	WantApprove   Want = "approve"
+	WantResolve   Want = "resolve"
+	WantReapprove Want = "reapprove"
+	// WantReview is for a hold that no approval would lift, or a receiver that cannot be reached.
+	WantReview Want = "review"
+	// WantOthers is for a person who has done their part, or has none.
+	WantOthers Want = "others"
 )
 
 // Decides reports whether a credential may decide on orders today.
 func Decides(s *State, person projections.Credential) bool {
-	return ToDecide.Check(person.Role) == nil && slices.Contains(s.Policy.Limits.Operators, person.Name)
+	return person.UsableAt(s.Now) && slices.Contains(ToDecide.roles, person.Role) && slices.Contains(s.Policy.Limits.Operators, person.Name)
 }
 
-// ActionOf is what an order with a hold wants of a person under today's rules.
-// It is empty if the order waits for nobody.
-func ActionOf(s *State, person projections.Credential, order *projections.Order, hold Hold) string {
+// WantOf is what an order with a hold wants, under today's rules, of a person
+// or, given none, of the operators at large.
+func WantOf(s *State, person *projections.Credential, order *projections.Order, hold Hold) Want {
 	if !waits(s, order, hold) {
 		return ""
 	}
-	return judged(s, order).action(person, hold)
+	return judged(s, order).want(person, hold)
 }
 
 func waits(s *State, order *projections.Order, hold Hold) bool {
@@ -42,20 +45,21 @@ func waits(s *State, order *projections.Order, hold Hold) bool {
 	return order.Active() && order.Status != events.StatusSending && !questionExpired(s, order)
 }
 
-func (r *recheck) action(person projections.Credential, hold Hold) string {
+func (r *recheck) want(person *projections.Credential, hold Hold) Want {
+	helps := person == nil || r.wouldHelp(person.Name)
 	switch {
-	case !Decides(r.State, person):
-		return ActionOthers
-	case r.order.Status == events.StatusUnknown && (!hold.WantsApproval() || !r.wouldHelp(person.Name)):
-		return ActionResolve
+	case person != nil && !Decides(r.State, *person), r.order.Status == events.StatusDraft && !helps:
+		return WantOthers
+	case r.order.Status == events.StatusUnknown && (!hold.WantsApproval() || !helps):
+		return WantResolve
 	case hold.Code != "" && !hold.WantsApproval(), hold.Code == "" && r.order.Status == events.StatusApproved:
-		return ActionReview
-	case !r.wouldHelp(person.Name):
-		return ActionOthers
+		return WantReview
+	case !helps:
+		return WantOthers
 	case r.order.Status == events.StatusDraft:
-		return ActionApprove
+		return WantApprove
 	}
-	return ActionReapprove
+	return WantReapprove
 }
 
 // wouldHelp reports whether a person's approval would bring the order nearer to being sent.
@@ -64,8 +68,7 @@ func (r *recheck) wouldHelp(name string) bool {
 		return false
 	}
 	current := unexpired(r.standing(), r.Now)
-	given := slices.ContainsFunc(current, func(a projections.Approval) bool { return a.By == name })
-	return !given || r.enough(current) || !r.vouchedFor(current) || !anySinceRestore(r.State, current)
+	return r.missedBy(name, current) > 0 || r.enough(current) || !r.vouchedFor(current) || !anySinceRestore(r.State, current)
 }
 
 // Urgency places an order among those that wait.
@@ -93,7 +96,7 @@ func UrgencyOf(s *State, person projections.Credential, order *projections.Order
 	if order.Status == events.StatusDraft {
 		urgency.since = order.QuestionExpiresAt
 	}
-	if r.action(person, hold) == ActionOthers {
+	if r.want(&person, hold) == WantOthers {
 		urgency.tier += len(byUrgency)
 	}
 	return urgency, true

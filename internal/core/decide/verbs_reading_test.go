@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 )
 
@@ -16,6 +17,7 @@ var readingVerbs = map[string]verb{
 	"show":     show,     // NAME PATH...: fields of an order
 	"hold":     hold,     // NAME
 	"read":     read,     // NAME [by=]: an order's status, if the reader may see it
+	"may":      may,      // NAME [by=]: what an order wants of a reader, what they may do, and how many must approve
 	"lasts":    lasts,    // NAME: how long the approvals that stand have left
 	"record":   record,   // NAME [kind=]
 	"money":    money,    // the account's totals
@@ -59,6 +61,19 @@ func valueAt(value any, path string) any {
 
 func hold(w *world, s step) (string, error) {
 	return cmp.Or(string(decide.HoldOf(w.state, w.order(s.word(0))).Code), "none"), nil
+}
+
+func may(w *world, s step) (string, error) {
+	order := w.order(s.word(0))
+	options := decide.OptionsOf(w.state, w.state.Credential(string(s.by("lucy"))), order, decide.HoldOf(w.state, order))
+	text := cmp.Or(string(options.Wants), "nothing") + ":"
+	for _, choice := range options.May {
+		text += " " + strings.TrimSuffix(choice.Action+"/"+choice.Effect, "/")
+	}
+	if order.Status == events.StatusDraft {
+		text += fmt.Sprintf(" (%d in all)", decide.StandingOf(w.state, order).Needed)
+	}
+	return text, nil
 }
 
 func lasts(w *world, s step) (string, error) {
