@@ -101,7 +101,7 @@ func (t *tenant) notice(s *decide.State, list []events.Event) {
 		case events.TokenRevoked:
 			t.forget(e.ID)
 		case events.OrderEvent:
-			if order := s.Order(e.OrderID()); !order.Status.Open() || order.Target.IsZero() {
+			if order := s.Order(e.OrderID()); !order.Status.Open() || order.RunByCaller() {
 				t.waiters.wake(e.OrderID())
 			}
 		}

@@ -29,7 +29,7 @@ func WhyStalled(s *State, order *projections.Order) string {
 // order. Its failure to get that leaves nothing in the log, so only the wait shows it.
 func beforeFirstSend(s *State, order *projections.Order) string {
 	switch {
-	case order.Status != events.StatusApproved || order.Target.IsZero() || len(order.Approvals) == 0:
+	case order.Status != events.StatusApproved || order.RunByCaller() || len(order.Approvals) == 0:
 	case mustLookUpFirst(s, order):
 		return "The account is not reconciled, so the order is looked up before it is sent, and no lookup has been answered."
 	case !order.Private.IsZero() && order.Failure == "":
@@ -43,7 +43,7 @@ func stallsAt(s *State, order *projections.Order) (at time.Time, failing bool) {
 	case beforeFirstSend(s, order) != "":
 		at = order.Approvals[len(order.Approvals)-1].At.Add(stallAfter)
 		return at, !s.Now.Before(at) && firstHold(s, order).Code == ""
-	case order.Failure == "" || !order.Status.Reserves() || order.Target.IsZero() || order.Admission.Imported:
+	case order.Failure == "" || !order.Status.Reserves() || order.RunByCaller() || order.Admission.Imported:
 		return time.Time{}, false
 	case order.Final:
 		return order.FirstSentAt, true

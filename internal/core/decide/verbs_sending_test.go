@@ -27,7 +27,7 @@ func send(w *world, s step) (string, error) {
 
 // answer reports on the order's latest admission, or on the one numbered.
 func answer(w *world, s step) (string, error) {
-	order, number := w.order(s.word(0)), int(s.number("admission"))
+	order, number := w.projected.Orders[w.order(s.word(0)).ID], int(s.number("admission")) // whole, as an executor holds it
 	admission := order.Admission
 	if number != 0 {
 		admission = w.admissions[slices.IndexFunc(w.admissions, func(a events.Admitted) bool { return a.Order == order.ID && a.Admission == number })]
