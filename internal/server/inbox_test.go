@@ -45,7 +45,7 @@ func (s *site) waitingFor(name string) (list []string) {
 	waiting, err := s.inboxOf(name).Waiting(s.t.Context(), 1)
 	require.NoError(s.t, err)
 	for _, item := range waiting.Items {
-		list = append(list, item.Work+" "+item.Action)
+		list = append(list, item.Work+" "+item.Wants)
 	}
 	return list
 }

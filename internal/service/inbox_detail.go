@@ -7,16 +7,11 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
-	"github.com/countersign-ledger/countersign/internal/core/state"
 )
 
 // Detail is all that a person needs to decide on one order.
 type Detail struct {
 	client.Order
-	// Action is as in [Item].
-	Action string
-	// AgentsOwn is set if the order can count in its agent's track record.
-	AgentsOwn bool
 	// Impacts is empty for an order that is closed or costs nothing.
 	Impacts                []Impact
 	Replaced, EarlierOrder *client.Order
@@ -42,18 +37,17 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 		order, err := decide.Find(s, c.credential, id)
 		if err == nil {
 			seen, impacts = c.view(s, order), decide.ImpactsOf(s, order)
-			detail.Action = string(seen.options.Wants)
 		}
 		return err
 	})
 	if err != nil {
 		return detail, err
 	}
-	item, unread := c.presentItem(ctx, sequence, seen, detail.Action)
+	item, unread := c.presentWhole(ctx, sequence, seen)
 	replaced, unreadReplaced := c.related(ctx, item.Supersedes)
 	earlier, unreadEarlier := c.related(ctx, item.Earlier)
 	return Detail{
-		Order: item.Order, Action: item.Action, AgentsOwn: state.AgentsOwn(seen.order), Impacts: presentImpacts(impacts, seen.order.Currency),
+		Order: item, Impacts: presentImpacts(impacts, seen.order.Currency),
 		Replaced: replaced, EarlierOrder: earlier, History: c.history(ctx, sequence, seen.order),
 	}, cmp.Or(unread, unreadReplaced, unreadEarlier)
 }

@@ -19,17 +19,10 @@ const (
 
 // Waiting is one page of open orders. Pages count from 1, and there is always one.
 type Waiting struct {
-	Items              []Item
+	Items              []client.Order
 	Total, Page, Pages int
 	// Newest is the latest proposal on any page of [Caller.Waiting].
 	Newest decide.Urgency
-}
-
-// Item is an order and what it wants of the caller: "approve", "resolve",
-// "reapprove", "review" or "others". Action is empty if it waits for nobody.
-type Item struct {
-	client.Order
-	Action string
 }
 
 // Waiting lists the orders that wait for a person, most urgent first. A page
@@ -110,25 +103,15 @@ func (c *Caller) page(ctx context.Context, number, total int, idAt func(int) str
 	page.Page = min(max(number, 1), page.Pages)
 	first := (page.Page - 1) * itemsPerPage
 	seen := make([]orderView, min(itemsPerPage, total-first))
-	page.Items = make([]Item, len(seen))
+	page.Items = make([]client.Order, len(seen))
 	sequence, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		for i := range seen {
 			seen[i] = c.view(s, s.Order(idAt(first+i)))
-			page.Items[i].Action = string(seen[i].options.Wants)
 		}
 		return nil
 	})
 	for i := 0; i < len(seen) && err == nil; i++ {
-		page.Items[i], err = c.presentItem(ctx, sequence, seen[i], page.Items[i].Action)
+		page.Items[i], err = c.presentWhole(ctx, sequence, seen[i])
 	}
 	return page, err
-}
-
-// presentItem allows for the hold that only the vault can know of.
-func (c *Caller) presentItem(ctx context.Context, sequence uint64, seen orderView, action string) (Item, error) {
-	order, err := c.presentWhole(ctx, sequence, seen)
-	if order.Hold != string(seen.hold.Code) && action != string(decide.WantOthers) {
-		action = string(decide.WantReview)
-	}
-	return Item{Order: order, Action: action}, err
 }

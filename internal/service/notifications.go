@@ -10,7 +10,6 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
-	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -66,7 +65,7 @@ func (n *Notifications) History(ctx context.Context) (name string, err error) {
 // Chats lists the usable identities that the policy's operators have with a provider.
 func (n *Notifications) Chats(ctx context.Context, provider string) (chats []projections.Credential, err error) {
 	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
-		chats = slices.DeleteFunc(s.Credentials(), func(c projections.Credential) bool { return c.Identity.Provider != provider || !operates(s, c) })
+		chats = slices.DeleteFunc(s.Credentials(), func(c projections.Credential) bool { return c.Identity.Provider != provider || !decide.Decides(s, c) })
 		return nil
 	})
 	return chats, err
@@ -77,10 +76,6 @@ func (n *Notifications) Until(ctx context.Context, credential projections.Creden
 	ctx, cancel := context.WithCancel(ctx)
 	n.tenant.onExpiry(ctx, credential, cancel)
 	return ctx, cancel
-}
-
-func operates(s *decide.State, c projections.Credential) bool {
-	return c.UsableAt(s.Now) && decide.Decides(s, c)
 }
 
 // Pending is an order that may need a person.
@@ -130,9 +125,13 @@ func (n *Notifications) Notice(ctx context.Context, id, credential string) (Orde
 			return err
 		}
 		seen = viewOf(s, order)
-		concerned := credential == "" || operates(s, s.Credential(credential))
-		notice.Asks = concerned && asks(s, order, credential)
-		notice.Renews = seen.hold.WantsApproval() && (credential == "" || decide.WantOf(s, new(s.Credential(credential)), order, seen.hold) == decide.WantReapprove)
+		wants := decide.WantOf(s, nil, order, seen.hold)
+		if credential != "" {
+			seen.options = decide.OptionsOf(s, s.Credential(credential), order, seen.hold)
+			wants = seen.options.Wants
+		}
+		concerned := wants != decide.WantOthers
+		notice.Asks, notice.Renews = concerned && wants != "" && order.Status == events.StatusDraft, wants == decide.WantReapprove
 		notice.Stuck = concerned && order.Status == events.StatusUnknown && seen.hold.Code != ""
 		notice.Stalled = concerned && seen.hold.Code == "" && decide.Stalled(s, order)
 		notice.WhyStalled = decide.WhyStalled(s, order)
@@ -158,15 +157,3 @@ func (n *Notifications) Undelivered(ctx context.Context, event events.Undelivere
 
 // OrderURL is the address of an order's page.
 func (n *Notifications) OrderURL(id string) string { return n.service.PublicURL + "/orders/" + id }
-
-// asks tries the approval, and drops its events, so that who may approve is ruled in one place.
-func asks(s *decide.State, order *projections.Order, credential string) bool {
-	if order.Status != events.StatusDraft || !s.Now.Before(order.QuestionExpiresAt) {
-		return false
-	}
-	if credential == "" {
-		return true
-	}
-	_, err := decide.Approve(s, decide.Actor(credential), decide.Approval{Order: order.ID, Digest: order.Digest})
-	return refusal.CodeOf(err) != refusal.Forbidden
-}

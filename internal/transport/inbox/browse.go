@@ -28,7 +28,7 @@ func (v *visit) history() error {
 		return err
 	}
 	for _, order := range found.Orders {
-		data.Cards = append(data.Cards, v.card(order, ""))
+		data.Cards = append(data.Cards, v.card(order))
 	}
 	data.Older = v.atCursor(found.Next)
 	return v.show("history", page{Title: "History", Section: "/history", Live: "offer", Data: data})

@@ -15,38 +15,29 @@ const maxListedBytes = 1200
 // card is an order as this person sees it now.
 type card struct {
 	client.Order
-	Action    string
-	Decides   bool
-	Paused    bool
 	Now       time.Time
 	FormToken string
 }
 
-func (v *visit) card(order client.Order, action string) card {
-	return card{Order: order, Action: action, Decides: v.me.Decides, Paused: v.me.Paused, Now: v.me.Now, FormToken: v.session.FormToken}
+func (v *visit) card(order client.Order) card {
+	return card{Order: order, Now: v.me.Now, FormToken: v.session.FormToken}
 }
 
 // Whole reports whether a list can show every field. It has no private values to show.
 func (c card) Whole() bool { return len(c.Private) == 0 && len(c.Arguments) <= maxListedBytes }
 
-func (c card) CanApprove() bool {
-	return c.Decides && (c.Action == "approve" || c.Action == "reapprove")
+// Approval is the person's choice to approve, unless that would bring the order no nearer to going.
+func (c card) Approval() *client.Choice {
+	if choice := c.May.Find("approve"); choice != nil && choice.Effect != "none" {
+		return choice
+	}
+	return nil
 }
 
 // CanBatch leaves out what needs a decision of its own.
 func (c card) CanBatch() bool {
-	return c.CanApprove() && c.Whole() && !c.AgentRevoked && !c.Restored && c.Status != events.StatusUnknown
+	return c.Approval() != nil && c.Whole() && !c.AgentRevoked && !c.Restored && c.Status != events.StatusUnknown
 }
-
-func (c card) CanDecline() bool { return c.Decides && c.Status == events.StatusDraft }
-
-func (c card) CanRevoke() bool { return c.Decides && c.Status.Reserves() && !c.Revoked }
-
-func (c card) CanEdit() bool { return c.Decides && c.Status.Unsent() }
-
-func (c card) CanResolve() bool { return c.Decides && c.Status == events.StatusUnknown }
-
-func (c card) CanAdjust() bool { return c.Decides && c.Status == events.StatusConfirmed }
 
 // Free reports whether the order costs nothing.
 func (c card) Free() bool { return strings.Trim(c.Amount, "0.") == "" }
@@ -88,10 +79,10 @@ func (c card) Tone() string {
 
 // Needs says what the order wants of this person.
 func (c card) Needs() string {
-	if c.CanResolve() {
+	if c.Status == events.StatusUnknown && c.Wants != "others" {
 		return "Outcome unknown"
 	}
-	switch c.Action {
+	switch c.Wants {
 	case "approve":
 		return "Needs approval"
 	case "reapprove":
@@ -103,9 +94,4 @@ func (c card) Needs() string {
 		return "Held"
 	}
 	return "Waiting for others"
-}
-
-// Completes reports whether one more approval is enough.
-func (c card) Completes() bool {
-	return c.Status != events.StatusDraft || len(c.Approvals)+1 >= c.ApprovalsNeeded
 }

@@ -39,7 +39,7 @@ func (v *visit) showOrder(verb string, refused *refusal.Error) error {
 	if err != nil {
 		return err
 	}
-	data := orderPage{Card: v.card(detail.Order, detail.Action), Detail: detail, Refused: verb, Typed: v.r.PostForm}
+	data := orderPage{Card: v.card(detail.Order), Detail: detail, Refused: verb, Typed: v.r.PostForm}
 	if verb == "edit" {
 		data.Edit = typedEditForm(v.r.PostForm)
 	} else if data.Edit, err = newEditForm(detail.Intent, v.query("edit") == "json"); err != nil {

@@ -16,8 +16,3 @@ func (v *visit) resetTrust() error {
 	}
 	return v.redirect("/trust")
 }
-
-// CanFlag leaves out a draft, which is declined instead.
-func (p orderPage) CanFlag() bool {
-	return p.Card.Decides && p.Detail.AgentsOwn && p.Card.FlaggedBy == "" && p.Card.Basis != ""
-}

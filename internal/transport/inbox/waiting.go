@@ -20,7 +20,7 @@ type listing struct {
 func (v *visit) listing(waiting service.Waiting) listing {
 	list := listing{Waiting: waiting}
 	for _, item := range waiting.Items {
-		list.Cards = append(list.Cards, v.card(item.Order, item.Action))
+		list.Cards = append(list.Cards, v.card(item))
 	}
 	return list
 }
@@ -67,10 +67,10 @@ func (v *visit) approveTicked() error {
 func (v *visit) approveOne(tick service.ShownApproval) result {
 	order, err := v.session.ApproveShown(v.ctx(), tick)
 	if err == nil {
-		return result{Card: v.card(order, "")}
+		return result{Card: v.card(order)}
 	}
 	order, _ = v.session.Order(v.ctx(), tick.Order, "") // only to name it beside the refusal
-	return result{Card: v.card(order, ""), Refusal: v.explain(err)}
+	return result{Card: v.card(order), Refusal: v.explain(err)}
 }
 
 func (v *visit) pause() error { return v.back(v.session.Pause(v.ctx())) }

@@ -30,9 +30,10 @@ type card struct {
 	// order and digest are set on a question.
 	order, digest string
 	private       bool
-	// renewal marks a question about an order that was approved before, and
-	// warned one that says that the proposing token is revoked.
-	renewal, warned bool
+	// approves and declines offer the reader those choices.
+	approves, declines bool
+	// warned marks a question that says that the proposing token is revoked.
+	warned bool
 	// restored marks one that says that the order may have been sent already.
 	restored bool
 }
@@ -45,7 +46,7 @@ func orderCard(notice service.OrderNotice) card {
 	c.summary = quote("Warning", warning(o), "What", o.Description, "Agent", o.Agent, "Approved by", approvers(o), "Held", o.HoldDetail)
 	switch {
 	case notice.Renews:
-		c.title, c.order, c.digest, c.renewal = fmt.Sprintf("Approve %s %s again? It is %s, and held.", o.Amount, o.Currency, o.Status), o.ID, o.Digest, true
+		c.title, c.order, c.digest = fmt.Sprintf("Approve %s %s again? It is %s, and held.", o.Amount, o.Currency, o.Status), o.ID, o.Digest
 	case o.Status == events.StatusDraft:
 		c.title, c.order, c.digest = fmt.Sprintf("Approve %s %s?", o.Amount, o.Currency), o.ID, o.Digest
 		c.summary = append(c.summary, quote("Why you are asked", o.Why, "May repeat order", o.Earlier,
@@ -58,6 +59,10 @@ func orderCard(notice service.OrderNotice) card {
 		c.details = append(c.details, quote("Record", o.Pin.Kind+"/"+o.Pin.Name, "Record's values", string(o.Pin.Record))...)
 	}
 	c.details = append(c.details, quote("Agent's note, unchecked", o.Note)...)
+	if approval := o.May.Find("approve"); c.digest != "" && approval != nil && approval.Effect != "none" {
+		c.approves, c.details = true, append(c.details, quote("Effect", approval.Detail)...)
+	}
+	c.declines = o.May.Find("decline") != nil
 	return c
 }
 

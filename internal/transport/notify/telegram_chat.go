@@ -97,10 +97,10 @@ func fit(c card) message {
 	if c.digest == "" {
 		return m
 	}
-	if whole {
+	if whole && c.approves {
 		m.buttons = append(m.buttons, button("Approve", approveButtons[warnings{c.warned, c.restored}], c))
 	}
-	if !c.renewal {
+	if c.declines {
 		m.buttons = append(m.buttons, button("Decline", declineButton, c))
 	}
 	return m
