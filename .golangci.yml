@@ -28,6 +28,10 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
+        - pattern: ^service\.Account\.(Ledger|Views|Log|Vault|Keyring)$
+          msg: a transport asks the service, and touches no part of the store
+        - pattern: ^events\.(Limits\.Operators|Agent|Operator|Auditor|Feed|Admin)$
+          msg: a transport asks the service what a person may do
         - pattern: ^time\.(Now|Since|Until)$
           msg: the core reads no clock; take the time as an argument
         - pattern: \.Tallies$
@@ -152,11 +156,12 @@ linters:
             - github.com/countersign-ledger/countersign/client$
             - github.com/countersign-ledger/countersign/internal/transport/
             - github.com/countersign-ledger/countersign/internal/service$
-            - github.com/countersign-ledger/countersign/internal/core/
+            - github.com/countersign-ledger/countersign/internal/core/policy$
+            - github.com/countersign-ledger/countersign/internal/core/refusal$
             - github.com/countersign-ledger/countersign/internal/text/
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: a transport reaches the log and the receivers only through service
+              desc: a transport reaches the rules, the log and the receivers only through service
         agent:
           list-mode: lax
           files: ["${config-path}/internal/agent/**", "!$test"]
@@ -226,6 +231,9 @@ linters:
       - linters: [forbidigo]
         text: counts money
         path-except: ^replay/
+      - linters: [forbidigo]
+        text: a transport asks
+        path-except: ^internal/transport/
       - linters: [forbidigo]
         path: _test\.go$
 

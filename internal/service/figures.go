@@ -16,6 +16,9 @@ import (
 // judging one may run the policy's expressions.
 const holdsAtOnce = 128
 
+// Holds is all that [Figures] counts orders by.
+var Holds = decide.Holds
+
 // Figures is an account in numbers. None of its text is an agent's.
 type Figures struct {
 	Paused   bool

@@ -40,8 +40,11 @@ func (n *Notifications) Sequence() uint64 { return n.tenant.Ledger.Head().Sequen
 // have changed. changed runs in the commit loop, so it must not block.
 func (n *Notifications) Watch(ctx context.Context, changed func([]policy.Channel)) error {
 	n.tenant.Ledger.Watch(func(s *decide.State, list []events.Event) {
-		if slices.ContainsFunc(list, affectsOthers) {
-			changed(s.Rules.Notify)
+		for _, event := range list {
+			switch event.(type) {
+			case events.PolicySet, events.TokenIssued, events.TokenRevoked:
+				changed(s.Rules.Notify)
+			}
 		}
 	})
 	_, err := n.tenant.Ledger.Read(ctx, func(s *decide.State) error { changed(s.Rules.Notify); return nil })
@@ -69,6 +72,11 @@ func (n *Notifications) Chats(ctx context.Context, provider string) (chats []pro
 		return nil
 	})
 	return chats, err
+}
+
+// AmongOperators reports whether a policy that the news told of would have a person hear of orders.
+func AmongOperators(p *policy.Policy, person projections.Credential) bool {
+	return slices.Contains(p.Limits.Operators, person.Name)
 }
 
 // Until returns a context that ends when a credential expires.

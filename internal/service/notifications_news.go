@@ -74,7 +74,7 @@ func (n *Notifications) fill(ctx context.Context, news *News, message events.Mes
 
 func affectsOthers(event events.Event) bool {
 	switch event.(type) {
-	case events.PolicySet, events.TokenIssued, events.TokenRevoked:
+	case events.PolicySet, events.TokenRevoked:
 		return true
 	}
 	return false

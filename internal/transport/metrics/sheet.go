@@ -6,7 +6,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
@@ -81,7 +80,7 @@ func (s *sheet) setFigures(f service.Figures) {
 	for _, status := range openStatuses {
 		s.set(openOrders, float64(f.Open[status]), string(status))
 	}
-	for _, hold := range decide.Holds {
+	for _, hold := range service.Holds {
 		s.set(heldOrders, float64(f.Holds[hold]), string(hold))
 	}
 	s.set(heldOrders, float64(f.Unchecked), "unchecked")

@@ -13,7 +13,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
@@ -67,7 +66,7 @@ func orderCard(notice service.OrderNotice) card {
 }
 
 func warning(o client.Order) string {
-	if !o.AgentRevoked || o.Hold == string(decide.HoldAgentRevoked) {
+	if !o.AgentRevoked || o.Hold == "agent_revoked" {
 		return ""
 	}
 	return "The token that proposed this order has been revoked. An approval given now lets it go all the same."

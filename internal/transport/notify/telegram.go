@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -112,7 +112,7 @@ func (t *telegram) runChat(ctx context.Context, person projections.Credential) {
 	f.retrier = &retrier{source: t.source, log: f.log, channel: f.retrier.channel + " for " + person.Name}
 	f.since = t.source.Sequence()
 	f.named = func(p *policy.Policy) bool {
-		return t.channel.named(p) && slices.Contains(p.Limits.Operators, person.Name)
+		return t.channel.named(p) && service.AmongOperators(p, person)
 	}
 	f.run(ctx, newAudience(f, fmt.Sprintf("telegram.%d.%d", t.bot.ID(), user), person.ID, chat{t, user}))
 }
