@@ -180,6 +180,11 @@ func TestTheOldKeyIsOut(t *testing.T) {
 		assert.Equal(t, order.ID == before.ID, err == nil, "private values")
 		assert.Equal(t, order.ID == before.ID, oldRing.ClaimToken(logged.Claim) == order.ClaimToken, "claim token")
 	}
+	other := s.Enrol("other", events.Agent)
+	_, err = other.Claim(ctx, before.ID, claimOf(before, "a"))
+	refusedWith(t, "not_found", err)
+	_, err = other.Claim(ctx, after.ID, claimOf(after, "a"))
+	refusedWith(t, "call_mismatch", err)
 	s.finish(before)
 }
 

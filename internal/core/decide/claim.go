@@ -27,6 +27,9 @@ type Claim struct {
 	Arguments  events.JSON
 	// Hash is the account's keyed hash, which stands for a private argument.
 	Hash func(events.JSON) string
+	// Outdated, if set, says that a token is of a signing key that has been replaced.
+	// Whoever stole that key can make the token, so it counts only from the order's agent.
+	Outdated func(events.ClaimToken) bool
 }
 
 // ReadClaim makes the checks of a claim that need no state. A malformed claim
@@ -103,7 +106,9 @@ func claimed(s *State, actor Actor, c Claim) (projections.Credential, *projectio
 		return agent, nil, err
 	}
 	if order := s.Order(c.Order); order != nil && order.Claim.Hash == events.Hash([]byte(c.Token)) {
-		return agent, order, nil
+		if agent.Name == order.Agent || c.Outdated == nil || !c.Outdated(order.Claim) {
+			return agent, order, nil
+		}
 	}
 	order, err := Find(s, agent, c.Order)
 	switch {

@@ -21,6 +21,7 @@ func init() {
 		{"keys: a loop needs the log's key", loop, "w.chain.CheckTrusted(); err != nil", "w.chain.CheckTrusted(); false"},
 		{"keys: the views need a key of the log", "internal/store/projector/follow.go", "err != nil && f.folder.chain.Sequence >= f.end", "err != nil && false"},
 		{"keys: a restore hands the log on", "internal/store/backup/restore.go", "key.Equal(to.Keys.Current())", "true"},
+		{"keys: an old claim token burns nothing", "internal/core/decide/claim.go", "!c.Outdated(order.Claim)", "true"},
 		{"keys: one rotation at a time", rotate, "lock.TryLock(); !held", "lock.TryLock(); !held && false"},
 	}}, group{suite{"internal/dev/compat", "KilledAtAnyStep"}, []mutant{
 		{"keys: the default is last", rotate, "append(ledgers, listing)", "slices.Insert(ledgers, 0, listing)"},
