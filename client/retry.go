@@ -22,7 +22,7 @@ const (
 
 // WithRetries sets how many times a request is repeated after a lost reply or
 // a 429, 502, 503 or 504: 3 by default, and 0 for never. Only reads, proposals,
-// claims, reports, imports and logins are repeated, since those have no second
+// claims, reports, [Client.Heard], imports and logins are repeated, since those have no second
 // effect. Unless it is 0, a report is repeated until its context's deadline, if
 // there is one.
 func WithRetries(most int) Option {

@@ -188,6 +188,16 @@ func TestAToolWithADestinationIsSentOnceAndNotForwarded(t *testing.T) {
 	require.Equal(t, []string{"bank"}, r.ran())
 }
 
+func TestAPurchaseThatWasHeardCanBeMadeAgainAtOnce(t *testing.T) {
+	overEveryRoute(t, func(r route) {
+		m := r.connect(hasty, nil)
+		for range 5 {
+			require.Equal(r, "done", m.call("buy", `{}`))
+		}
+		require.Len(r, r.ran(), 5)
+	})
+}
+
 func TestPrefixAndWorkNameTheOrderOnly(t *testing.T) {
 	r := stdio(t)
 	require.Equal(t, "done", r.connect(mcpgateway.Config{Prefix: "files.", Work: "monday"}, nil).call("write", `{}`))
