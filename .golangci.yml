@@ -234,7 +234,7 @@ linters:
       - linters: [forbidigo]
         text: a transport asks
         path-except: ^internal/transport/
-      - linters: [forbidigo]
+      - linters: [exhaustive, forbidigo]
         path: _test\.go$
 
 formatters:

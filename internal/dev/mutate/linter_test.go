@@ -32,11 +32,13 @@ func TestTheLinterWantsANewBasisHoldOrStatusHandled(t *testing.T) {
 	}
 	write("events/planted.go", "package events\n\nconst BasisPlanted Basis = \"P\"\n\nconst StatusPlanted Status = \"P\"\n")
 	write("internal/core/decide/planted.go", "package decide\n\nconst HoldPlanted HoldCode = \"p\"\n")
+	write("replay/planted.go", "package replay\n\nfunc (a *audit) planted() int { return len(a.Tallies()) }\n")
 
-	lint := exec.CommandContext(t.Context(), *linter, "run", "--tests=false", "--enable-only=exhaustive", "--allow-parallel-runners", "./...")
+	lint := exec.CommandContext(t.Context(), *linter, "run", "--tests=false", "--enable-only=exhaustive,forbidigo", "--allow-parallel-runners", "./...")
 	lint.Dir = dir
 	said, err := lint.CombinedOutput()
 	require.Error(t, err, "%s", said)
+	assert.Contains(t, string(said), "the verifier counts money for itself")
 	for planted, files := range map[string][]string{
 		"BasisPlanted":  {"decide/approvers.go", "eventtext/orders.go", "replay/check_admission.go", "replay/check_approval.go"},
 		"HoldPlanted":   {"decide/hold.go"},
