@@ -107,7 +107,7 @@ func presentProposal(order *client.Order, p *events.Proposed) {
 		Amount: p.Currency.Format(p.Amount), Currency: string(p.Currency), Description: p.Description, Note: p.Note,
 		Rule: p.Ruling.Rule, RuleErrors: p.Ruling.Errors, Earlier: p.Earlier, EditedBy: p.Editor, Supersedes: p.Supersedes,
 	}
-	if !p.Target.IsZero() {
+	if !p.RunByCaller() {
 		order.Request = cmp.Or(p.Target.Method, "POST") + " " + strings.ReplaceAll(p.Target.URL, "{order}", p.Order)
 	}
 	if p.Pinned != "" {
