@@ -65,18 +65,13 @@ func (c *Caller) placeMore(ctx context.Context, placed []decide.Urgency, orders 
 	_, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		all = placed
 		for _, order := range orders {
-			all = c.place(s, all, cmp.Or(s.Order(order.ID), order))
+			if urgency, waits := decide.UrgencyOf(s, c.credential, cmp.Or(s.Order(order.ID), order)); waits {
+				all = append(all, urgency)
+			}
 		}
 		return nil
 	})
 	return all, err
-}
-
-func (c *Caller) place(s *decide.State, placed []decide.Urgency, order *projections.Order) []decide.Urgency {
-	if urgency, waits := decide.UrgencyOf(s, c.credential, order); waits {
-		return append(placed, urgency)
-	}
-	return placed
 }
 
 // Reservations lists the orders that have money reserved, oldest first.
@@ -91,10 +86,7 @@ func (c *Caller) Reservations(ctx context.Context, page int) (Waiting, error) {
 }
 
 func byReservation(a, b *projections.Order) int {
-	if order := a.ReservedAt.Compare(b.ReservedAt); order != 0 {
-		return order
-	}
-	return state.ByAge(a, b)
+	return cmp.Or(a.ReservedAt.Compare(b.ReservedAt), state.ByAge(a, b))
 }
 
 // page presents one page of a list of orders, as they stand now.

@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/client"
@@ -38,9 +37,6 @@ func (c card) Approval() *client.Choice {
 func (c card) CanBatch() bool {
 	return c.Approval() != nil && c.Whole() && !c.AgentRevoked && !c.Restored && c.Status != events.StatusUnknown
 }
-
-// Free reports whether the order costs nothing.
-func (c card) Free() bool { return strings.Trim(c.Amount, "0.") == "" }
 
 // State differs whenever the order has moved in a way that matters to a decision.
 func (c card) State() string {
