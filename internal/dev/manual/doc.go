@@ -1,3 +1,3 @@
-// Package manual holds the tests of the manual as a whole: that its links lead somewhere, and that the README lists
-// every page. What a page says is tested beside the code that it describes.
+// Package manual tests the manual as a whole: that its links lead somewhere, that the README lists every page, and that
+// the guides' Go programs run. The rest of what a page says is tested beside the code that it describes.
 package manual
