@@ -148,21 +148,15 @@ async def test_a_declined_write_never_happens_and_the_model_hears_why(desk):
     assert list(desk.notes.iterdir()) == []
 
 
-async def test_a_cancelled_call_runs_only_if_it_is_made_again(desk):
+async def test_a_cancelled_call_is_withdrawn(desk):
     async with desk.client() as client:
         call, draft = await desk.start_write(client, "late.txt")
         call.cancel()
         with pytest.raises(asyncio.CancelledError):
             await call
         await client.list_tools()  # the gateway has read the cancellation by now
-        desk.approve(draft)
-        assert "late.txt" not in text(await client.call_tool("list_directory", {"path": str(desk.notes)}))
+    assert [order["id"] for order in desk.orders("REVOKED")] == [draft["id"]]
     assert list(desk.notes.iterdir()) == []
-    assert [order["id"] for order in desk.orders("APPROVED")] == [draft["id"]]
-
-    async with desk.client() as client:
-        assert not (await client.call_tool("write_file", desk.writing("late.txt"))).is_error
-    assert (desk.notes / "late.txt").read_text() == "from the model"
 
 
 async def test_an_edit_runs_through_http_on_both_sides(desk):

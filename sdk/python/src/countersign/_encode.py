@@ -61,6 +61,8 @@ def same(a: Any, b: Any) -> bool:
         return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(map(same, a, b))
+    if {type(a), type(b)} == {int, float}:
+        return float(a) == float(b)  # the service writes a large float as digits, which are not its exact value
     return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
 
 
