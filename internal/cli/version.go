@@ -11,7 +11,7 @@ import (
 )
 
 // release is this source's version. The Python package has the same.
-const release = "0.1.0"
+const release = "0.2.0"
 
 type buildVersion struct {
 	Version string `json:"version"`
