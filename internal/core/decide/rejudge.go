@@ -86,7 +86,7 @@ func (j *judgement) holds(s *State, meter *policy.Meter) bool {
 	}
 	// At another time it may read other records, and rests on those too.
 	j.records = slices.Clip(j.records)
-	if !s.Rules.SameAt(j.clock, j.noting(s.Record), s.Now, meter) {
+	if !s.Rules.SameAt(j.clock, j.noting(s.Record), j.at, s.Now, meter) {
 		return false
 	}
 	j.at = s.Now

@@ -9,11 +9,16 @@ import (
 )
 
 // maxRounds is how often a command has its judging done outside the loop. If
-// what that rests on has changed every time, it is done inside.
+// what that rests on has changed every time, it is done inside, or refused if it is too costly for that.
 const maxRounds = 3
 
 // errDeferred stands in for a result that is still to come, and holds whatever rests on it.
 var errDeferred = refusal.New(refusal.Unavailable, "It has not been judged under today's policy yet. Ask again.")
+
+var (
+	errKeepsChanging = refusal.New(refusal.Unavailable, "It is costly to judge, and the records that it reads changed each time that it was judged. Nothing was changed. Try again in a moment.")
+	errCostlyClock   = refusal.New(refusal.TooLarge, "The policy's tests of the time cost too much on these arguments, and nothing was changed. Propose less at once, or have the policy read now apart from its costly tests.")
+)
 
 // Turn keeps a command's costly judging out of the commit loop. What takes
 // more than a moment is deferred: the loop drops all that the command decided,
@@ -28,10 +33,12 @@ type Turn struct {
 	brief    policy.Meter
 	deferred bool
 	rounds   int
-	wanted   map[subject]func() *preparation
-	order    []subject // of wanted
-	records  policy.Records
-	results  map[subject]*preparation
+	// refused ends a command whose judging can be done neither outside the loop nor inside.
+	refused error
+	wanted  map[subject]func() *preparation
+	order   []subject // of wanted
+	records policy.Records
+	results map[subject]*preparation
 }
 
 // subject is an intent or an order, under one policy.
@@ -58,6 +65,9 @@ func (t *Turn) Deferred() bool { return t.deferred }
 // Work does what was deferred. It hands each piece to run, which may wait for a
 // processor first, or fail and so end the work.
 func (t *Turn) Work(run func(piece func()) error) error {
+	if t.refused != nil {
+		return t.refused
+	}
 	if len(t.order) > 0 {
 		t.rounds++
 	}
@@ -87,11 +97,11 @@ func (s *State) judge(about subject, arguments events.JSON, work judging) *prepa
 		return work(rules, s.Record, now, &policy.Meter{})
 	}
 	about.rules = rules
-	patient := &policy.Meter{Interrupt: t.Interrupt}
+	patient := &policy.Meter{Bounded: true, Interrupt: t.Interrupt}
 	if done := t.results[about]; done != nil && (t.showing || done.holds(s, patient)) {
 		return done
 	}
-	meter := &t.brief
+	meter, costlyClock := &t.brief, patient.Overspent()
 	if t.rounds >= maxRounds {
 		meter = patient
 	}
@@ -100,7 +110,12 @@ func (s *State) judge(about subject, arguments events.JSON, work judging) *prepa
 			return done
 		}
 	}
-	if t.deferred = true; !patient.Stopped() && t.wanted[about] == nil {
+	switch t.deferred = true; {
+	case costlyClock:
+		t.refused = errCostlyClock
+	case patient.Overspent():
+		t.refused = errKeepsChanging
+	case !patient.Stopped() && t.wanted[about] == nil:
 		if t.wanted == nil {
 			t.wanted, t.records = map[subject]func() *preparation{}, s.FrozenRecords()
 		}

@@ -124,7 +124,7 @@ func TestJudgingDoneOutsideIsVoidOnceWhatItReadHasChanged(t *testing.T) {
 func TestJudgingThatIsAlwaysOutdatedEndsInTheLoopAndYieldsThere(t *testing.T) {
 	urgent := false
 	l, turn := newLoop(t, costlyPolicy), &decide.Turn{Interrupt: func() bool { return urgent }}
-	intent := l.lines(100)
+	intent := l.lines(60)
 	for round := range 3 {
 		require.Equal(t, "deferred", l.propose(turn, intent))
 		l.work(turn)
@@ -136,14 +136,60 @@ func TestJudgingThatIsAlwaysOutdatedEndsInTheLoopAndYieldsThere(t *testing.T) {
 	assert.Equal(t, "rest", l.propose(turn, intent))
 }
 
-func TestOneLongExpressionThatReadsTheClockYieldsInTheLoop(t *testing.T) {
-	var asked atomic.Int64
-	l := newLoop(t, "operators: [lucy]\ntools: {note: {}}\nrules: [{name: late, effect: deny, when: 'now > timestamp(0) && "+everyPair+"'}]\n")
-	turn, intent := &decide.Turn{Interrupt: func() bool { return asked.Add(1) > 2 }}, l.lines(600) // not before it has begun
+func TestJudgingThatIsAlwaysOutdatedAndCostlyIsRefused(t *testing.T) {
+	l, turn := newLoop(t, costlyPolicy), &decide.Turn{}
+	intent := l.lines(200)
+	for round := range 3 {
+		require.Equal(t, "deferred", l.propose(turn, intent))
+		l.work(turn)
+		l.setDoor(events.JSON(fmt.Sprintf(`{"round":%d,"shut":false}`, round)))
+	}
+	require.Equal(t, "deferred", l.propose(turn, intent))
+	assert.Equal(t, refusal.Unavailable, refusal.CodeOf(turn.Work(nil)))
+}
+
+// everyPairAndTheTime cannot be split into a test of the time and another.
+const everyPairAndTheTime = `args.lines.exists(a, now > timestamp(0) && args.lines.filter(b, b == a).size() > 1)`
+
+// judgedOutside has a proposal judged by one rule, and then lets some time pass.
+func judgedOutside(t *testing.T, when string, lines int, passed time.Duration) (loop, *decide.Turn, decide.Intent) {
+	l := newLoop(t, "operators: [lucy]\ntools: {note: {}}\nrules: [{name: late, effect: deny, when: '"+when+"'}, {name: rest, effect: allow}]\n")
+	turn, intent := &decide.Turn{}, l.lines(lines)
+	require.Equal(t, "deferred", l.propose(turn, intent))
+	l.work(turn)
+	l.Now = l.Now.Add(passed)
+	return l, turn, intent
+}
+
+func TestJudgingRepeatsOnlyTheTestsOfTheTimeInTheLoop(t *testing.T) {
+	const when = `!(` + everyPair + ` || now < timestamp("2030-01-02T00:00:00Z"))`
+	l, turn, intent := judgedOutside(t, when, 200, time.Second)
+	assert.Equal(t, "rest", l.propose(turn, intent))
+	l, turn, intent = judgedOutside(t, when, 200, 24*time.Hour)
 	require.Equal(t, "deferred", l.propose(turn, intent))
 	l.work(turn)
 	l.Now = l.Now.Add(time.Second)
+	assert.Equal(t, "late", l.propose(turn, intent))
+}
+
+func TestJudgingRefusesATestOfTheTimeThatIsTooCostlyForTheLoop(t *testing.T) {
+	l, turn, intent := judgedOutside(t, everyPairAndTheTime, 60, time.Second)
+	assert.Equal(t, "rest", l.propose(turn, intent))
+	for when, lines := range map[string]int{everyPairAndTheTime: 200, strings.Repeat(everyPairAndTheTime+" || ", 5) + "false": 60} {
+		l, turn, intent = judgedOutside(t, when, lines, time.Second)
+		require.Equal(t, "deferred", l.propose(turn, intent))
+		assert.Equal(t, refusal.TooLarge, refusal.CodeOf(turn.Work(nil)))
+	}
+}
+
+func TestOneLongExpressionThatReadsTheClockYieldsInTheLoop(t *testing.T) {
+	var asked atomic.Int64
+	l, turn, intent := judgedOutside(t, everyPairAndTheTime, 60, time.Second)
+	turn.Interrupt = func() bool { return asked.Add(1) > 1 }
 	assert.Equal(t, "deferred", l.propose(turn, intent))
+	turn.Interrupt = nil
+	l.work(turn)
+	assert.Equal(t, "rest", l.propose(turn, intent))
 }
 
 func TestARememberedVerdictEndsWhenTheClockSaysOtherwise(t *testing.T) {

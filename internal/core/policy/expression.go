@@ -11,6 +11,7 @@ import (
 	_ "time/tzdata" // expressions and budgets may name a time zone on a host that has no zone files
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
@@ -70,8 +71,10 @@ type expressionText struct {
 type expression struct {
 	text    string
 	program cel.Program
-	// brief is the same program, but gives up at briefCost.
-	brief                      func() (cel.Program, error)
+	// brief and bounded are the same program, but give up at briefCost and boundedCost.
+	brief, bounded func() (cel.Program, error)
+	// timeTests are its parts that read now, unless it is all one part.
+	timeTests                  []*expression
 	readsClock, readsArguments bool
 }
 
@@ -117,16 +120,37 @@ func (u *usage) compile(text string) (*expression, error) {
 	if result := checked.OutputType(); !u.accepts(result) {
 		return nil, fmt.Errorf("%s gives %s; write an expression that gives %s", clip(text, 80), result, u.wanted)
 	}
-	e := &expression{text: text}
-	for _, reference := range checked.NativeRep().ReferenceMap() {
+	whole := checked.NativeRep()
+	e, err := plan(env, whole)
+	if err != nil {
+		return nil, err
+	}
+	e.text = text
+	for _, reference := range whole.ReferenceMap() {
 		e.readsClock = e.readsClock || reference.Name == "now"
 		e.readsArguments = e.readsArguments || reference.Name == "args"
 	}
-	e.brief = sync.OnceValues(func() (cel.Program, error) {
-		return env.Program(checked, cel.CostLimit(briefCost), cel.EvalOptions(cel.OptOptimize))
-	})
-	e.program, err = env.Program(checked, cel.CostLimit(maxCost), cel.InterruptCheckFrequency(stepsBetweenLooks), cel.EvalOptions(cel.OptOptimize))
-	return e, err
+	for _, part := range timeTestsOf(whole.Expr()) {
+		if part.ID() == whole.Expr().ID() {
+			break
+		}
+		test, err := plan(env, ast.NewCheckedAST(ast.NewAST(part, whole.SourceInfo()), whole.TypeMap(), whole.ReferenceMap()))
+		if err != nil {
+			return nil, err
+		}
+		e.timeTests = append(e.timeTests, test)
+	}
+	return e, nil
+}
+
+func plan(env *cel.Env, checked *ast.AST) (*expression, error) {
+	upTo := func(cost uint64) func() (cel.Program, error) {
+		return sync.OnceValues(func() (cel.Program, error) {
+			return env.PlanProgram(checked, cel.CostLimit(cost), cel.EvalOptions(cel.OptOptimize))
+		})
+	}
+	program, err := upTo(maxCost)()
+	return &expression{program: program, brief: upTo(briefCost), bounded: upTo(boundedCost)}, err
 }
 
 func (u *usage) accepts(result *cel.Type) bool {

@@ -1,11 +1,9 @@
 package policy
 
 import (
-	"context"
 	"errors"
-	"time"
 
-	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
 
@@ -15,11 +13,10 @@ import (
 const (
 	// briefCost is what a brief meter allows, in the units of [maxCost]: about a millisecond.
 	briefCost = 10_000
+	// boundedCost is what a bounded meter allows. It is enough for a simple test of 6,000 list items.
+	boundedCost = 50_000
 	// argumentCost is for decoding a byte of arguments, and checking it against a schema.
 	argumentCost = 2
-	askEvery     = 2 * time.Millisecond
-	// stepsBetweenLooks is how often a comprehension looks whether it was interrupted.
-	stepsBetweenLooks = 64
 )
 
 var errStopped = errors.New("the evaluation was stopped")
@@ -30,17 +27,22 @@ var errStopped = errors.New("the evaluation was stopped")
 type Meter struct {
 	// Brief stops work that would take more than about a millisecond in all.
 	Brief bool
-	// Interrupt, if set, is asked whether to stop before each expression, and from
-	// another goroutine while a long one runs.
+	// Bounded stops expressions once they have cost [boundedCost] in all.
+	Bounded bool
+	// Interrupt, if set, is asked whether to stop before each expression and each record.
 	Interrupt func() bool
 
-	used     uint64
-	stopped  bool
-	readings ClockReadings
+	// cost is the part of used that expressions took.
+	used, cost         uint64
+	stopped, overspent bool
+	readings           ClockReadings
 }
 
 // Stopped reports whether some work was cut short.
 func (m *Meter) Stopped() bool { return m.stopped }
+
+// Overspent reports whether it was the cost of expressions that stopped it.
+func (m *Meter) Overspent() bool { return m.overspent }
 
 // Allows counts the reading of some arguments, and reports whether to go on.
 func (m *Meter) Allows(arguments events.JSON) bool { return m.spend(argumentCost * len(arguments)) }
@@ -60,9 +62,10 @@ func (i *Intent) Metered(m *Meter) *Intent {
 
 func (m *Meter) eval(e *expression, s *scope) (ref.Val, error) {
 	s.readClock = false
+	began := m.cost
 	value, err := m.run(e, s)
 	if s.readClock {
-		reading := clockReading{expression: e, agent: s.agent, tool: s.tool, amount: s.amount, outcome: outcomeOf(value, err)}
+		reading := clockReading{expression: e, agent: s.agent, tool: s.tool, amount: s.amount, outcome: outcomeOf(value, err), cost: m.cost - began}
 		if e.readsArguments {
 			reading.arguments = s.arguments
 		}
@@ -75,100 +78,31 @@ func (m *Meter) run(e *expression, s *scope) (ref.Val, error) {
 	if !m.spend(1) {
 		return nil, errStopped
 	}
-	switch {
-	case m.Brief:
-		return m.runBriefly(e, s)
-	case m.Interrupt != nil:
-		return m.runUntilInterrupted(e, s)
+	if !m.Brief && !m.Bounded {
+		value, details, err := e.program.Eval(s)
+		m.count(details)
+		return value, err
 	}
-	value, _, err := e.program.Eval(s)
-	return value, err
-}
-
-func (m *Meter) runUntilInterrupted(e *expression, s *scope) (ref.Val, error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	go func() {
-		for ticks := time.Tick(askEvery); ctx.Err() == nil; {
-			select {
-			case <-ctx.Done():
-			case <-ticks:
-				if m.Interrupt() {
-					cancel()
-				}
-			}
-		}
-	}()
-	value, _, err := e.program.ContextEval(ctx, s)
-	m.stopped = m.stopped || ctx.Err() != nil
-	return value, err
-}
-
-func (m *Meter) runBriefly(e *expression, s *scope) (ref.Val, error) {
-	program, err := e.brief()
+	limited := e.bounded
+	if m.Brief {
+		limited = e.brief
+	}
+	program, err := limited()
 	if err != nil {
 		m.stopped = true
 		return nil, errStopped
 	}
 	value, details, err := program.Eval(s)
-	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled {
-		m.stopped = true
-	} else if cost := details.ActualCost(); cost != nil {
-		m.used += *cost
+	m.count(details)
+	cancelled, _ := errors.AsType[interpreter.EvalCancelledError](err)
+	if cancelled.Cause == interpreter.CostLimitExceeded || m.Bounded && m.cost > boundedCost {
+		m.stopped, m.overspent = true, true
 	}
 	return value, err
 }
 
-// ClockReadings are the evaluations that read now, and what came of each. All
-// else in preparing and judging is the same at any time.
-type ClockReadings []clockReading
-
-type clockReading struct {
-	expression  *expression
-	agent, tool string
-	arguments   events.JSON
-	amount      events.Amount
-	outcome     string
-}
-
-// TakeReadings returns those since it was last called.
-func (m *Meter) TakeReadings() ClockReadings {
-	taken := m.readings
-	m.readings = nil
-	return taken
-}
-
-// outcomeOf tells apart all that a check or a rule can make of a result. Only they know now.
-func outcomeOf(value ref.Val, err error) string {
-	switch {
-	case err != nil:
-		return "error: " + err.Error()
-	case value == types.True:
-		return "true"
-	case value == types.False:
-		return "false"
+func (m *Meter) count(details *cel.EvalDetails) {
+	if cost := details.ActualCost(); cost != nil {
+		m.used, m.cost = m.used+*cost, m.cost+*cost
 	}
-	return value.Type().TypeName()
-}
-
-// SameAt reports whether each of the readings would come out the same at another time.
-func (p *Policy) SameAt(readings ClockReadings, records Records, now time.Time, m *Meter) bool {
-	s := &scope{now: now, records: records, cache: &p.records, meter: m}
-	for _, r := range readings {
-		s.agent, s.tool, s.amount = r.agent, r.tool, r.amount
-		if r.arguments != "" && r.arguments != s.arguments {
-			if !m.Allows(r.arguments) {
-				return false
-			}
-			plain, err := decodeObject(r.arguments)
-			if err != nil {
-				return false
-			}
-			s.arguments, s.args = r.arguments, (&object{}).with(plain)
-		}
-		if outcomeOf(m.run(r.expression, s)) != r.outcome || m.stopped {
-			return false
-		}
-	}
-	return true
 }

@@ -32,6 +32,9 @@ const (
 `
 	costlyClockRule = `  - {name: repeats, effect: deny, tool: note, when: 'now > timestamp("2000-01-01T00:00:00Z") && ` + repeatedLine + `'}
 `
+	// This one is refused, but only once it has had all of the loop that it may.
+	inseparableRule = `  - {name: repeats, effect: deny, tool: note, when: 'args.lines.exists(a, now > timestamp(0) && args.lines.filter(b, b == a).size() > 1)'}
+`
 	denyNotes = "  - {name: no-notes, effect: deny, tool: note}\n"
 )
 
@@ -48,6 +51,7 @@ var floods = []flood{
 	{name: "None", run: all()},
 	{name: "300 callers propose 200 lines to a rule that compares every pair", rules: costlyRules, run: repeat(300, "agent", 0, notes(lines()))},
 	{name: "The same, where that rule itself reads `now`", rules: costlyClockRule, run: repeat(300, "agent", 0, notes(lines()))},
+	{name: "The same, where 20 rules read `now` for each line", rules: twenty(inseparableRule), run: repeat(300, "agent", 0, notes(lines()))},
 	{
 		name:    "200 callers read the first 50 of 100,000 records",
 		prepare: func(s *server) { s.each(100_000, "feed", record) },
@@ -68,6 +72,13 @@ var floods = []flood{
 		repeat(200, "admin", 0, func(int) request { return request{"POST", "/v1/policy/preview", s.policy + denyNotes} })(ctx, s, callers)
 	}},
 	{name: "380 callers give an unknown token", run: repeat(380, "nobody", 0, get("/v1/budget"))},
+}
+
+func twenty(rule string) (rules string) {
+	for i := range 20 {
+		rules += strings.Replace(rule, "name: ", fmt.Sprintf("name: r%d-", i), 1)
+	}
+	return rules
 }
 
 func all(loads ...load) load {
