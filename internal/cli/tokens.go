@@ -195,6 +195,6 @@ records it, and other tokens stay as they are. With --data, stop the server firs
 	command.Flags().StringVar(&config.Data, "data", "", "the stopped server's data `DIR`")
 	command.Flags().StringVar(&config.Admin, "admin", defaultAdmin, "the `NAME` on the new token")
 	command.Flags().StringVar(&config.Account, "account", "", "the `NAME` of the token's account (default \"default\")")
-	brokerFlags(command, &config)
+	writerFlags(command, &config)
 	return command
 }

@@ -118,6 +118,9 @@ func RecoverAdmin(ctx context.Context, config Config) (string, error) {
 		return "", err
 	}
 	defer n.close()
+	if err := n.requireSynced(ctx); err != nil {
+		return "", err
+	}
 	l, err := n.startNamed(ctx, n.Account)
 	if err != nil {
 		return "", err

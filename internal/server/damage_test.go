@@ -121,6 +121,10 @@ func TestNoWriterStartsOnABrokerThatIsNotShownToSync(t *testing.T) {
 	assert.ErrorContains(t, server.RunExecutor(t.Context(), config), "--broker-syncs")
 	_, err = server.Restore(t.Context(), config, s.backUp())
 	assert.ErrorContains(t, err, "--broker-syncs")
+	_, err = server.RecoverAdmin(t.Context(), config)
+	assert.ErrorContains(t, err, "--broker-syncs")
+	_, err = server.RotateKey(t.Context(), config)
+	assert.ErrorContains(t, err, "--broker-syncs")
 	config.BrokerSyncs, config.Data = true, ""
 	assert.ErrorContains(t, server.RunExecutor(t.Context(), config), "--data is missing")
 }
