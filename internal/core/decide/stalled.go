@@ -41,7 +41,10 @@ func beforeFirstSend(s *State, order *projections.Order) string {
 func stallsAt(s *State, order *projections.Order) (at time.Time, failing bool) {
 	switch {
 	case beforeFirstSend(s, order) != "":
-		at = order.Approvals[len(order.Approvals)-1].At.Add(stallAfter)
+		if at = order.Approvals[len(order.Approvals)-1].At; s.ResumedAt.After(at) {
+			at = s.ResumedAt // nothing was tried during the pause
+		}
+		at = at.Add(stallAfter)
 		return at, !s.Now.Before(at) && firstHold(s, order).Code == ""
 	case order.Failure == "" || !order.Status.Reserves() || order.RunByCaller() || order.Admission.Imported:
 		return time.Time{}, false

@@ -22,6 +22,8 @@ type Account struct {
 	Totals   projections.Totals
 	Paused   bool
 	Restores projections.Restores
+	// ResumedAt is when a pause last ended.
+	ResumedAt time.Time
 	// HadCost says that some order has had a cost, which fixes the currency.
 	HadCost bool
 
@@ -89,6 +91,7 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 		assign(&a.journal, &a.Paused, true)
 	case events.Resumed:
 		assign(&a.journal, &a.Paused, false)
+		assign(&a.journal, &a.ResumedAt, at)
 	case events.Restored:
 		assign(&a.journal, &a.Paused, true)
 		assign(&a.journal, &a.Restores, a.Restores.Next(e, at))

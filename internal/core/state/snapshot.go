@@ -15,15 +15,16 @@ import (
 
 // snapshot is all of an [Account] that is not in its archive.
 type snapshot struct {
-	Name     string
-	Policy   events.PolicySet
-	Totals   projections.Totals
-	Paused   bool
-	Restores projections.Restores
-	HadCost  bool
-	Accounts map[string]time.Time
-	Alarms   []Alarm
-	Trusts   []Trust
+	Name      string
+	Policy    events.PolicySet
+	Totals    projections.Totals
+	Paused    bool
+	Restores  projections.Restores
+	ResumedAt time.Time
+	HadCost   bool
+	Accounts  map[string]time.Time
+	Alarms    []Alarm
+	Trusts    []Trust
 
 	Open, Closed []*projections.Order
 	Trimmed      map[string]*TrimmedOrder
@@ -66,7 +67,7 @@ func mapOf[K comparable, V any](pairs []pair[K, V]) map[K]V {
 // [Account.Keep]. The encoding is for this very program to read back.
 func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 	s := snapshot{
-		Name: a.Name, Policy: a.Policy, Totals: a.Totals, Paused: a.Paused, Restores: a.Restores, HadCost: a.HadCost,
+		Name: a.Name, Policy: a.Policy, Totals: a.Totals, Paused: a.Paused, Restores: a.Restores, ResumedAt: a.ResumedAt, HadCost: a.HadCost,
 		Accounts: a.Accounts(), Alarms: a.alarms, Trusts: slices.Collect(maps.Values(a.trust.byName)),
 		Open: slices.Collect(a.OpenOrders()), Closed: slices.Collect(maps.Values(a.orders.closed)),
 		Trimmed: maps.Clone(a.orders.trimmed), Untrimmed: slices.Clone(a.orders.untrimmed), Newest: pairsOf(a.orders.newest),
@@ -116,7 +117,7 @@ func (a *Account) restore(s *snapshot) error {
 		return errors.New("the snapshot is not of this account")
 	}
 	a.Policy, a.Totals, a.Paused, a.HadCost, a.accounts, a.alarms = s.Policy, s.Totals, s.Paused, s.HadCost, s.Accounts, s.Alarms
-	a.Restores = s.Restores
+	a.Restores, a.ResumedAt = s.Restores, s.ResumedAt
 	a.access = access{byID: s.Credentials, idByHash: s.IDByHash, spentTickets: s.SpentTickets}
 	a.work, a.trust = mapOf(s.Work), newTrustSet(s.Trusts)
 	for _, record := range s.Records {
