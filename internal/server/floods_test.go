@@ -211,6 +211,13 @@ func TestTheLimitOnStreamsIsExact(t *testing.T) {
 	}
 	_, err := lucy.Events(t.Context(), "")
 	require.Equal(t, refusal.TooMany, refusal.CodeOf(err))
+	admin := s.callerOf("admin")
+	for range 256 {
+		_, err := admin.Events(ctx, "")
+		require.NoError(t, err, "one token leaves room for another")
+	}
+	_, err = s.callerOf("buyer").Events(t.Context(), "")
+	require.Equal(t, refusal.TooMany, refusal.CodeOf(err))
 	end()
 	eventually(t, func() bool { _, err := lucy.Events(t.Context(), ""); return err == nil })
 }

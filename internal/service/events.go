@@ -31,7 +31,7 @@ func (c *Caller) Events(ctx context.Context, lastEventID string) (iter.Seq2[[]*E
 	if err != nil {
 		return nil, err
 	}
-	done, err := c.tenant.recent.open()
+	done, err := c.tenant.recent.open(c.credential.ID)
 	if err != nil {
 		return nil, err
 	}

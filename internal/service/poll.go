@@ -50,7 +50,7 @@ func (c *Caller) NextEvents(ctx context.Context, after, wait string) (EventPage,
 
 // fill adds commits to a page until it is full, or enough, or time is up.
 func (c *Caller) fill(ctx context.Context, page *EventPage, from place, latest uint64, patience time.Duration, enough func(sequence uint64) bool) error {
-	done, err := c.tenant.recent.open()
+	done, err := c.tenant.recent.open(c.credential.ID)
 	if err != nil {
 		return err
 	}

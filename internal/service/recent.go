@@ -16,15 +16,18 @@ import (
 )
 
 const (
-	// maxStreams bounds an account's event streams, since one that is behind is a consumer on the broker.
-	maxStreams = 256
-	// maxCatchingUp is how many of those one credential has at a time.
+	// maxStreams bounds an account's event streams. One credential may take half.
+	maxStreams = 512
+	// maxCatchingUp bounds a credential's streams that are behind, since each is a consumer on the broker.
 	maxCatchingUp = 4
 	// maxRecentBytes bounds the commits that are kept for streams.
 	maxRecentBytes = 8 << 20
 )
 
-var errStreams = refusal.New(refusal.TooMany, "The account has %d event streams open, which is the limit. Close one.", maxStreams)
+var (
+	errStreams    = refusal.New(refusal.TooMany, "The account has %d event streams open, which is the limit. Close one.", maxStreams)
+	errOwnStreams = refusal.New(refusal.TooMany, "This token has %d event streams open, which is the limit. Close one.", maxStreams/2)
+)
 
 // Event is an event as its readers share it. Nobody may change it.
 type Event struct {
@@ -82,6 +85,8 @@ func sizeOf(event events.Event) int {
 type recent struct {
 	mu      sync.Mutex
 	streams int
+	// held counts them by credential.
+	held map[string]int
 	// commits is all of those after a sequence.
 	after   uint64
 	commits []*sharedCommit
@@ -91,17 +96,26 @@ type recent struct {
 }
 
 // open takes one of the account's streams.
-func (r *recent) open() (done func(), err error) {
+func (r *recent) open(credential string) (done func(), err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.streams == maxStreams {
+	switch {
+	case r.held[credential] == maxStreams/2:
+		return nil, errOwnStreams
+	case r.streams == maxStreams:
 		return nil, errStreams
+	case r.held == nil:
+		r.held = map[string]int{}
 	}
 	r.streams++
+	r.held[credential]++
 	return sync.OnceFunc(func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.streams--
+		if r.held[credential]--; r.held[credential] == 0 {
+			delete(r.held, credential)
+		}
 	}), nil
 }
 
