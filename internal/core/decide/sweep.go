@@ -12,6 +12,18 @@ import (
 // else happens to it. Nothing depends on sweeping being prompt: every rule
 // reads the clock and the work's standing for itself.
 func SweepDue(s *State, order *projections.Order) (due time.Time, ever bool) {
+	return sweepDue(s, order, func() time.Time { return judged(s, order).approvalEnds() })
+}
+
+// SweepNoSooner is never later than [SweepDue]. It judges nothing, so it is for
+// those who hear of a commit in the loop, where no judging can be deferred.
+func SweepNoSooner(s *State, order *projections.Order) (due time.Time, ever bool) {
+	return sweepDue(s, order, func() time.Time {
+		return slices.MinFunc(order.Approvals, func(a, b projections.Approval) int { return a.ExpiresAt.Compare(b.ExpiresAt) }).ExpiresAt
+	})
+}
+
+func sweepDue(s *State, order *projections.Order, approvalEnds func() time.Time) (due time.Time, ever bool) {
 	switch {
 	case !order.Status.Open():
 	case !order.Revoked && cancelled(s, order):
@@ -21,7 +33,7 @@ func SweepDue(s *State, order *projections.Order) (due time.Time, ever bool) {
 	case order.Status == events.StatusSending:
 		return order.Admission.LeaseEndsAt, true
 	case order.Status == events.StatusApproved && s.Rules.ReleaseExpired && order.Basis != events.BasisUnknown && !approvedOnlyInBackup(s, order):
-		return judged(s, order).approvalEnds(), true
+		return approvalEnds(), true
 	}
 	return time.Time{}, false
 }

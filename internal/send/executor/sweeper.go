@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -49,12 +50,17 @@ func newSweeper(ctx context.Context, l *ledger.Ledger) *sweeper {
 }
 
 func (t *sweeper) notice(s *decide.State, order *projections.Order) {
+	due, ever := decide.SweepNoSooner(s, order)
+	t.plan(order.ID, due, ever)
+}
+
+func (t *sweeper) plan(id string, due time.Time, ever bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if due, ever := decide.SweepDue(s, order); ever {
-		t.timers.set(order.ID, due)
+	if ever {
+		t.timers.set(id, due)
 	} else {
-		t.timers.drop(order.ID)
+		t.timers.drop(id)
 	}
 }
 
@@ -71,12 +77,17 @@ func (t *sweeper) sweepDue(ctx context.Context) bool {
 	t.mu.Lock()
 	due := t.timers.take(t.ledger.Now(), maxSweptAtOnce)
 	t.mu.Unlock()
-	if len(due) == 0 {
-		return false
-	}
+	return len(due) > 0 && t.sweep(ctx, due)
+}
+
+func (t *sweeper) sweep(ctx context.Context, due []string) (more bool) {
 	_, err := t.ledger.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) { return t.decide(s, due) }})
 	if err == nil || errors.Is(err, errNothingToSweep) {
 		return len(due) == maxSweptAtOnce
+	}
+	if half := len(due) / 2; half > 0 && refusal.CodeOf(err) == refusal.TooLarge { // one order must not hold up the rest
+		t.sweep(ctx, due[:half])
+		return t.sweep(ctx, due[half:])
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -95,7 +106,8 @@ func (t *sweeper) decide(s *decide.State, ids []string) ([]events.Event, error) 
 		}
 		swept := decide.Sweep(s, order)
 		if len(swept) == 0 {
-			t.notice(s, order)
+			due, ever := decide.SweepDue(s, order)
+			t.plan(id, due, ever)
 		}
 		list = append(list, swept...)
 	}
