@@ -45,7 +45,7 @@ func mayHappen(order *projections.Order, event events.OrderEvent) bool {
 	case events.Contradicted:
 		return status == events.StatusConfirmed || status == events.StatusRejected
 	case events.Heard:
-		return !order.Heard && (!status.Open() || status == events.StatusUnknown && order.Admission.Attempt != "")
+		return !order.Heard && (!status.Open() || status == events.StatusUnknown && order.RunByCaller())
 	case events.Flagged:
 		return true
 	case events.Adjusted:
