@@ -85,3 +85,12 @@ def test_settings_and_refusals(site, monkeypatch):
     monkeypatch.setenv("COUNTERSIGN_TOKEN", site.token)
     with countersign.Client() as client, pytest.raises(countersign.NotFound):
         client.get("0" * 32)
+
+
+def test_an_order_says_what_its_reader_may_do(site):
+    order = site.client.propose("refund", {"amount": Decimal(6)}, work="w")
+    assert [choice.action for choice in order.may] == ["revoke"]
+    with countersign.Client(site.url, site.admin_token) as operator:
+        seen = operator.get(order.id)
+    approve = next(choice for choice in seen.may if choice.action == "approve")
+    assert (seen.wants, approve.effect) == ("approve", "authorizes")

@@ -32,7 +32,7 @@ from ._errors import (
     UnknownTool,
     Unreachable,
 )
-from ._models import Budget, BudgetUse, CancelledWork, Lease, Order
+from ._models import Budget, BudgetUse, CancelledWork, Choice, Lease, Order
 from ._not_run import AlreadyRun, Declined, Expired, HasDestination, NotRun, Pending, Revoked, Unconvertible
 from ._sync import Client
 
@@ -47,6 +47,7 @@ __all__ = [
     "CallMismatch",
     "CancelledWork",
     "CheckFailed",
+    "Choice",
     "Client",
     "CommitUnknown",
     "Declined",

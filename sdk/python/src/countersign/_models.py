@@ -20,6 +20,15 @@ Outcome = Literal["CONFIRMED", "REJECTED", "UNKNOWN"]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Choice:
+    """Something that the reader of an order may do with it, and what that would bring about."""
+
+    action: str
+    detail: str
+    effect: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Order:
     """A proposal and all that has happened to it. `intent` is what was asked, and `arguments` is what may run."""
 
@@ -39,6 +48,8 @@ class Order:
     next: Next = "wait"
     unheard: bool = False
     routine: bool = False
+    wants: str = ""
+    may: list[Choice] = field(default_factory=list, repr=False)
     call: str = ""
     destination: str = ""
     hold: str = ""
