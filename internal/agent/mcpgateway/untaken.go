@@ -40,25 +40,32 @@ func failureOf(request *http.Request, response *http.Response, err error) error 
 	if err != nil {
 		return err
 	}
+	notTaken := slices.Contains(turnedAway, response.StatusCode) || sessionRefused(request, response)
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxMessageBytes)) // the status is enough
+	said := errorIn(body)
+	status := fmt.Sprintf("answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	switch {
+	case notTaken:
+		if after := response.Header.Get("Retry-After"); after != "" {
+			status += fmt.Sprintf(", with Retry-After: %.40s", after)
+		}
+		return &untakenError{why: status, said: said}
+	case said != nil:
+		return &answeredError{said}
+	}
+	return errors.New("the upstream MCP server " + status)
+}
+
+// errorIn returns the JSON-RPC error that a body is, if any.
+func errorIn(body []byte) *jsonrpc.Error {
 	var said struct {
 		Error *jsonrpc.Error `json:"error"`
 	}
 	if !isMessage(body) || json.Unmarshal(body, &said, jsontext.AllowInvalidUTF8(true)) != nil {
-		said.Error = nil
+		return nil
 	}
-	status := fmt.Sprintf("answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	switch {
-	case slices.Contains(turnedAway, response.StatusCode) || sessionRefused(request, response):
-		if after := response.Header.Get("Retry-After"); after != "" {
-			status += fmt.Sprintf(", with Retry-After: %.40s", after)
-		}
-		return &untakenError{why: status, said: said.Error}
-	case said.Error != nil:
-		return &answeredError{said.Error}
-	}
-	return errors.New("the upstream MCP server " + status)
+	return said.Error
 }
 
 // answeredError carries a server's own error past the SDK's.

@@ -1,12 +1,15 @@
 package mcpgateway
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -46,11 +49,24 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // sessionRefused reports whether a server turned a request away for its session.
-// The protocol's status is 404, but servers also answer 400 or 401. Within a
-// session, a tool's own failure comes with 200.
+// The protocol's status is 404, but servers also answer 400 or 401.
 func sessionRefused(request *http.Request, response *http.Response) bool {
 	status := response.StatusCode
-	return request.Header.Get(sessionHeader) != "" && (status == http.StatusNotFound || status == http.StatusBadRequest || status == http.StatusUnauthorized)
+	return request.Header.Get(sessionHeader) != "" &&
+		(status == http.StatusNotFound || status == http.StatusUnauthorized || status == http.StatusBadRequest && !mayBeTheTools(response))
+}
+
+// aboutTheSession is how servers word a session that they do not know.
+var aboutTheSession = regexp.MustCompile(`(?i)\A(bad request: )?((no valid|invalid|missing|unknown|invalid or missing) session( id)?( provided)?|session not found|server not initialized)\.?\z`)
+
+// mayBeTheTools reports whether an answer carries an error that a tool may have
+// given after it acted. It leaves the body to be read again.
+func mayBeTheTools(response *http.Response) bool {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxMessageBytes)) // the status is enough
+	_ = response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	said := errorIn(body)
+	return said != nil && !aboutTheSession.MatchString(said.Message)
 }
 
 // sendIn sends a request in a renewed session or, given none, as it is.

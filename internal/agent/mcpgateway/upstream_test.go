@@ -95,6 +95,29 @@ func TestAnExpiredSessionIsOpenedAgainAndEachCallRunsOnce(t *testing.T) {
 	require.Len(t, r.orders("CONFIRMED"), 8)
 }
 
+func TestAToolsOwnErrorWithA400IsNotSentAgain(t *testing.T) {
+	r := stdio(t)
+	upstream := r.useFlaky()
+	m := r.connect(patient, nil)
+	for message, want := range map[string]struct {
+		tries  int32
+		status string
+	}{
+		"The card was charged, but the checkout session is invalid": {1, "UNKNOWN"},
+		"Bad Request: No valid session ID provided":                 {2, "REJECTED"},
+	} {
+		var tries atomic.Int32
+		upstream.answer(func(w http.ResponseWriter, _ *http.Request) {
+			tries.Add(1)
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":7,"error":{"code":-32000,"message":%q}}`, message)
+		})
+		_, _ = m.CallTool(r.ctx, &mcp.CallToolParams{Name: "buy", Arguments: map[string]any{"n": len(message)}})
+		require.Equal(t, want.tries, tries.Load(), message)
+		require.EqualValues(t, want.status, r.orders("")[0].Status, message)
+	}
+}
+
 func TestOnlyACallThatWasNeverTakenIsRejected(t *testing.T) {
 	r := stdio(t)
 	upstream := r.useFlaky()
