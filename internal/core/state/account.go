@@ -27,8 +27,10 @@ type Account struct {
 	// HadCost says that some order has had a cost, which fixes the currency.
 	HadCost bool
 
-	orders   orderSet
-	tallies  []Tally
+	orders  orderSet
+	tallies []Tally
+	// late is set while the installed policy has budgets that are still to be counted.
+	late     *lateCount
 	access   access
 	records  *recordTree
 	work     map[workName]projections.Work

@@ -96,6 +96,9 @@ func (a *Account) setBudgets(budgets []events.Budget) error {
 			tallies = append(tallies, kept)
 			continue
 		}
+		if a.late != nil {
+			continue
+		}
 		fresh, err := a.newTally(budget)
 		if err != nil {
 			return err

@@ -35,7 +35,8 @@ const (
 	// This one is refused, but only once it has had all of the loop that it may.
 	inseparableRule = `  - {name: repeats, effect: deny, tool: note, when: 'args.lines.exists(a, now > timestamp(0) && args.lines.filter(b, b == a).size() > 1)'}
 `
-	denyNotes = "  - {name: no-notes, effect: deny, tool: note}\n"
+	allowNotes = "  - {name: notes, effect: allow, tool: note}\n"
+	denyNotes  = "  - {name: no-notes, effect: deny, tool: note}\n"
 )
 
 type flood struct {
@@ -71,6 +72,13 @@ var floods = []flood{
 	{name: "200 callers preview a policy for 10,000 orders", prepare: makeStale, run: func(ctx context.Context, s *server, callers *sync.WaitGroup) {
 		repeat(200, "admin", 0, func(int) request { return request{"POST", "/v1/policy/preview", s.policy + denyNotes} })(ctx, s, callers)
 	}},
+	{
+		name: "A policy is installed over 200 approved orders of 200 lines, with `release_expired`", rules: costlyRules + allowNotes + "release_expired: true\n",
+		prepare: func(s *server) { s.each(200, "agent", notes(lines())) },
+		run: func(ctx context.Context, s *server, callers *sync.WaitGroup) {
+			repeat(1, "admin", time.Second, func(i int) request { return request{"PUT", "/v1/policy", fmt.Sprintln(s.policy, "#", i)} })(ctx, s, callers)
+		},
+	},
 	{name: "380 callers give an unknown token", run: repeat(380, "nobody", 0, get("/v1/budget"))},
 }
 

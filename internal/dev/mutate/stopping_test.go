@@ -14,7 +14,8 @@ func init() {
 		{"stopping: the size of open orders", "internal/core/decide/propose.go", "size <= 0 || held < leastKiB", "true || held < leastKiB"},
 		{"stopping: the size of closed orders", "internal/core/state/archive.go", " || size > maxUntrimmedBytes", ""},
 		{"stopping: a count ahead starts again", "internal/core/state/precount.go", "!p.begun || p.revivals != a.orders.revivals", "!p.begun"},
-	}}, group{suite{"internal/store/ledger", "EndsEarly|TakeTurns|GoesFirst"}, []mutant{
+	}}, group{suite{"internal/store/ledger", "EndsEarly|TakeTurns|GoesFirst|IsCounted"}, []mutant{
+		{"stopping: nothing is granted before a budget is counted", commit, "!r.Urgent && w.counting()", "false"},
 		{"stopping: a commit yields", commit, "w.urgentWaits() || ", ""},
 		{"stopping: senders take turns", "internal/store/ledger/loop.go", "l.writer.takeTurns(batch)", ""},
 		{"stopping: its reads go first", "internal/store/ledger/ledger.go", "sender.Priority == Stopping", "false"},

@@ -165,7 +165,7 @@ func (w *writer) snapshotIfDue(eventCount int) {
 
 func (w *writer) snapshot() {
 	c := &w.cache
-	if c.archive == nil || w.broken != nil {
+	if c.archive == nil || w.broken != nil || w.state.Counting() {
 		return
 	}
 	mark, err := c.archive.Mark()

@@ -92,7 +92,7 @@ func (w *writer) fold(message events.Message) error {
 		w.passOn(nil, 0)
 		return nil
 	}
-	if err := cmp.Or(w.state.Fold(commit), w.state.Compile(), w.cache.failure()); err != nil {
+	if err := cmp.Or(w.foldCommit(commit), w.state.Compile(), w.cache.failure()); err != nil {
 		return cmp.Or(w.cache.failure(), err)
 	}
 	w.state.Now = commit.Time

@@ -91,6 +91,9 @@ func (w *writer) decideAll(batch []*request) *draft {
 	began := w.host.Monotonic()
 	latest := began
 	for _, r := range batch[:min(len(batch), maxBatch)] {
+		if !r.Urgent && w.counting() {
+			break // it would be decided without a budget
+		}
 		mark := w.state.Mark()
 		err := w.decideOne(r, d)
 		if err != nil {

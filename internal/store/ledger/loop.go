@@ -31,12 +31,13 @@ func (l *Ledger) run(ctx context.Context) {
 	if upTo := l.writer.cache.resumedAt; upTo.Sequence > 0 {
 		following.Go(func() { l.reread(ctx, upTo) })
 	}
+	l.writer.serving = true
 	var batch []*request
 	for ctx.Err() == nil {
 		if errors.Is(l.writer.broken, errArchiveDamaged) {
 			l.writer.rebuild(ctx)
 		}
-		if len(batch) == 0 {
+		if l.writer.countMore(); len(batch) == 0 && !l.writer.counting() {
 			batch = l.await(ctx, feed)
 		}
 		batch = l.step(batch)
@@ -54,7 +55,9 @@ func (l *Ledger) step(batch []*request) []*request {
 	} else {
 		clear(l.writer.served)
 	}
-	batch = l.serve(batch)
+	if batch[0].Urgent || !l.writer.counting() {
+		batch = l.serve(batch)
+	}
 	l.writer.vitals.backlog.Store(int64(len(batch)))
 	return batch
 }

@@ -32,6 +32,8 @@ type writer struct {
 	// inDoubt says that an unanswered append may yet land. Until another append
 	// succeeds, the loop must reckon with it as with any other writer's.
 	inDoubt bool
+	// serving says that the loop has started, so that others may be waiting for it.
+	serving bool
 	// broken is why the log cannot be trusted. It stops the account.
 	broken error
 	// unreachable keeps one outage to one line of the log.
