@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/dev/servertest"
 	"github.com/countersign-ledger/countersign/internal/server"
 )
 
@@ -56,20 +57,21 @@ func TestADamagedFileInTheDataDirectoryIsRefusedOrRebuilt(t *testing.T) {
 		"the lock":              {"lock", with("garbled"), false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			damaged := *s.site
-			damaged.t, damaged.Config.Data = t, t.TempDir()
-			require.NoError(t, os.CopyFS(damaged.Config.Data, os.DirFS(s.Config.Data)))
-			path := filepath.Join(damaged.Config.Data, c.file)
+			config := s.Config
+			config.Data = t.TempDir()
+			require.NoError(t, os.CopyFS(config.Data, os.DirFS(s.Config.Data)))
+			path := filepath.Join(config.Data, c.file)
 			data, err := os.ReadFile(path)
 			require.NoError(t, err)
 			require.NoError(t, os.WriteFile(path, c.damage(data), 0o600))
 			if !c.refused {
-				damaged.Launch()
-				damaged.lucy = damaged.As("lucy")
+				// This subtest starts it, so that it stops before its directory is removed.
+				damaged := site{Server: *servertest.Open(t, config.Data, func(c *server.Config) { *c = config }), t: t}
+				damaged.lucy = damaged.With(s.Tokens["lucy"].Token)
 				damaged.hasMoney("0.00", "15.00")
 				return
 			}
-			started, err := server.Start(t.Context(), damaged.Config)
+			started, err := server.Start(t.Context(), config)
 			if err == nil {
 				require.NoError(t, started.Close())
 			}
