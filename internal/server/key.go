@@ -10,8 +10,11 @@ import (
 	"os"
 	"strings"
 
+	"golang.org/x/text/encoding"
+
 	"github.com/countersign-ledger/countersign/internal/store/atomicfile"
 	"github.com/countersign-ledger/countersign/internal/store/keyring"
+	"github.com/countersign-ledger/countersign/internal/text/charset"
 )
 
 const keyBlockType = "PRIVATE KEY"
@@ -52,7 +55,8 @@ func readKeys(path string) (keys keyring.SigningKeys, _ error) {
 	if err != nil {
 		return nil, keyUnread(err)
 	}
-	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
+	text, _ := charset.Decode(data, encoding.Nop) // what is not text holds no key
+	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
 		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes) // any failure gets the sentence below
 		key, ok := parsed.(ed25519.PrivateKey)
 		if !ok || block.Type != keyBlockType {
@@ -62,6 +66,10 @@ func readKeys(path string) (keys keyring.SigningKeys, _ error) {
 	}
 	if len(keys) == 0 {
 		return nil, fmt.Errorf("%s is not an Ed25519 key in PEM; give the file that `countersign key new` made", path)
+	}
+	// Decoding skips a block that it cannot read, which would leave a replaced key in force, or lose one.
+	if strings.Count(text, keyBlockType+"-----") != 2*len(keys) {
+		return nil, fmt.Errorf("%s is damaged: one of its keys cannot be read; put back your safe copy of it", path)
 	}
 	return keys, nil
 }

@@ -301,3 +301,33 @@ func TestARefusedRotationLeavesTheKeyFile(t *testing.T) {
 	_, after := copyOfKey(t, path)
 	assert.Equal(t, before, after)
 }
+
+// Without its first key, the file would hand a restored log to the one that was replaced.
+func TestAKeyFileIsReadWholeOrRefused(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, payPolicy)
+	s.Stop()
+	for range 2 {
+		_, err := server.RotateKey(t.Context(), s.Config)
+		require.NoError(t, err)
+	}
+	path := filepath.Join(s.Config.Data, "signing.key")
+	file, err := os.ReadFile(path)
+	require.NoError(t, err)
+	whole, size := string(file), len(file)/3
+	for name, text := range map[string]string{
+		"the first key is garbled":  whole[:40] + "?" + whole[41:],
+		"the first line is lost":    whole[strings.Index(whole, "\n")+1:],
+		"a replaced key is garbled": whole[:size+40] + "?" + whole[size+41:],
+		"it is cut short":           whole[:len(whole)-40],
+		"a replaced key is no key":  whole[:size+30] + "zz" + whole[size+32:],
+	} {
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		_, err := server.RotateKey(t.Context(), s.Config)
+		assert.ErrorContains(t, err, "signing.key is damaged", name)
+	}
+
+	// As an editor on Windows saves it.
+	require.NoError(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(whole, "\n", "\r\n")), 0o600))
+	s.Launch()
+}
