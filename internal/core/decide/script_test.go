@@ -30,19 +30,35 @@ var verbTables = []map[string]verb{accountVerbs, orderVerbs, sendingVerbs, claim
 // exactly, but that "..." stands for any text. A refusal reads "refused CODE"
 // or "held HOLD". A step with no result written must not be refused.
 func TestScripts(t *testing.T) {
-	verbs := map[string]verb{}
-	for _, table := range verbTables {
-		maps.Copy(verbs, table)
-	}
+	eachScript(t, func(t *testing.T, file string) { play(t, file, false) })
+}
+
+// Servers trim at different moments, and the verifier at once, so all must come to the same.
+func TestNoRuleReadsWhatTrimmingDrops(t *testing.T) {
+	eachScript(t, func(t *testing.T, file string) {
+		whole, trimmed := play(t, file, false), play(t, file, true)
+		for i := range min(len(whole), len(trimmed)) {
+			require.Equal(t, whole[i], trimmed[i])
+		}
+		require.Len(t, trimmed, len(whole))
+	})
+}
+
+func eachScript(t *testing.T, test func(t *testing.T, file string)) {
 	files, err := filepath.Glob("testdata/*.txt")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
 	for _, file := range files {
-		t.Run(strings.TrimSuffix(filepath.Base(file), ".txt"), func(t *testing.T) { play(t, verbs, file) })
+		t.Run(strings.TrimSuffix(filepath.Base(file), ".txt"), func(t *testing.T) { test(t, file) })
 	}
 }
 
-func play(t *testing.T, verbs map[string]verb, file string) {
+// play returns the log that a script leaves. With trimming, each order is trimmed as it closes.
+func play(t *testing.T, file string, trimming bool) []string {
+	verbs := map[string]verb{}
+	for _, table := range verbTables {
+		maps.Copy(verbs, table)
+	}
 	script, err := os.ReadFile(file)
 	require.NoError(t, err)
 	w := newWorld(t)
@@ -62,7 +78,11 @@ func play(t *testing.T, verbs map[string]verb, file string) {
 			w.fail("%s does not take %v", name, s.options)
 		}
 		w.audit()
+		if trimming {
+			_, _ = trim(w, s)
+		}
 	}
+	return strings.Split(string(w.export), "\n")
 }
 
 func (w *world) expect(want, got string, err error) {

@@ -77,8 +77,8 @@ func (w *world) verify() {
 func (w *world) setFirstRecords() {
 	var products map[string]events.JSON
 	w.must(json.Unmarshal(shop.Products, &products))
-	for sku, product := range products {
-		value, err := decide.ReadRecord([]byte(product))
+	for _, sku := range slices.Sorted(maps.Keys(products)) {
+		value, err := decide.ReadRecord([]byte(products[sku]))
 		w.must(err)
 		w.mustCommit(decide.PutRecord(w.state, actor("root"), decide.RecordChange{Kind: "products", Name: sku, Value: value}))
 	}
@@ -190,9 +190,9 @@ func (w *world) auditHolds() {
 	}
 }
 
-// order returns the order that a script's name stands for.
+// order returns the order that a script's name stands for, whole, as the views have it.
 func (w *world) order(name string) *projections.Order {
-	order := w.state.Order(w.ids[name])
+	order := w.projected.Orders[w.ids[name]]
 	if order == nil {
 		w.fail("no order is called %q", name)
 	}

@@ -29,10 +29,11 @@ type TrimmedOrder struct {
 	Currency     events.Currency
 	Amount, Cost events.Amount `json:",omitzero"`
 
-	Admission, Attempts                                   int       `json:",omitzero"`
-	Attempt                                               string    `json:",omitzero"`
-	Restored, Revoked, Final, Heard, SendImported         bool      `json:",omitzero"`
-	CreatedAt, ReservedAt, FirstSentAt, RetryAt, ClosedAt time.Time `json:",omitzero"`
+	Admission, Attempts                           int       `json:",omitzero"`
+	Attempt                                       string    `json:",omitzero"`
+	Restored, Revoked, Final, Heard, SendImported bool      `json:",omitzero"`
+	CreatedAt, QuestionExpiresAt                  time.Time `json:",omitzero"`
+	ReservedAt, FirstSentAt, RetryAt, ClosedAt    time.Time `json:",omitzero"`
 }
 
 func trim(o *projections.Order) *TrimmedOrder {
@@ -43,7 +44,7 @@ func trim(o *projections.Order) *TrimmedOrder {
 		Imported: o.Imported, SentEarlier: o.SentEarlier, Outcome: o.Outcome, Status: o.Status, Basis: o.Basis, Currency: o.Currency, Amount: o.Amount, Cost: o.Cost,
 		Admission: o.Admission.Admission, Attempts: o.Attempts, Attempt: o.Admission.Attempt,
 		Restored: o.Restored, Revoked: o.Revoked, Final: o.Final, Heard: o.Heard, SendImported: o.Admission.Imported,
-		CreatedAt: o.CreatedAt, ReservedAt: o.ReservedAt, FirstSentAt: o.FirstSentAt, RetryAt: o.RetryAt, ClosedAt: o.ClosedAt,
+		CreatedAt: o.CreatedAt, QuestionExpiresAt: o.QuestionExpiresAt, ReservedAt: o.ReservedAt, FirstSentAt: o.FirstSentAt, RetryAt: o.RetryAt, ClosedAt: o.ClosedAt,
 	}
 	t.Outcome.Receipt, t.Outcome.Evidence = "", ""
 	return t
@@ -58,7 +59,7 @@ func (t *TrimmedOrder) order() *projections.Order {
 		Admission: events.Admitted{Admission: t.Admission, Attempt: t.Attempt, Imported: t.SendImported},
 		Proposed: &events.Proposed{
 			Order: t.ID, Agent: t.Agent, Credential: t.Credential, Work: t.Work, Call: t.Call, IntentHash: t.IntentHash, Digest: t.Digest, Vault: t.Vault,
-			Editor: t.Editor, Supersedes: t.Supersedes, Key: t.Key, Claim: t.Claim, Earned: t.Earned, Imported: t.Imported, Restored: t.Restored,
+			Editor: t.Editor, Supersedes: t.Supersedes, Key: t.Key, Claim: t.Claim, Earned: t.Earned, Imported: t.Imported, Restored: t.Restored, QuestionExpiresAt: t.QuestionExpiresAt,
 			Effect: events.Effect{
 				Tool: t.Tool, Amount: t.Amount, Currency: t.Currency, Pin: t.Pin, Private: t.Private,
 				Target: events.Target{Destination: t.Destination, Protocol: t.Protocol},

@@ -9,5 +9,10 @@ func init() {
 		{"counting: the verifier keeps a zone", counter, "settled.In(b.zone)", "settled"},
 	}}, group{suite{"internal/core/decide", "TestScripts"}, []mutant{
 		{"trimming: the protocol is kept", "internal/core/state/trimmed.go", ", Protocol: t.Protocol", ""},
+	}}, group{suite{"internal/core/decide", "TrimmingDrops/a_closed_order"}, []mutant{
+		{"trimming: the end of a question is kept", "internal/core/state/trimmed.go", " QuestionExpiresAt: t.QuestionExpiresAt,", ""},
+		{"trimming: an edit is known by its id", "internal/core/decide/revise.go", "made.ID == old.SupersededBy", "made == s.Order(old.SupersededBy)"},
+	}}, group{suite{"internal/transport/notify", "HoweverLate"}, []mutant{
+		{"trimming: a notice knows that money was reserved", "internal/core/state/trimmed.go", " ReservedAt: t.ReservedAt,", ""},
 	}})
 }
