@@ -13,39 +13,67 @@ import (
 
 var linter = flag.String("linter", "", "the path of golangci-lint")
 
-// The constants are planted in a copy of the rules and the verifier, with all that they import.
-func TestTheLinterWantsANewBasisHoldOrStatusHandled(t *testing.T) {
+// lintWith plants files in a copy of some folders, and returns the linter's findings in a pattern of packages.
+func lintWith(t *testing.T, folders []string, planted map[string]string, packages string) string {
 	if *linter == "" {
 		t.Skip("run by `make lint`")
 	}
 	dir := t.TempDir()
-	write := func(name, text string) {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
-	for _, name := range []string{"events", "projections", "replay", "internal/core", "internal/text"} {
+	for _, name := range append(folders, "events", "projections", "replay", "internal/core", "internal/text") {
 		require.NoError(t, os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join(root, name))))
 	}
 	for _, name := range []string{"go.mod", "go.sum", ".golangci.yml"} {
 		text, err := os.ReadFile(filepath.Join(root, name))
 		require.NoError(t, err)
-		write(name, string(text))
+		planted[name] = string(text)
 	}
-	write("events/planted.go", "package events\n\nconst BasisPlanted Basis = \"P\"\n\nconst StatusPlanted Status = \"P\"\n")
-	write("internal/core/decide/planted.go", "package decide\n\nconst HoldPlanted HoldCode = \"p\"\n")
-	write("replay/planted.go", "package replay\n\nfunc (a *audit) planted() int { return len(a.Tallies()) }\n")
-
-	lint := exec.CommandContext(t.Context(), *linter, "run", "--tests=false", "--enable-only=exhaustive,forbidigo", "--allow-parallel-runners", "./...")
+	for name, text := range planted {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	lint := exec.CommandContext(t.Context(), *linter, "run", "--tests=false", "--enable-only=depguard,exhaustive,forbidigo", "--allow-parallel-runners", packages)
 	lint.Dir = dir
 	said, err := lint.CombinedOutput()
 	require.Error(t, err, "%s", said)
-	assert.Contains(t, string(said), "the verifier counts money for itself")
+	return string(said)
+}
+
+func TestTheLinterKeepsATransportToTheService(t *testing.T) {
+	const module = "github.com/countersign-ledger/countersign/"
+	source, findings := "package planted\n\nimport (\n", []string{}
+	for _, name := range []string{"internal/store/ledger", "internal/send/secrets", "internal/core/decide", "internal/core/state", "streams"} {
+		source += "_ \"" + module + name + "\"\n"
+		findings = append(findings, "import '"+module+name+"' is not allowed from list 'transport'")
+	}
+	source += "\"" + module + "events\"\n\"" + module + "internal/service\"\n)\n\nvar account service.Account\nvar limits events.Limits\n"
+	for _, use := range []string{
+		"account.Ledger", "account.Views", "account.Log", "account.Vault", "account.Keyring",
+		"limits.Operators", "events.Agent", "events.Operator", "events.Auditor", "events.Feed", "events.Admin",
+	} {
+		source += "var _ = " + use + "\n"
+		findings = append(findings, "use of `"+use+"` forbidden because \"a transport asks")
+	}
+	said := lintWith(t, []string{"client", "streams", "internal/service", "internal/store", "internal/send"},
+		map[string]string{"internal/transport/planted/planted.go": source}, "./internal/transport/...")
+	for _, finding := range findings {
+		assert.Contains(t, said, finding)
+	}
+}
+
+func TestTheLinterWantsANewBasisHoldOrStatusHandled(t *testing.T) {
+	said := lintWith(t, nil, map[string]string{
+		"events/planted.go":               "package events\n\nconst BasisPlanted Basis = \"P\"\n\nconst StatusPlanted Status = \"P\"\n",
+		"internal/core/decide/planted.go": "package decide\n\nconst HoldPlanted HoldCode = \"p\"\n",
+		"replay/planted.go":               "package replay\n\nfunc (a *audit) planted() int { return len(a.Tallies()) }\n",
+	}, "./...")
+	assert.Contains(t, said, "the verifier counts money for itself")
 	for planted, files := range map[string][]string{
 		"BasisPlanted":  {"decide/approvers.go", "eventtext/orders.go", "replay/check_admission.go", "replay/check_approval.go"},
 		"HoldPlanted":   {"decide/hold.go"},
 		"StatusPlanted": {"events/order.go", "decide/claim.go", "decide/next.go"},
 	} {
 		for _, file := range files {
-			assert.Regexp(t, file+`:\d+:\d+: missing .*`+planted, string(said))
+			assert.Regexp(t, file+`:\d+:\d+: missing .*`+planted, said)
 		}
 	}
 }
