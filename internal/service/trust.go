@@ -18,9 +18,9 @@ func (c *Caller) Flag(ctx context.Context, id string, request client.ReasonReque
 
 // Trust lists every record.
 func (c *Caller) Trust(ctx context.Context) (client.TrustList, error) {
-	var seen trustSighting
+	var seen trustView
 	if _, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		seen = sightTrust(s, s.Trusts()...)
+		seen = viewOfTrust(s, s.Trusts()...)
 		return nil
 	}); err != nil {
 		return client.TrustList{}, err
@@ -30,34 +30,34 @@ func (c *Caller) Trust(ctx context.Context) (client.TrustList, error) {
 
 // ResetTrust starts one record afresh, and returns it.
 func (c *Caller) ResetTrust(ctx context.Context, request client.TrustResetRequest) (client.TrustList, error) {
-	var seen trustSighting
+	var seen trustView
 	if _, err := c.tenant.Ledger.Do(ctx, c.withdraws(ledger.Command{
 		Decide: func(s *decide.State) ([]events.Event, error) {
 			return decide.ResetTrust(s, c.actor(), request.Agent, request.Tool)
 		},
-		Then: func(s *decide.State) { seen = sightTrust(s, s.Trust(request.Agent, request.Tool)) },
+		Then: func(s *decide.State) { seen = viewOfTrust(s, s.Trust(request.Agent, request.Tool)) },
 	})); err != nil {
 		return client.TrustList{}, err
 	}
 	return seen.present(), nil
 }
 
-// trustSighting lets the bounds be worked out outside the loop.
-type trustSighting struct {
+// trustView lets the bounds be worked out outside the loop.
+type trustView struct {
 	rules   *policy.Policy
 	records []state.Trust
 	awaited map[string]bool // by spot check
 }
 
-func sightTrust(s *decide.State, records ...state.Trust) trustSighting {
-	seen := trustSighting{rules: s.Rules, records: records, awaited: map[string]bool{}}
+func viewOfTrust(s *decide.State, records ...state.Trust) trustView {
+	seen := trustView{rules: s.Rules, records: records, awaited: map[string]bool{}}
 	for _, record := range records {
 		seen.awaited[record.SpotCheck] = decide.AwaitedSpotCheck(s, record) != nil
 	}
 	return seen
 }
 
-func (seen trustSighting) present() client.TrustList {
+func (seen trustView) present() client.TrustList {
 	list := client.TrustList{Currency: string(seen.rules.Limits.Currency), Records: []client.Trust{}}
 	for _, record := range seen.records {
 		for _, progress := range decide.ProgressOf(seen.rules, record) {
@@ -67,7 +67,7 @@ func (seen trustSighting) present() client.TrustList {
 	return list
 }
 
-func (seen trustSighting) presentOne(record state.Trust, p decide.Progress) client.Trust {
+func (seen trustView) presentOne(record state.Trust, p decide.Progress) client.Trust {
 	trust := client.Trust{
 		Agent: record.Agent, Tool: record.Tool, Rule: p.Terms.Rule, Window: p.Terms.Window, Trials: p.Trials, Wrong: p.Wrong,
 		ErrorBound: p.Bound, Free: p.Free, Earned: seen.money(p.Largest), Next: seen.money(p.Next), CleanNeeded: p.Clean, ResetAt: record.ResetAt,
@@ -80,7 +80,7 @@ func (seen trustSighting) presentOne(record state.Trust, p decide.Progress) clie
 	return trust
 }
 
-func (seen trustSighting) money(amount events.Amount) string {
+func (seen trustView) money(amount events.Amount) string {
 	if amount == 0 {
 		return ""
 	}

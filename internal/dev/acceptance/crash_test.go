@@ -24,12 +24,12 @@ func TestKillingTheServerUnderLoadLosesNothingAndBuysNothingTwice(t *testing.T) 
 	}
 
 	// Callers repeat everything, since they cannot know what else landed.
-	for _, e := range l.errands {
+	for _, e := range l.purchases {
 		require.NoError(t, e.run(s))
 	}
 	await(t, "every order has settled", func() bool { return s.budget().Reserved == "0.00" })
 	orders, budget := s.orders(), s.budget()
-	require.Len(t, orders, len(l.errands), "one order an intent")
+	require.Len(t, orders, len(l.purchases), "one order an intent")
 	s.server.stop()
 
 	replayed := s.replayed()
@@ -38,15 +38,15 @@ func TestKillingTheServerUnderLoadLosesNothingAndBuysNothingTwice(t *testing.T) 
 	l.checkBought(s, replayed.Account)
 }
 
-// errand is one intent, and the last answer that its caller got.
-type errand struct {
+// purchase is one intent, and the last answer that its caller got.
+type purchase struct {
 	intent client.Intent
 	// decline says what Lucy does, if she is asked.
 	decline      bool
 	acknowledged client.Order
 }
 
-func (e *errand) run(s *shop) error {
+func (e *purchase) run(s *shop) error {
 	order, err := s.agent.Propose(s.t.Context(), e.intent)
 	if err != nil {
 		return err
@@ -67,16 +67,16 @@ func (e *errand) run(s *shop) error {
 
 // load is concurrent callers, and all that they have tried.
 type load struct {
-	mu      sync.Mutex
-	errands []*errand
+	mu        sync.Mutex
+	purchases []*purchase
 }
 
-func (l *load) add(work string, number int) *errand {
+func (l *load) add(work string, number int) *purchase {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	quantity := 1 + number%3
-	e := &errand{intent: tubs(work, quantity), decline: quantity == 3}
-	l.errands = append(l.errands, e)
+	e := &purchase{intent: tubs(work, quantity), decline: quantity == 3}
+	l.purchases = append(l.purchases, e)
 	return e
 }
 
@@ -105,7 +105,7 @@ func (l *load) runUntilKilled(s *shop, round int) {
 }
 
 func (l *load) checkAcknowledged(s *shop) {
-	for _, e := range l.errands {
+	for _, e := range l.purchases {
 		told := e.acknowledged
 		if told.ID == "" {
 			continue
@@ -126,7 +126,7 @@ func (l *load) checkAcknowledged(s *shop) {
 // checkBought compares the supplier's database with what Lucy wanted.
 func (l *load) checkBought(s *shop, replayed *projections.Account) {
 	var wanted, bought []string
-	for _, e := range l.errands {
+	for _, e := range l.purchases {
 		if !e.decline {
 			wanted = append(wanted, e.acknowledged.ID)
 		}

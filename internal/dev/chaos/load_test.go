@@ -100,7 +100,7 @@ func (l *load) propose(ctx context.Context, wish client.Intent) (client.Order, e
 	return l.insist(ctx, l.agents, func(ctx context.Context, c *client.Client) (client.Order, error) { return c.Propose(ctx, wish) })
 }
 
-// buy runs one errand. Some are revoked in a race with their admission.
+// buy runs one purchase. Some are revoked in a race with their admission.
 func (l *load) buy(ctx context.Context) {
 	cents := anyOf([]int{100, 100, 300})
 	l.locked(func() { l.wanted += cents })

@@ -21,10 +21,10 @@ type delivery struct {
 	// keyed says that it came to the idempotent address.
 	keyed bool
 	// bought is false for a repeat that the receiver recognised.
-	bought bool
-	at     time.Time
-	Errand string `json:"errand"`
-	Cents  int    `json:"cents"`
+	bought   bool
+	at       time.Time
+	Purchase string `json:"purchase"`
+	Cents    int    `json:"cents"`
 }
 
 // receiver buys once for each id under /keyed, which speaks the receipt

@@ -120,8 +120,8 @@ func TestARestoreUnderLoadWithProcessesLeftRunningBuysNothingAgain(t *testing.T)
 
 	bought := map[string]bool{}
 	for _, d := range s.receiver.all() {
-		assert.False(t, d.bought && bought[d.Errand], "errand %s was bought twice", d.Errand)
-		bought[d.Errand] = true
+		assert.False(t, d.bought && bought[d.Purchase], "purchase %s was bought twice", d.Purchase)
+		bought[d.Purchase] = true
 	}
 	var export bytes.Buffer
 	_, err = server.Export(t.Context(), server.Config{NATS: urls}, account, &export)
@@ -148,7 +148,7 @@ func (s *site) importPurchases(t *testing.T, admin *client.Client) (imported int
 		if known, err := admin.Order(t.Context(), d.order); err == nil && !known.Status.Unsent() {
 			continue
 		}
-		wish := intent(d.Errand, map[bool]string{true: "keyed", false: "plain"}[d.keyed], d.Cents)
+		wish := intent(d.Purchase, map[bool]string{true: "keyed", false: "plain"}[d.keyed], d.Cents)
 		row := client.ImportRow{Row: 1, Agent: "buyer", Work: wish.Work, Tool: wish.Tool, Arguments: wish.Arguments, ID: d.order, Status: "sent"}
 		_, err := admin.Import(t.Context(), client.ImportRequest{Source: "statement.csv", Rows: []client.ImportRow{row}})
 		require.NoError(t, err)

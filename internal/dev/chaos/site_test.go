@@ -43,8 +43,8 @@ tools:
 `
 
 const toolBody = `cost: {price_minor: args.cents, quantity: "1"},
-    schema: {type: object, required: [errand, cents], additionalProperties: false,
-      properties: {errand: {type: string}, cents: {type: integer, minimum: 0}}}`
+    schema: {type: object, required: [purchase, cents], additionalProperties: false,
+      properties: {purchase: {type: string}, cents: {type: integer, minimum: 0}}}`
 
 // site is one deployment, and the receiver that it buys from.
 type site struct {
@@ -149,8 +149,8 @@ func ask[T any](ctx context.Context, clients []*client.Client, request func(cont
 	return request(ctx, anyOf(clients))
 }
 
-func intent(errand, tool string, cents int) client.Intent {
-	return client.Intent{Work: errand, Tool: tool, Arguments: events.JSON(fmt.Sprintf(`{"errand":%q,"cents":%d}`, errand, cents))}
+func intent(purchase, tool string, cents int) client.Intent {
+	return client.Intent{Work: purchase, Tool: tool, Arguments: events.JSON(fmt.Sprintf(`{"purchase":%q,"cents":%d}`, purchase, cents))}
 }
 
 // sleep reports false if ctx ends first.

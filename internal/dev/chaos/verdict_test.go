@@ -120,8 +120,8 @@ func (l *load) checkPurchases(t *testing.T, state *projections.Account, history 
 			repeats++
 			continue
 		}
-		assert.False(t, bought[d.Errand], "errand %s was bought twice", d.Errand)
-		bought[d.Errand] = true
+		assert.False(t, bought[d.Purchase], "purchase %s was bought twice", d.Purchase)
+		bought[d.Purchase] = true
 		require.NotNil(t, state.Orders[d.order], "the receiver has %s, which the log lacks", d.order)
 		assert.EqualValues(t, d.Cents, state.Orders[d.order].Amount)
 	}
