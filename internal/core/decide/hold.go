@@ -89,6 +89,9 @@ var holdTable = map[HoldCode]holdRow{
 // Holds lists every hold, in the order of checking.
 var Holds = slices.SortedFunc(maps.Keys(holdTable), func(a, b HoldCode) int { return holdTable[a].rank - holdTable[b].rank })
 
+// rankedRows has the row of each of [Holds]. Every answer reads them all, which a map is too slow for.
+var rankedRows = slices.SortedFunc(maps.Values(holdTable), func(a, b holdRow) int { return a.rank - b.rank })
+
 // HoldOf derives an order's hold from the present state.
 func HoldOf(s *State, order *projections.Order) Hold {
 	if !order.Active() || order.Status == events.StatusSending {
@@ -118,11 +121,11 @@ func firstHold(s *State, order *projections.Order) Hold {
 }
 
 func (r *recheck) firstFailure() Hold {
-	for _, code := range Holds {
-		if row := holdTable[code]; row.onDrafts || r.order.Status != events.StatusDraft {
+	for i, row := range rankedRows {
+		if row.onDrafts || r.order.Status != events.StatusDraft {
 			for _, check := range row.checks {
 				if detail := check(r); detail != "" {
-					return Hold{Code: code, Detail: detail}
+					return Hold{Code: Holds[i], Detail: detail}
 				}
 			}
 		}
