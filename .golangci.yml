@@ -61,19 +61,21 @@ linters:
           list-mode: lax
           files: ["${config-path}/streams/**", "!$test"]
           allow:
+            - github.com/countersign-ledger/countersign/internal/concurrent$
             - github.com/countersign-ledger/countersign/events$
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, streams imports only events
+              desc: of this module, streams imports only events and concurrent
         client:
           list-mode: lax
           files: ["${config-path}/client/**", "!$test"]
           allow:
+            - github.com/countersign-ledger/countersign/internal/concurrent$
             - github.com/countersign-ledger/countersign/events$
             - github.com/countersign-ledger/countersign/internal/text/retryafter$
           deny:
             - pkg: github.com/countersign-ledger/countersign
-              desc: of this module, client imports only events and retryafter
+              desc: of this module, client imports only events, retryafter and concurrent
         replay:
           list-mode: lax
           files: ["${config-path}/replay/**", "!$test"]
@@ -110,6 +112,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/internal/store/**", "!$test"]
           allow:
+            - github.com/countersign-ledger/countersign/internal/concurrent$
             - github.com/countersign-ledger/countersign/events$
             - github.com/countersign-ledger/countersign/projections$
             - github.com/countersign-ledger/countersign/streams$
@@ -124,6 +127,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/internal/send/**", "!$test"]
           allow:
+            - github.com/countersign-ledger/countersign/internal/concurrent$
             - github.com/countersign-ledger/countersign/events$
             - github.com/countersign-ledger/countersign/projections$
             - github.com/countersign-ledger/countersign/internal/send/
@@ -137,6 +141,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/internal/service/**", "!$test"]
           allow:
+            - github.com/countersign-ledger/countersign/internal/concurrent$
             - github.com/countersign-ledger/countersign/events$
             - github.com/countersign-ledger/countersign/projections$
             - github.com/countersign-ledger/countersign/client$
@@ -151,6 +156,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/internal/transport/**", "!$test"]
           allow:
+            - github.com/countersign-ledger/countersign/internal/concurrent$
             - github.com/countersign-ledger/countersign/events$
             - github.com/countersign-ledger/countersign/projections$
             - github.com/countersign-ledger/countersign/client$
@@ -166,6 +172,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/internal/agent/**", "!$test"]
           allow:
+            - github.com/countersign-ledger/countersign/internal/concurrent$
             - github.com/countersign-ledger/countersign/events$
             - github.com/countersign-ledger/countersign/projections$
             - github.com/countersign-ledger/countersign/client$

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 const (
@@ -227,7 +228,7 @@ func (f *follower) refresh(ctx context.Context, most time.Duration) error {
 		return f.client.nonsense()
 	}
 	if order.Status == f.order.Status && order.Hold == f.order.Hold {
-		pause(ctx, time.Until(floor)) // a server that will not wait must not be spun on
+		concurrent.Sleep(ctx, time.Until(floor)) // a server that will not wait must not be spun on
 	}
 	f.order = order
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/text/retryafter"
 )
 
@@ -82,7 +83,7 @@ func (c *Client) retry(ctx context.Context, r request, try func() error) error {
 		} else if ctx.Err() == nil && (failures >= c.retries || time.Now().Add(delay).After(last)) {
 			return worst
 		}
-		if !pause(ctx, delay) {
+		if !concurrent.Sleep(ctx, delay) {
 			return interrupted(ctx, worst)
 		}
 	}
@@ -111,14 +112,4 @@ func mayHaveLanded(err error) bool {
 // newPauses doubles with each failure, and is jittered so that callers part.
 func newPauses() backoff.ExponentialBackOff {
 	return backoff.ExponentialBackOff{InitialInterval: firstBackoff, MaxInterval: maxBackoff, Multiplier: 2, RandomizationFactor: 1. / 3}
-}
-
-// pause reports whether a time passed before the context ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 var (
@@ -53,7 +54,7 @@ func (l *Log) Append(ctx context.Context, id string, m events.Message) error {
 			return nil
 		case settled:
 			return l.failed("append to", err)
-		case l.conn.IsClosed() || !sleep(ctx, pause.NextBackOff()):
+		case l.conn.IsClosed() || !concurrent.Sleep(ctx, pause.NextBackOff()):
 			return l.failed("append to", a.abandon(ctx, err))
 		}
 	}

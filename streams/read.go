@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 const shortRange = 32 // so few are got one by one sooner than a consumer is made and deleted
@@ -70,7 +71,7 @@ func (r *reader) deliver(m events.Message) {
 // them it asks the leader, so a broker that allows no consumer is still followed.
 func (r *reader) follow(ctx context.Context) error {
 	pause := pauses(20*time.Millisecond, 500*time.Millisecond)
-	for !r.done() && !r.consume(ctx) && sleep(ctx, pause.NextBackOff()) {
+	for !r.done() && !r.consume(ctx) && concurrent.Sleep(ctx, pause.NextBackOff()) {
 		if r.log.conn.IsClosed() {
 			return r.log.failed("follow", nats.ErrConnectionClosed)
 		}

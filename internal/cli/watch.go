@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/eventtext"
 	"github.com/countersign-ledger/countersign/internal/tools/importer"
 )
@@ -50,7 +51,7 @@ func (s *session) watch(ctx context.Context, after string) error {
 		if err := w.follow(ctx); err != nil {
 			return err
 		}
-		rest(ctx, time.Second)
+		concurrent.Sleep(ctx, time.Second/2+rand.N(time.Second)) // at random, so that watchers part
 	}
 	return nil
 }
@@ -113,12 +114,4 @@ func eventInk(event events.Event) ink {
 		return red
 	}
 	return ""
-}
-
-// rest waits for about a time, so that callers part, or until the context ends.
-func rest(ctx context.Context, about time.Duration) {
-	select {
-	case <-time.After(about/2 + rand.N(about)):
-	case <-ctx.Done():
-	}
 }

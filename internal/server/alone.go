@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/store/projector"
 	"github.com/countersign-ledger/countersign/streams"
@@ -155,10 +156,7 @@ func (n *node) awaitLog(ctx context.Context, account string) (*streams.Log, erro
 		if !said {
 			n.Log.Info("there is no log yet; waiting for `countersign serve` to make it", "account", account)
 		}
-		select {
-		case <-time.After(lookAgain):
-		case <-ctx.Done():
-		}
+		concurrent.Sleep(ctx, lookAgain)
 	}
 	return nil, nil
 }

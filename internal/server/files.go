@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/atomicfile"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
@@ -137,11 +138,7 @@ func (k *headKeeper) sync(last bool) error {
 // run syncs the head whenever it has moved, and once more when ctx ends.
 func (k *headKeeper) run(ctx context.Context) {
 	for running := true; running; {
-		select {
-		case <-time.After(headEvery):
-		case <-ctx.Done():
-			running = false
-		}
+		running = concurrent.Sleep(ctx, headEvery)
 		k.note()
 		if err := k.sync(!running); err != nil {
 			k.log.Error("the head of the log could not be synced", "error", err)

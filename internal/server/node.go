@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/send/destination"
 	"github.com/countersign-ledger/countersign/internal/send/executor"
@@ -118,13 +119,7 @@ func (n *node) onClose(stop func()) {
 
 // spawn runs a job until its turn to stop, and then waits for it.
 func (n *node) spawn(job func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { job(ctx) })
-	n.onClose(func() {
-		cancel()
-		running.Wait()
-	})
+	n.onClose(concurrent.Spawn(context.Background(), job))
 }
 
 func (n *node) close() {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
@@ -117,12 +118,10 @@ func (s *Service) caller(ctx context.Context, t *tenant, hash string) (*Caller, 
 // lookUp reads the state for a token that is not verified yet.
 func (t *tenant) lookUp(ctx context.Context, look func(*decide.State) error) error {
 	if ledger.SenderOf(ctx).Priority != ledger.Stopping {
-		select {
-		case t.lookups <- struct{}{}:
-			defer func() { <-t.lookups }()
-		case <-ctx.Done():
+		if !concurrent.Send(ctx, t.lookups, struct{}{}) {
 			return refusal.New(refusal.Unavailable, "The request was cancelled before its token could be checked. Try again.")
 		}
+		defer func() { <-t.lookups }()
 	}
 	_, err := t.Ledger.Read(ctx, look)
 	return err

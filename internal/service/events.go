@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
@@ -130,12 +131,10 @@ func (c *Caller) commits(ctx context.Context, next, latest uint64) iter.Seq2[*sh
 
 // catchUp yields commits from the log, and reports whether to go on.
 func (c *Caller) catchUp(ctx context.Context, first, last uint64, yield func(*sharedCommit, error) bool) bool {
-	select {
-	case c.catchingUp <- struct{}{}:
-		defer func() { <-c.catchingUp }()
-	case <-ctx.Done():
+	if !concurrent.Send(ctx, c.catchingUp, struct{}{}) {
 		return false
 	}
+	defer func() { <-c.catchingUp }()
 	for message, err := range c.tenant.Log.Read(ctx, first-1, last) {
 		if commit, err := c.readCommit(ctx, message, err); !yield(commit, err) || err != nil {
 			return false

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -17,9 +18,7 @@ func (t *tenant) onExpiry(ctx context.Context, credential projections.Credential
 	}
 	go func() {
 		for now := t.Ledger.Now(); now.Before(credential.ExpiresAt); now = t.Ledger.Now() {
-			select {
-			case <-time.After(min(credential.ExpiresAt.Sub(now), recheckExpiryEvery)):
-			case <-ctx.Done():
+			if !concurrent.Sleep(ctx, min(credential.ExpiresAt.Sub(now), recheckExpiryEvery)) {
 				return
 			}
 		}

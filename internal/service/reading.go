@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/projector"
@@ -172,9 +173,6 @@ func (w *waiters) wake(order string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for signal := range w.byOrder[order] {
-		select {
-		case signal <- struct{}{}:
-		default:
-		}
+		concurrent.Offer(signal, struct{}{})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 const maxRequests = 1024 // unanswered in one session; each holds a goroutine
@@ -122,10 +123,7 @@ func (s *session) toUpstream(ctx context.Context, message jsonrpc.Message) {
 			s.deliver(noAnswer(call.ID))
 		}
 	}
-	select {
-	case s.outbox <- write:
-	case <-s.ctx.Done():
-	}
+	concurrent.Send(s.ctx, s.outbox, write)
 }
 
 func (s *session) fromClient(message jsonrpc.Message) {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 const maxMessageBytes = mcp.DefaultMaxLineLength
@@ -133,12 +135,7 @@ func (r *remote) readAnswers() {
 	}
 }
 
-func (r *remote) receive(message jsonrpc.Message) {
-	select {
-	case r.incoming <- message:
-	case <-r.ctx.Done():
-	}
-}
+func (r *remote) receive(message jsonrpc.Message) { concurrent.Send(r.ctx, r.incoming, message) }
 
 func wireError(err error) *jsonrpc.Error {
 	found, _ := errors.AsType[*jsonrpc.Error](err)

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 // streamPause is how long to wait for the upstream's stream to open, and to
@@ -29,12 +31,7 @@ func (r *remote) startListening() {
 
 // keepListening ends once the session has been replaced.
 func (r *remote) keepListening(session string, opened func()) {
-	for r.renewedSession() == session && r.listenOnce(opened) {
-		select {
-		case <-time.After(streamPause):
-		case <-r.ctx.Done():
-			return
-		}
+	for r.renewedSession() == session && r.listenOnce(opened) && concurrent.Sleep(r.ctx, streamPause) {
 	}
 }
 

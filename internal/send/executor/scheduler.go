@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/projections"
@@ -194,12 +195,7 @@ func (s *scheduler) unhold(t *task) {
 	t.awaits = nil
 }
 
-func (s *scheduler) nudge() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
+func (s *scheduler) nudge() { concurrent.Offer(s.wake, struct{}{}) }
 
 func (s *scheduler) retryLifted() {
 	s.mu.Lock()

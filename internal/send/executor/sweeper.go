@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
@@ -28,16 +29,8 @@ type sweeper struct {
 // Sweep marks expired drafts, ended leases and the orders of cancelled work,
 // until ctx ends. It sends nothing, so every server runs it.
 func Sweep(ctx context.Context, l *ledger.Ledger) {
-	t := newSweeper(ctx, l)
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			for t.sweepDue(ctx) {
-			}
-		case <-ctx.Done():
-			return
+	for t := newSweeper(ctx, l); concurrent.Sleep(ctx, tick); {
+		for t.sweepDue(ctx) {
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 const (
@@ -22,12 +24,7 @@ var outOfSpace = regexp.MustCompile(`(?i)critical write error.*(no space left|no
 // answers no append until it is loaded again.
 func (e *Embedded) reopenWhenFree(full *atomic.Bool, config server.JetStreamConfig) {
 	config.StoreDir = filepath.Dir(config.StoreDir) // the server adds the last part again
-	for {
-		select {
-		case <-time.After(checkSpaceEvery):
-		case <-e.auth.ctx.Done():
-			return
-		}
+	for concurrent.Sleep(e.auth.ctx, checkSpaceEvery) {
 		if !full.Load() || FreeSpace(config.StoreDir) < RoomToWrite {
 			continue
 		}

@@ -5,6 +5,8 @@ import (
 	crand "crypto/rand"
 	"math/rand/v2"
 	"time"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 // Host is a process's timers and chance, which a simulation replaces.
@@ -31,14 +33,7 @@ func (machine) WithTimeout(ctx context.Context, d time.Duration) (context.Contex
 	return context.WithTimeout(ctx, d)
 }
 
-func (machine) Sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func (machine) Sleep(ctx context.Context, d time.Duration) bool { return concurrent.Sleep(ctx, d) }
 
 // Host is what the loop runs on, and what those who work beside it should use.
 func (l *Ledger) Host() Host { return l.writer.host }

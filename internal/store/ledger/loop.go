@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 )
 
@@ -137,10 +138,8 @@ func (l *Ledger) follow(ctx context.Context, after uint64, feed chan<- events.Me
 				l.writer.Logger.Debug("following the log failed", "error", err)
 				break
 			}
-			select {
-			case feed <- message:
+			if concurrent.Send(ctx, feed, message) {
 				after = message.Sequence
-			case <-ctx.Done():
 			}
 		}
 		l.writer.host.Sleep(ctx, settleEvery)

@@ -1,11 +1,12 @@
 package ledger
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"runtime/debug"
 	"sync"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 // processors bounds the judging that callers do outside the loop, so that the
@@ -33,7 +34,7 @@ func (p *processors) run(r *request, piece func()) (err error) {
 	if !r.Urgent {
 		own, _ := p.senders.LoadOrStore(r.sender.ID, make(chan struct{}, 1))
 		for _, slots := range [...]chan struct{}{own.(chan struct{}), p.free} {
-			if !acquire(r.ctx, slots) {
+			if !concurrent.Send(r.ctx, slots, struct{}{}) {
 				return errAbandoned
 			}
 			defer func() { <-slots }()
@@ -41,13 +42,4 @@ func (p *processors) run(r *request, piece func()) (err error) {
 	}
 	piece()
 	return nil
-}
-
-func acquire(ctx context.Context, slots chan<- struct{}) bool {
-	select {
-	case slots <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 // Priority is how a request's reads get to the loop.
@@ -43,19 +45,10 @@ func SenderOf(ctx context.Context) Sender {
 // enqueue reports false if there is no room.
 func (l *Ledger) enqueue(r *request) bool {
 	if r.Urgent {
-		return offer(l.urgent, r)
+		return concurrent.Offer(l.urgent, r)
 	}
-	return offer(l.queue, r) ||
-		r.readOnly && r.sender.Priority == Reserved && len(l.urgent) < maxUrgentWaiting/4 && offer(l.urgent, r)
-}
-
-func offer(queue chan<- *request, r *request) bool {
-	select {
-	case queue <- r:
-		return true
-	default:
-		return false
-	}
+	return concurrent.Offer(l.queue, r) ||
+		r.readOnly && r.sender.Priority == Reserved && len(l.urgent) < maxUrgentWaiting/4 && concurrent.Offer(l.urgent, r)
 }
 
 // takeTurns orders a backlog: what is urgent, then each sender's first request,

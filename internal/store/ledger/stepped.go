@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 )
 
@@ -38,12 +39,7 @@ func (s *Stepped) Step() bool {
 }
 
 // Hear puts a message in the feed, if there is room.
-func (s *Stepped) Hear(message events.Message) {
-	select {
-	case s.writer.feed <- message:
-	default:
-	}
-}
+func (s *Stepped) Hear(message events.Message) { concurrent.Offer(s.writer.feed, message) }
 
 // Settle has an idle loop's next step learn the fate of an unanswered append,
 // and reports whether there is one.

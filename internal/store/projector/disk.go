@@ -8,6 +8,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 const diskPause = time.Second
@@ -29,9 +31,7 @@ func (v *Views) reopen(ctx context.Context, why error) error {
 	v.gate.withdraw()
 	_ = v.store.close() // what it could not save is read again from the log
 	for isDiskTrouble(why) {
-		select {
-		case <-time.After(diskPause):
-		case <-ctx.Done():
+		if !concurrent.Sleep(ctx, diskPause) {
 			return nil
 		}
 		why = v.open()

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"sync"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/streams"
 )
 
@@ -44,16 +44,14 @@ func (f *follower) run(ctx context.Context) error {
 	if err := f.save(); err != nil {
 		return err
 	}
-	var feeding sync.WaitGroup
-	defer feeding.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	deliveries, after := make(chan delivery), f.folder.chain.Sequence
-	if f.relay != nil {
-		feeding.Go(func() { f.feedRelayed(ctx, after, deliveries) })
-	} else {
-		feeding.Go(func() { f.feed(ctx, after, math.MaxUint64, deliveries) })
-	}
+	defer concurrent.Spawn(ctx, func(ctx context.Context) {
+		if f.relay != nil {
+			f.feedRelayed(ctx, after, deliveries)
+		} else {
+			f.feed(ctx, after, math.MaxUint64, deliveries)
+		}
+	})()
 	return f.loop(ctx, deliveries)
 }
 
@@ -69,10 +67,7 @@ func (f *follower) awaitMatch(ctx context.Context) error {
 		case first:
 			f.logger.Warn("the views are waiting for the broker", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(brokerPause):
-		}
+		concurrent.Sleep(ctx, brokerPause)
 	}
 }
 
@@ -107,19 +102,12 @@ type delivery struct {
 // feed delivers from the broker, and returns how far it got.
 func (f *follower) feed(ctx context.Context, after, through uint64, to chan<- delivery) uint64 {
 	for message, err := range f.log.Follow(ctx, after) {
-		deliver(ctx, to, delivery{message: message, err: err})
+		concurrent.Send(ctx, to, delivery{message: message, err: err})
 		if after = max(after, message.Sequence); after >= through || ctx.Err() != nil {
 			break
 		}
 	}
 	return after
-}
-
-func deliver(ctx context.Context, to chan<- delivery, d delivery) {
-	select {
-	case to <- d:
-	case <-ctx.Done():
-	}
 }
 
 func (f *follower) loop(ctx context.Context, deliveries <-chan delivery) (err error) {

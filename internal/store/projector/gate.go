@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
@@ -69,7 +70,7 @@ func (g *gate) await(ctx context.Context, atLeast uint64, spoiled *store) (*stor
 		if changed == nil {
 			return s, err
 		}
-		offer(g.nudge, struct{}{})
+		concurrent.Offer(g.nudge, struct{}{})
 		select {
 		case <-changed:
 		case <-ctx.Done():
@@ -96,12 +97,4 @@ func (g *gate) try(atLeast uint64, spoiled *store) (*store, <-chan struct{}, err
 
 func unavailable(detail string, cause error) error {
 	return fmt.Errorf("%w (%w)", refusal.New(refusal.Unavailable, "%s", detail), cause)
-}
-
-// offer sends a value unless one is waiting already.
-func offer[T any](to chan<- T, value T) {
-	select {
-	case to <- value:
-	default:
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -97,7 +98,7 @@ func (v *Views) read(ctx context.Context, atLeast uint64, query func(*sql.DB) er
 		if err = s.query(query); !isStale(err) {
 			return err
 		}
-		offer(s.damage, err)
+		concurrent.Offer(s.damage, err)
 	}
 	return fmt.Errorf("read the views: %w", err)
 }

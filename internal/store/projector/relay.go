@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 // maxRelayedBytes bounds the commits that wait, as stored. Older ones are read from the log.
@@ -47,7 +48,7 @@ func (r *relay) put(chain events.Chain, commit *events.Commit, size int) {
 	for r.bytes > maxRelayedBytes {
 		r.dropFirst()
 	}
-	offer(r.wake, struct{}{})
+	concurrent.Offer(r.wake, struct{}{})
 }
 
 func (r *relay) dropFirst() {
@@ -79,7 +80,7 @@ func (f *follower) feedRelayed(ctx context.Context, after uint64, to chan<- deli
 	for ctx.Err() == nil {
 		switch commit, through := f.relay.next(after); {
 		case commit != nil:
-			deliver(ctx, to, delivery{checked: commit})
+			concurrent.Send(ctx, to, delivery{checked: commit})
 			after++
 		case through > after:
 			after = f.feed(ctx, after, through, to)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
@@ -36,9 +37,7 @@ func (v *Vault) Erase(handle string) {
 // and every few minutes it also sweeps up what a crash left behind.
 func (v *Vault) Run(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
 	l.Watch(v.notice)
-	var sweeping sync.WaitGroup
-	defer sweeping.Wait()
-	sweeping.Go(func() { v.keepSweeping(ctx, l, log) })
+	defer concurrent.Spawn(ctx, func(ctx context.Context) { v.keepSweeping(ctx, l, log) })()
 	for ctx.Err() == nil {
 		v.eraseAllWaiting(ctx, l.Host(), log)
 		select {
@@ -153,10 +152,7 @@ func (h *handles) add(handle string) {
 	if len(h.set) < maxWaiting {
 		h.set[handle] = struct{}{}
 	}
-	select {
-	case h.added <- struct{}{}:
-	default:
-	}
+	concurrent.Offer(h.added, struct{}{})
 }
 
 func (h *handles) remove(handle string) {

@@ -1,30 +1,28 @@
 package bench
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"runtime/metrics"
 	"time"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 const sampleEvery = 100 * time.Millisecond
 
 // watchMemory returns a function that ends the watch, and gives the most bytes that it saw.
 func watchMemory() func() int64 {
-	stop, peak := make(chan struct{}), make(chan int64)
-	go func() {
-		for most := memory(); ; most = max(most, memory()) {
-			select {
-			case <-time.After(sampleEvery):
-			case <-stop:
-				peak <- max(most, memory())
-				return
-			}
+	most := memory()
+	stop := concurrent.Spawn(context.Background(), func(ctx context.Context) {
+		for concurrent.Sleep(ctx, sampleEvery) {
+			most = max(most, memory())
 		}
-	}()
+	})
 	return func() int64 {
-		close(stop)
-		return <-peak
+		stop()
+		return max(most, memory())
 	}
 }
 

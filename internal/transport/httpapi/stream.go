@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
@@ -28,7 +29,7 @@ func (x *exchange) stream(source eventStream) {
 	if !out.send() {
 		return
 	}
-	defer out.keepAlive(x.ctx)()
+	defer concurrent.Spawn(x.ctx, out.keepAlive)()
 	for list, err := range source {
 		if err != nil {
 			_ = x.disclose(x.r, err)
@@ -69,21 +70,8 @@ func (f *frameWriter) send(parts ...[]byte) bool {
 
 // keepAlive sends comments until stopped. If one fails, net/http ends the
 // request's context, and with it the stream.
-func (f *frameWriter) keepAlive(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ticks := time.Tick(keepAliveEvery); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticks:
-				f.send([]byte(": keep-alive\n\n"))
-			}
-		}
-	})
-	return func() {
-		cancel()
-		running.Wait()
+func (f *frameWriter) keepAlive(ctx context.Context) {
+	for concurrent.Sleep(ctx, keepAliveEvery) {
+		f.send([]byte(": keep-alive\n\n"))
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 const (
@@ -58,18 +60,8 @@ func retry(ctx context.Context, log *slog.Logger, try func() error, hopeless fun
 			logged = err.Error()
 			log.Warn("notifications are delayed, and will be tried again", "error", err)
 		}
-		if !sleep(ctx, wait) {
+		if !concurrent.Sleep(ctx, wait) {
 			return ctx.Err()
 		}
-	}
-}
-
-// sleep reports whether it waited the whole time.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 const (
@@ -100,8 +102,8 @@ func (s *store) withLease(ctx context.Context, job func(context.Context)) error 
 	}
 	leased, end := context.WithCancel(ctx)
 	defer end()
-	stop := spawn(leased, func(ctx context.Context) { job(ctx); end() })
-	for err == nil && sleep(leased, renewEvery) {
+	stop := concurrent.Spawn(leased, func(ctx context.Context) { job(ctx); end() })
+	for err == nil && concurrent.Sleep(leased, renewEvery) {
 		revision, err = s.swap(ctx, leaseKey, held, revision)
 	}
 	stop()
@@ -130,7 +132,7 @@ func (s *store) acquire(ctx context.Context) (uint64, error) {
 				return revision, err
 			}
 		}
-		if !sleep(ctx, renewEvery) {
+		if !concurrent.Sleep(ctx, renewEvery) {
 			return 0, ctx.Err()
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/go-telegram/bot"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/projections"
@@ -49,7 +50,7 @@ func (n *Notifier) runTelegram(ctx context.Context, channel policy.Channel, f fo
 	if err := t.claimBot(ctx); err != nil {
 		return err
 	}
-	defer spawn(ctx, t.runChats)()
+	defer concurrent.Spawn(ctx, t.runChats)()
 	return t.poll(ctx)
 }
 

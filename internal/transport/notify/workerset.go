@@ -3,17 +3,14 @@ package notify
 import (
 	"context"
 	"slices"
+
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
 
 // signal says that something changed, however many times it did.
 type signal chan struct{}
 
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
+func (s signal) raise() { concurrent.Offer(s, struct{}{}) }
 
 // wait reports whether the signal came before ctx ended.
 func (s signal) wait(ctx context.Context) bool {
@@ -38,21 +35,7 @@ func (c workerSet[Key]) keep(ctx context.Context, wanted []Key, job func(context
 	}
 	for _, key := range wanted {
 		if c[key] == nil {
-			c[key] = spawn(ctx, func(ctx context.Context) { job(ctx, key) })
+			c[key] = concurrent.Spawn(ctx, func(ctx context.Context) { job(ctx, key) })
 		}
-	}
-}
-
-// spawn starts a job. stop ends it and waits for it.
-func spawn(ctx context.Context, job func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		job(ctx)
-	}()
-	return func() {
-		cancel()
-		<-done
 	}
 }
