@@ -68,12 +68,10 @@ func (n *node) startListed(ctx context.Context, account string) (*streams.Log, *
 // followLedger adds each account that the default's ledger lists, now or later.
 func (r *roster) followLedger(ctx context.Context, l *ledger.Ledger) error {
 	l.Watch(func(_ *decide.State, list []events.Event) { r.notice(list) })
-	_, err := l.Read(ctx, func(s *decide.State) error {
-		for account := range s.Accounts() {
-			r.add(account)
-		}
-		return nil
-	})
+	listed, err := ledger.Get(ctx, l, (*decide.State).Accounts)
+	for account := range listed {
+		r.add(account)
+	}
 	return err
 }
 

@@ -142,13 +142,10 @@ func (n *node) startNamed(ctx context.Context, account string) (*ledger.Ledger, 
 	if err != nil || account == defaultAccount {
 		return l, err
 	}
-	if _, err := l.Read(ctx, func(s *decide.State) error {
-		if !decide.Lists(s, account) {
-			return refusal.New(refusal.NotFound, "There is no account %.40q. See `countersign account list`.", account)
-		}
-		return nil
-	}); err != nil {
+	if listed, err := ledger.Get(ctx, l, func(s *decide.State) bool { return decide.Lists(s, account) }); err != nil {
 		return nil, err
+	} else if !listed {
+		return nil, refusal.New(refusal.NotFound, "There is no account %.40q. See `countersign account list`.", account)
 	}
 	if _, l, err = n.startListed(ctx, account); err != nil {
 		return nil, fmt.Errorf("account %s: %w", account, err)

@@ -48,11 +48,7 @@ func (c *Caller) switchAdmissions(ctx context.Context, rule func(*decide.State, 
 
 // Policy returns the installed policy file.
 func (c *Caller) Policy(ctx context.Context) (string, client.PolicyVersion, error) {
-	var installed events.PolicySet
-	_, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		installed = s.Policy
-		return nil
-	})
+	installed, err := get(ctx, c, decide.ToReadAll, func(s *decide.State) events.PolicySet { return s.Policy })
 	return installed.Source, policyVersion(installed), err
 }
 

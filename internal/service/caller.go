@@ -149,6 +149,15 @@ func (c *Caller) read(ctx context.Context, right decide.Right, look func(*decide
 	})
 }
 
+// get is [Caller.read] for a look that cannot fail, and returns what that saw.
+func get[T any](ctx context.Context, c *Caller, right decide.Right, look func(*decide.State) T) (seen T, err error) {
+	_, err = c.read(ctx, right, func(s *decide.State) error {
+		seen = look(s)
+		return nil
+	})
+	return seen, err
+}
+
 // authorize returns the latest sequence, if the caller has the right.
 func (c *Caller) authorize(ctx context.Context, right decide.Right) (uint64, error) {
 	return c.read(ctx, right, func(*decide.State) error { return nil })

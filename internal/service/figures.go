@@ -9,6 +9,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -43,21 +44,17 @@ type BudgetFigure struct {
 
 // Monitors says whose figures the caller may read: its own account's, or all.
 func (c *Caller) Monitors(ctx context.Context) (account string, all bool, err error) {
-	_, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
+	all, err = get(ctx, c, decide.ToReadAll, func(s *decide.State) bool {
 		_, refused := decide.AuthorizeAccounts(s, c.actor())
-		all = refused == nil
-		return nil
+		return refused == nil
 	})
 	return c.tenant.Name, all, err
 }
 
 // Listed names the accounts other than the default, running or not.
-func (s *Service) Listed(ctx context.Context) (names []string, err error) {
-	_, err = s.attached(decide.DefaultAccount).Ledger.Read(ctx, func(state *decide.State) error {
-		names = slices.Collect(maps.Keys(state.Accounts()))
-		return nil
-	})
-	return names, err
+func (s *Service) Listed(ctx context.Context) ([]string, error) {
+	listed, err := ledger.Get(ctx, s.attached(decide.DefaultAccount).Ledger, (*decide.State).Accounts)
+	return slices.Collect(maps.Keys(listed)), err
 }
 
 // Figures counts the account, in turns short enough for commits to go on between them.

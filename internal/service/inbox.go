@@ -72,12 +72,8 @@ func (c *Caller) ApproveShown(ctx context.Context, p ShownApproval) (client.Orde
 }
 
 // RecordKinds lists the kinds that have records, sorted.
-func (c *Caller) RecordKinds(ctx context.Context) (kinds []string, err error) {
-	_, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		kinds = s.RecordKinds()
-		return nil
-	})
-	return kinds, err
+func (c *Caller) RecordKinds(ctx context.Context) ([]string, error) {
+	return get(ctx, c, decide.ToReadAll, (*decide.State).RecordKinds)
 }
 
 // Changed returns the log's sequence once it is past after, or as it stands

@@ -41,12 +41,8 @@ func (c *Caller) Waiting(ctx context.Context, page int) (Waiting, error) {
 }
 
 // openOrders only copies their pointers in the loop.
-func (c *Caller) openOrders(ctx context.Context, right decide.Right) (orders []*projections.Order, err error) {
-	_, err = c.read(ctx, right, func(s *decide.State) error {
-		orders = slices.Collect(s.OpenOrders())
-		return nil
-	})
-	return orders, err
+func (c *Caller) openOrders(ctx context.Context, right decide.Right) ([]*projections.Order, error) {
+	return get(ctx, c, right, func(s *decide.State) []*projections.Order { return slices.Collect(s.OpenOrders()) })
 }
 
 // urgencies places all that wait, a few at a time.
@@ -56,22 +52,18 @@ func (c *Caller) urgencies(ctx context.Context) (waiting []decide.Urgency, err e
 		if err != nil {
 			break
 		}
-		waiting, err = c.placeMore(ctx, waiting, some)
+		placed := waiting // a look may run again
+		waiting, err = get(ctx, c, decide.ToReadAll, func(s *decide.State) []decide.Urgency {
+			all := placed
+			for _, order := range some {
+				if urgency, waits := decide.UrgencyOf(s, c.credential, cmp.Or(s.Order(order.ID), order)); waits {
+					all = append(all, urgency)
+				}
+			}
+			return all
+		})
 	}
 	return waiting, err
-}
-
-func (c *Caller) placeMore(ctx context.Context, placed []decide.Urgency, orders []*projections.Order) (all []decide.Urgency, err error) {
-	_, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		all = placed
-		for _, order := range orders {
-			if urgency, waits := decide.UrgencyOf(s, c.credential, cmp.Or(s.Order(order.ID), order)); waits {
-				all = append(all, urgency)
-			}
-		}
-		return nil
-	})
-	return all, err
 }
 
 // Reservations lists the orders that have money reserved, oldest first.

@@ -56,22 +56,18 @@ func (n *Notifications) Channels() []policy.Channel { return n.tenant.rules.Load
 
 // History is empty for a log that was never restored, and otherwise names its last restore.
 func (n *Notifications) History(ctx context.Context) (name string, err error) {
-	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
-		if s.Restores.Count > 0 {
-			name = fmt.Sprintf("restored-%d.", s.Restores.Last.UnixMilli())
-		}
-		return nil
-	})
+	restores, err := ledger.Get(ctx, n.tenant.Ledger, func(s *decide.State) projections.Restores { return s.Restores })
+	if restores.Count > 0 {
+		name = fmt.Sprintf("restored-%d.", restores.Last.UnixMilli())
+	}
 	return name, err
 }
 
 // Chats lists the usable identities that the policy's operators have with a provider.
-func (n *Notifications) Chats(ctx context.Context, provider string) (chats []projections.Credential, err error) {
-	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
-		chats = slices.DeleteFunc(s.Credentials(), func(c projections.Credential) bool { return c.Identity.Provider != provider || !decide.Decides(s, c) })
-		return nil
+func (n *Notifications) Chats(ctx context.Context, provider string) ([]projections.Credential, error) {
+	return ledger.Get(ctx, n.tenant.Ledger, func(s *decide.State) []projections.Credential {
+		return slices.DeleteFunc(s.Credentials(), func(c projections.Credential) bool { return c.Identity.Provider != provider || !decide.Decides(s, c) })
 	})
-	return chats, err
 }
 
 // AmongOperators reports whether a policy that the news told of would have a person hear of orders.
@@ -93,15 +89,14 @@ type Pending struct {
 }
 
 // Waiting lists the orders that may need a person, oldest first.
-func (n *Notifications) Waiting(ctx context.Context) (orders []Pending, err error) {
-	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
-		orders = nil
+func (n *Notifications) Waiting(ctx context.Context) ([]Pending, error) {
+	orders, err := ledger.Get(ctx, n.tenant.Ledger, func(s *decide.State) (orders []Pending) {
 		for order := range s.OpenOrders() {
 			if order.Active() && order.Status != events.StatusSending {
 				orders = append(orders, Pending{order, decide.AgentRevoked(s, order)})
 			}
 		}
-		return nil
+		return orders
 	})
 	slices.SortStableFunc(orders, func(a, b Pending) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return orders, err

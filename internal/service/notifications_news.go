@@ -13,6 +13,8 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // News is what one message of the log has to tell, in order.
@@ -147,12 +149,10 @@ func releasesNext(order string, later []events.Event) bool {
 }
 
 // revokedDraft tells a draft, which a revocation closes, from an order in flight, which it does not.
-func (n *Notifications) revokedDraft(ctx context.Context, id string) (status events.Status, err error) {
-	_, err = n.tenant.Ledger.Read(ctx, func(s *decide.State) error {
-		if order := s.Order(id); order != nil && order.ReservedAt.IsZero() {
-			status = events.StatusRevoked
-		}
-		return nil
-	})
-	return status, err
+func (n *Notifications) revokedDraft(ctx context.Context, id string) (events.Status, error) {
+	order, err := ledger.Get(ctx, n.tenant.Ledger, func(s *decide.State) *projections.Order { return s.Order(id) })
+	if order != nil && order.ReservedAt.IsZero() {
+		return events.StatusRevoked, err
+	}
+	return "", err
 }

@@ -57,11 +57,8 @@ func (c *Caller) reveal(ctx context.Context, seen orderView, order *client.Order
 	if stored.Private.IsZero() || !stored.Active() {
 		return nil
 	}
-	var sees bool
-	if _, err := c.tenant.Ledger.Read(ctx, func(s *decide.State) error {
-		sees = decide.SeesPrivate(s, c.credential, stored)
-		return nil
-	}); err != nil {
+	sees, err := ledger.Get(ctx, c.tenant.Ledger, func(s *decide.State) bool { return decide.SeesPrivate(s, c.credential, stored) })
+	if err != nil {
 		return errValuesUnread
 	}
 	if !sees {

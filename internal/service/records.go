@@ -30,11 +30,7 @@ func (c *Caller) Records(ctx context.Context, kind, cursor string, limit int) (c
 	if err != nil {
 		return client.RecordPage{}, err
 	}
-	var page client.RecordPage
-	_, err = c.read(ctx, decide.ToReadRecords, func(s *decide.State) error {
-		page = recordPage(s, kind, cursor, limit)
-		return nil
-	})
+	page, err := get(ctx, c, decide.ToReadRecords, func(s *decide.State) client.RecordPage { return recordPage(s, kind, cursor, limit) })
 	for i, record := range page.Records {
 		page.Records[i] = presentRecord(record.Name, record.Value)
 	}

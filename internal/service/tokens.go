@@ -55,12 +55,7 @@ func readIdentity(request client.TokenRequest) (events.Identity, error) {
 
 // Tokens lists the account's credentials, oldest first.
 func (c *Caller) Tokens(ctx context.Context) (client.TokenList, error) {
-	var list client.TokenList
-	_, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		list = presentTokens(s, s.Credentials()...)
-		return nil
-	})
-	return list, err
+	return get(ctx, c, decide.ToReadAll, func(s *decide.State) client.TokenList { return presentTokens(s, s.Credentials()...) })
 }
 
 // RevokeToken ends one credential.

@@ -10,11 +10,7 @@ import (
 
 // Tools lists the policy's tools, and where each is sent.
 func (c *Caller) Tools(ctx context.Context) (list client.ToolList, err error) {
-	var rules *policy.Policy
-	_, err = c.read(ctx, decide.ToReadOrders, func(s *decide.State) error {
-		rules = s.Rules
-		return nil
-	})
+	rules, err := get(ctx, c, decide.ToReadOrders, func(s *decide.State) *policy.Policy { return s.Rules })
 	if err != nil {
 		return list, err
 	}

@@ -18,11 +18,8 @@ func (c *Caller) Flag(ctx context.Context, id string, request client.ReasonReque
 
 // Trust lists every record.
 func (c *Caller) Trust(ctx context.Context) (client.TrustList, error) {
-	var seen trustView
-	if _, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		seen = viewOfTrust(s, s.Trusts()...)
-		return nil
-	}); err != nil {
+	seen, err := get(ctx, c, decide.ToReadAll, func(s *decide.State) trustView { return viewOfTrust(s, s.Trusts()...) })
+	if err != nil {
 		return client.TrustList{}, err
 	}
 	return seen.present(), nil

@@ -167,6 +167,15 @@ func (l *Ledger) Read(ctx context.Context, look func(*decide.State) error) (uint
 	return l.complete(&request{Command: Command{Decide: decideNothing, Urgent: sender.Priority == Stopping}, ctx: ctx, sender: sender, readOnly: true})
 }
 
+// Get is [Ledger.Read] for a look that cannot fail, and returns what that saw.
+func Get[T any](ctx context.Context, l *Ledger, look func(*decide.State) T) (seen T, err error) {
+	_, err = l.Read(ctx, func(s *decide.State) error {
+		seen = look(s)
+		return nil
+	})
+	return seen, err
+}
+
 // Ready fails if the log cannot be reached, or has no room for any change.
 func (l *Ledger) Ready(ctx context.Context) error {
 	_, err := l.Read(ctx, func(*decide.State) error {

@@ -122,17 +122,15 @@ func (v *Vault) sweep(ctx context.Context, l *ledger.Ledger, age time.Duration) 
 }
 
 // OpenHandles names the values of an account's open orders.
-func OpenHandles(ctx context.Context, l *ledger.Ledger) (handles []string, err error) {
-	_, err = l.Read(ctx, func(s *decide.State) error {
-		handles = nil
+func OpenHandles(ctx context.Context, l *ledger.Ledger) ([]string, error) {
+	return ledger.Get(ctx, l, func(s *decide.State) (handles []string) {
 		for order := range s.OpenOrders() {
 			if order.Vault != "" {
 				handles = append(handles, order.Vault)
 			}
 		}
-		return nil
+		return handles
 	})
-	return handles, err
 }
 
 // handles is a set that signals when it grows.
