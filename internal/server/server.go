@@ -38,15 +38,14 @@ var defaultBounds = bounds{quotas: httpapi.DefaultQuotas, connections: 6144}
 
 // Server is a running service.
 type Server struct {
-	node        *node
-	ledger      *ledger.Ledger // the default account's
-	service     *service.Service
-	metrics     *metrics.Metrics
-	credentials *service.CredentialCache
-	others      *roster
-	url         string
-	natsURL     string
-	failed      chan error
+	node    *node
+	ledger  *ledger.Ledger // the default account's
+	service *service.Service
+	metrics *metrics.Metrics
+	others  *roster
+	url     string
+	natsURL string
+	failed  chan error
 }
 
 // Start runs the API, the inbox, the projector and, unless told not to, an
@@ -86,7 +85,7 @@ func startWithin(ctx context.Context, config Config, most bounds) (_ *Server, er
 		PublicURL: strings.TrimRight(cmp.Or(n.PublicURL, s.url), "/"), Rate: n.Rate,
 		Prepare: n.prepare, Await: func(ctx context.Context, account string) error { return s.others.await(ctx, account) },
 	})
-	s.metrics, s.credentials = metrics.New(s.service), service.NewCredentialCache(s.service)
+	s.metrics = metrics.New(s.service)
 	if err := n.requireSynced(ctx); err != nil {
 		return nil, err
 	}
@@ -167,9 +166,6 @@ func (s *Server) attach(ctx context.Context, n *node, account string, log *strea
 		n.startExecutor(account, l, private)
 	}
 	parts := service.Account{Name: account, Keyring: keys, Ledger: l, Views: views, Log: log, Vault: private}
-	if err := s.credentials.Follow(ctx, parts); err != nil {
-		return err
-	}
 	s.metrics.Add(parts)
 	return s.service.Attach(ctx, parts)
 }
@@ -188,7 +184,7 @@ func (s *Server) handler() http.Handler {
 
 func (s *Server) serve(listener net.Listener, most bounds) {
 	server := &http.Server{
-		Handler:           httpapi.Limiter(most.quotas, s.credentials, s.handler()),
+		Handler:           httpapi.Limiter(most.quotas, s.service, s.handler()),
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.node.Log.Handler(), slog.LevelWarn),
 	}

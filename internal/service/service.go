@@ -61,6 +61,7 @@ type tenant struct {
 	rules       atomic.Pointer[policy.Policy]
 	recordCache decide.RecordCache
 	callers     sync.Map // token hash → *Caller
+	credentials sync.Map // id → projections.Credential
 	// lookups bounds the room that tokens not yet verified take in the queue.
 	lookups chan struct{}
 	waiters waiters
@@ -80,6 +81,9 @@ func (s *Service) Attach(ctx context.Context, account Account) error {
 	account.Ledger.Watch(t.notice)
 	_, err := account.Ledger.Read(ctx, func(state *decide.State) error {
 		t.rules.Store(state.Rules)
+		for _, credential := range state.Credentials() {
+			t.credentials.Store(credential.ID, credential)
+		}
 		t.recent.add(state, account.Ledger.Head().Sequence, nil)
 		return nil
 	})
@@ -95,10 +99,13 @@ func (t *tenant) notice(s *decide.State, list []events.Event) {
 	for _, event := range list {
 		switch e := event.(type) {
 		case events.TokenIssued:
+			t.credentials.Store(e.ID, s.Credential(e.ID))
 			if e.Replaces != "" {
+				t.credentials.Store(e.Replaces, s.Credential(e.Replaces))
 				t.forget(e.Replaces)
 			}
 		case events.TokenRevoked:
+			t.credentials.Store(e.ID, s.Credential(e.ID))
 			t.forget(e.ID)
 		case events.OrderEvent:
 			if order := s.Order(e.OrderID()); !order.Status.Open() || order.RunByCaller() {

@@ -47,7 +47,7 @@ type shareKey struct{}
 
 // limiter lets in what there is room for, and refuses the rest at once.
 type limiter struct {
-	credentials                    *service.CredentialCache
+	service                        *service.Service
 	operators, programs, anonymous *pool
 	// stops is as large as the operators' quota, and only for what withdraws authority.
 	stops *pool
@@ -55,8 +55,8 @@ type limiter struct {
 }
 
 // Limiter bounds what a handler of the API and the inbox has under way.
-func Limiter(quotas Quotas, credentials *service.CredentialCache, next http.Handler) http.Handler {
-	return &limiter{credentials, newPool(quotas.Operators), newPool(quotas.Programs), newPool(quotas.Anonymous), newPool(quotas.Operators), next}
+func Limiter(quotas Quotas, s *service.Service, next http.Handler) http.Handler {
+	return &limiter{s, newPool(quotas.Operators), newPool(quotas.Programs), newPool(quotas.Anonymous), newPool(quotas.Operators), next}
 }
 
 func (l *limiter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -103,10 +103,10 @@ func (l *limiter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (l *limiter) recognize(r *http.Request, forAPI bool) service.CachedCredential {
 	if forAPI {
 		token, _ := wire.Bearer(r.Header.Get("Authorization")) // without one, it is anonymous
-		return l.credentials.ByToken(token)
+		return l.service.CachedByToken(token)
 	}
 	for _, cookie := range r.Cookies() { // a browser sends those of the host's other ports too
-		if who := l.credentials.BySession(r.Context(), cookie.Value); who.ID != "" {
+		if who := l.service.CachedBySession(r.Context(), cookie.Value); who.ID != "" {
 			return who
 		}
 	}
