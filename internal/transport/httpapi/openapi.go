@@ -109,7 +109,7 @@ func (rt *route) operation(schemas huma.Registry) *huma.Operation {
 	if !rt.public {
 		op.Security = append(op.Security, map[string][]string{bearerScheme: {}})
 	}
-	for _, p := range rt.params {
+	for _, p := range slices.Concat(rt.action.params, rt.params) {
 		op.Parameters = append(op.Parameters, p.document())
 	}
 	for _, a := range rt.successes() {

@@ -61,7 +61,9 @@ type exchange struct {
 // action serves a route, and remembers the types of its body and its answer.
 type action struct {
 	takes, gives reflect.Type
-	run          func(*exchange) error
+	// params are those that it reads, and that its route therefore need not list.
+	params []param
+	run    func(*exchange) error
 }
 
 // Bodies and answers that are not a wire type in JSON.
@@ -95,4 +97,16 @@ func does[In, Out any](call func(*exchange, In) (Out, error)) action {
 		}
 		return x.answer(&out)
 	}}
+}
+
+// calls makes an action of a caller's method that takes the body.
+func calls[In, Out any](method func(*service.Caller, context.Context, In) (Out, error)) action {
+	return does(func(x *exchange, in In) (Out, error) { return method(x.caller, x.ctx, in) })
+}
+
+// callsOn is calls for a method that first takes a parameter of the path.
+func callsOn[In, Out any](p param, method func(*service.Caller, context.Context, string, In) (Out, error)) action {
+	a := does(func(x *exchange, in In) (Out, error) { return method(x.caller, x.ctx, x.text(p), in) })
+	a.params = []param{p}
+	return a
 }

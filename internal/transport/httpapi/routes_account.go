@@ -5,6 +5,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/service"
 )
 
 var (
@@ -53,9 +54,7 @@ var tokenRoutes = []route{{
 	description: "For admins.",
 	answers:     []answer{{status: http.StatusCreated, description: "The credential, with its secret, which is shown only here."}},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
-	action: does(func(x *exchange, in client.TokenRequest) (client.Token, error) {
-		return x.caller.CreateToken(x.ctx, in)
-	}),
+	action:      calls((*service.Caller).CreateToken),
 }, {
 	method: http.MethodGet, path: "/v1/tokens", id: "listTokens", summary: "List credentials, without their secrets",
 	action: does(func(x *exchange, _ none) (client.TokenList, error) { return x.caller.Tokens(x.ctx) }),
@@ -82,9 +81,7 @@ var tenantRoutes = []route{{
 	description: "For admins of the account default. The new account has its own log, policy, currency, tokens and secrets.",
 	answers:     []answer{{status: http.StatusCreated, description: "The account, with its first token, which is shown only here."}},
 	refusals:    []refusal.Code{refusal.InvalidPolicy, refusal.NotEligible},
-	action: does(func(x *exchange, in client.AccountRequest) (client.Account, error) {
-		return x.caller.CreateAccount(x.ctx, in)
-	}),
+	action:      calls((*service.Caller).CreateAccount),
 }, {
 	method: http.MethodGet, path: "/v1/accounts", id: "listAccounts", summary: "List accounts",
 	description: "For admins of the account default.",

@@ -5,6 +5,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/service"
 )
 
 var (
@@ -47,78 +48,54 @@ var orderRoutes = []route{{
 }, {
 	method: http.MethodPost, path: "/v1/orders/{id}/approve", id: "approve", summary: "Approve an order",
 	description: "For operators. Reserves the amount once enough people have approved; approving again renews the approval.",
-	params:      []param{orderID},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.DigestMismatch, refusal.OverBudget, refusal.NotEligible, refusal.Held},
-	action: does(func(x *exchange, in client.ApproveRequest) (client.Order, error) {
-		return x.caller.Approve(x.ctx, x.text(orderID), in)
-	}),
+	action:      callsOn(orderID, (*service.Caller).Approve),
 }, {
 	method: http.MethodPost, path: "/v1/orders/{id}/decline", id: "decline", summary: "Decline a draft",
 	description: "For operators. The agent is told the reason.",
-	params:      []param{orderID},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
-	action: does(func(x *exchange, in client.ReasonRequest) (client.Order, error) {
-		return x.caller.Decline(x.ctx, x.text(orderID), in)
-	}),
+	action:      callsOn(orderID, (*service.Caller).Decline),
 }, {
 	method: http.MethodPost, path: "/v1/orders/{id}/revoke", id: "revoke", summary: "Revoke an order",
 	description: "For operators, and the order's agent. An order that was already admitted keeps its reservation until it settles.",
-	params:      []param{orderID},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
-	action: does(func(x *exchange, in client.ReasonRequest) (client.Order, error) {
-		return x.caller.Revoke(x.ctx, x.text(orderID), in)
-	}),
+	action:      callsOn(orderID, (*service.Caller).Revoke),
 }}
 
 var correctionRoutes = []route{{
 	method: http.MethodPost, path: "/v1/orders/{id}/revise", id: "revise", summary: "Edit an unsent order",
 	description: "For operators. The edit meets every check and rule again, and needs its own approval.",
-	params:      []param{orderID},
 	answers:     []answer{{status: http.StatusOK, description: "The order that replaces it."}},
 	refusals: []refusal.Code{
 		refusal.NotFound, refusal.DigestMismatch, refusal.NotEligible, refusal.EffectUnresolved,
 		refusal.InvalidArguments, refusal.UnknownTool, refusal.CheckFailed,
 	},
-	action: does(func(x *exchange, in client.ReviseRequest) (client.Order, error) {
-		return x.caller.Revise(x.ctx, x.text(orderID), in)
-	}),
+	action: callsOn(orderID, (*service.Caller).Revise),
 }, {
 	method: http.MethodPost, path: "/v1/orders/{id}/resolve", id: "resolve", summary: "Settle an UNKNOWN order",
 	description: "For operators who have found out what the receiver did.",
-	params:      []param{orderID},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.DigestMismatch, refusal.NotEligible},
-	action: does(func(x *exchange, in client.ResolveRequest) (client.Order, error) {
-		return x.caller.Resolve(x.ctx, x.text(orderID), in)
-	}),
+	action:      callsOn(orderID, (*service.Caller).Resolve),
 }, {
 	method: http.MethodPost, path: "/v1/orders/{id}/adjust", id: "adjust", summary: "Record what a CONFIRMED order really cost",
 	description: "For operators. It counts in the period in which the order settled.",
-	params:      []param{orderID},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
-	action: does(func(x *exchange, in client.AdjustRequest) (client.Order, error) {
-		return x.caller.Adjust(x.ctx, x.text(orderID), in)
-	}),
+	action:      callsOn(orderID, (*service.Caller).Adjust),
 }}
 
 var claimRoutes = []route{{
 	method: http.MethodPost, path: "/v1/orders/{id}/claim", id: "claim", summary: "Claim an approved call, to run it once",
 	description: "For agents. Run the call only after a 200. If the answer is lost, repeat the request with the same attempt.",
-	params:      []param{orderID},
 	refusals: []refusal.Code{
 		refusal.InvalidArguments, refusal.NotFound, refusal.NotEligible, refusal.Held,
 		refusal.AlreadyClaimed, refusal.CallMismatch, refusal.LeaseLost,
 	},
-	action: does(func(x *exchange, in client.ClaimRequest) (client.Order, error) {
-		return x.caller.Claim(x.ctx, x.text(orderID), in)
-	}),
+	action: callsOn(orderID, (*service.Caller).Claim),
 }, {
 	method: http.MethodPost, path: "/v1/orders/{id}/outcome", id: "reportOutcome", summary: "Report what came of a claimed call",
 	description: "For the attempt that won the claim. A late report still settles the order.",
-	params:      []param{orderID},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible, refusal.AlreadyClaimed},
-	action: does(func(x *exchange, in client.OutcomeRequest) (client.Order, error) {
-		return x.caller.Report(x.ctx, x.text(orderID), in)
-	}),
+	action:      callsOn(orderID, (*service.Caller).Report),
 }, {
 	method: http.MethodPost, path: "/v1/orders/{id}/heard", id: "heard", summary: "Say that the agent has an order's outcome",
 	description: "For the order's agent. An intent that attaches then joins this order no more.",
@@ -132,19 +109,13 @@ var claimRoutes = []route{{
 var workRoutes = []route{{
 	method: http.MethodPost, path: "/v1/work/{work}/lease", id: "leaseWork", summary: "Take or renew the lease of some work",
 	description: "For agents. From then on only the current generation may propose in the work.",
-	params:      []param{workName},
 	refusals:    []refusal.Code{refusal.LeaseLost, refusal.NotEligible},
-	action: does(func(x *exchange, in client.LeaseRequest) (client.Lease, error) {
-		return x.caller.Lease(x.ctx, x.text(workName), in)
-	}),
+	action:      callsOn(workName, (*service.Caller).Lease),
 }, {
 	method: http.MethodPost, path: "/v1/work/{work}/cancel", id: "cancelWork", summary: "Cancel some work",
 	description: "For the work's agent, or an operator. Its orders are revoked, and it takes no more.",
-	params:      []param{workName},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.LeaseLost},
-	action: does(func(x *exchange, in client.CancelRequest) (client.CancelledWork, error) {
-		return x.caller.Cancel(x.ctx, x.text(workName), in)
-	}),
+	action:      callsOn(workName, (*service.Caller).Cancel),
 }}
 
 func propose(x *exchange, intent client.Intent) (client.Order, error) {
