@@ -12,33 +12,23 @@ import (
 )
 
 func budgetCommand() *cobra.Command {
-	return showingBudget("budget", "Show what is reserved, spent and available", (*client.Client).Budget)
+	return reading("budget", "Show what is reserved, spent and available", (*client.Client).Budget, budgetDetails)
 }
 
 func pauseCommand() *cobra.Command {
-	return showingBudget("pause", "Stop sending; all else goes on", (*client.Client).Pause)
+	return reading("pause", "Stop sending; all else goes on", (*client.Client).Pause, budgetDetails)
 }
 
 func resumeCommand() *cobra.Command {
 	var reconciled bool
-	command := showingBudget("resume", "Start sending again", func(api *client.Client, ctx context.Context) (client.Budget, error) {
+	command := reading("resume", "Start sending again", func(api *client.Client, ctx context.Context) (client.Budget, error) {
 		if reconciled {
 			return api.ResumeReconciled(ctx)
 		}
 		return api.Resume(ctx)
-	})
+	}, budgetDetails)
 	command.Flags().BoolVar(&reconciled, "reconciled", false, "as an admin after a restore: all that was sent since the backup is recorded, so rules may approve again")
 	return command
-}
-
-func showingBudget(name, short string, call func(*client.Client, context.Context) (client.Budget, error)) *cobra.Command {
-	return calling(&cobra.Command{Use: name, Short: short, Args: takes()}, func(s *session, _ []string) error {
-		budget, err := call(s.api, s.ctx)
-		if err != nil {
-			return err
-		}
-		return s.print(budget, budgetDetails(budget))
-	})
 }
 
 func budgetDetails(budget client.Budget) text {
@@ -97,22 +87,15 @@ func loginCommand() *cobra.Command {
 }
 
 func alarmsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "alarms", Short: "List what a person should look at, newest first", Args: takes()}
-	return calling(command, func(s *session, _ []string) error {
-		list, err := s.api.Alarms(s.ctx)
-		if err != nil {
-			return err
-		}
-		return s.print(list, alarmList(list.Alarms))
-	})
+	return reading("alarms", "List what a person should look at, newest first", (*client.Client).Alarms, alarmList)
 }
 
-func alarmList(alarms []client.Alarm) text {
-	if len(alarms) == 0 {
+func alarmList(list client.AlarmList) text {
+	if len(list.Alarms) == 0 {
 		return line("No alarms.")
 	}
 	rows := [][]string{{"TIME", "KIND", "ORDER", "COUNT", "DETAIL"}}
-	for _, alarm := range alarms {
+	for _, alarm := range list.Alarms {
 		rows = append(rows, []string{moment(alarm.At), alarm.Kind, cmp.Or(shortID(alarm.Order), "-"), strconv.Itoa(alarm.Count), alarm.Detail})
 	}
 	return aligned(rows)

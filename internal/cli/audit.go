@@ -139,11 +139,7 @@ func auditHeadCommand() *cobra.Command {
 		Use: "head", Short: "Print SEQUENCE:HASH of the log's end, to keep elsewhere", Args: takes(),
 	}).orFile().orBroker()
 	return source.run(func(s *session, _ []string) error {
-		head, err := source.head(s)
-		if err != nil {
-			return err
-		}
-		return s.print(head, line("%s", head))
+		return printed(s, func(head client.Head) text { return line("%s", head) })(source.head(s))
 	})
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"net/url"
 	"slices"
 	"strconv"
@@ -93,7 +94,8 @@ func (r *reconciling) check() error {
 func (r *reconciling) compare(s *session) (result audit.Reconciliation, err error) {
 	var statement *audit.Statement
 	if !r.asks {
-		if statement, err = r.readStatement(s); err != nil {
+		statement, err = readFrom(s, r.statement, func(file io.Reader) (*audit.Statement, error) { return audit.ReadStatement(file, r.options) })
+		if err != nil {
 			return result, err
 		}
 	}
@@ -109,16 +111,6 @@ func (r *reconciling) compare(s *session) (result audit.Reconciliation, err erro
 		s.alert(line("Asking %s, with %s. Orders to look up: %d.", host, cmp.Or(strings.Join(secrets, ", "), "no secrets"), orders))
 	}
 	return r.lookup.Reconcile(s.ctx, book, r.scope)
-}
-
-func (r *reconciling) readStatement(s *session) (*audit.Statement, error) {
-	file, err := s.open(r.statement)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	statement, err := audit.ReadStatement(file, r.options)
-	return statement, blame(r.statement, err)
 }
 
 func conclude(r audit.Reconciliation) error {
@@ -173,11 +165,7 @@ func auditWhatIfCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := readLog(s, source, func(log audit.Log) (audit.WhatIf, error) { return log.WhatIf(candidate, period) })
-		if err != nil {
-			return err
-		}
-		return s.print(report, whatIfText(report))
+		return printed(s, whatIfText)(readLog(s, source, func(log audit.Log) (audit.WhatIf, error) { return log.WhatIf(candidate, period) }))
 	})
 }
 

@@ -25,11 +25,7 @@ func auditStateCommand() *cobra.Command {
 				return err
 			}
 		}
-		state, err := readLog(s, source, func(log audit.Log) (audit.State, error) { return log.StateAt(when) })
-		if err != nil {
-			return err
-		}
-		return s.print(state, stateText(state))
+		return printed(s, stateText)(readLog(s, source, func(log audit.Log) (audit.State, error) { return log.StateAt(when) }))
 	})
 }
 
@@ -72,11 +68,7 @@ func auditExplainCommand() *cobra.Command {
 		if prefix == "" {
 			return usagef("ID is empty; give an order's id, or its first few digits")
 		}
-		story, err := readLog(s, source, func(log audit.Log) (audit.Story, error) { return log.Explain(prefix) })
-		if err != nil {
-			return err
-		}
-		return s.print(story, storyText(story))
+		return printed(s, storyText)(readLog(s, source, func(log audit.Log) (audit.Story, error) { return log.Explain(prefix) }))
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -37,7 +38,7 @@ func calibrateReportCommand() *cobra.Command {
 		if err := cmp.Or(options.Check(), checkPagePath(command, *page, args[0])); err != nil {
 			return usageError{err}
 		}
-		result, err := s.measureCalibration(args[0], options)
+		result, err := readFrom(s, args[0], func(file io.Reader) (calibrate.Report, error) { return calibrate.Measure(file, options) })
 		if err == nil && *page != "" {
 			err = writeCalibrationPage(*page, result)
 		}
@@ -74,16 +75,6 @@ func checkPagePath(command *cobra.Command, page, answers string) error {
 		return errors.New("--html would overwrite the answers; name another file")
 	}
 	return nil
-}
-
-func (s *session) measureCalibration(path string, options calibrate.Options) (result calibrate.Report, err error) {
-	file, err := s.open(path)
-	if err != nil {
-		return result, err
-	}
-	defer file.Close()
-	result, err = calibrate.Measure(file, options)
-	return result, blame(path, err)
 }
 
 func writeCalibrationPage(path string, result calibrate.Report) error {

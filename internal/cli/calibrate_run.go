@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -127,13 +128,7 @@ func (q *quizzing) readSituations(s *session) ([]quiz.Situation, error) {
 	if q.situations == "" {
 		return quiz.Generate(q.count, q.seed, cmp.Or(q.price, "2.50")), nil
 	}
-	file, err := s.open(q.situations)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	situations, err := quiz.ReadSituations(file, q.table, q.price)
-	return situations, blame(q.situations, err)
+	return readFrom(s, q.situations, func(file io.Reader) ([]quiz.Situation, error) { return quiz.ReadSituations(file, q.table, q.price) })
 }
 
 func (q *quizzing) run(s *session, model chat.Model) error {

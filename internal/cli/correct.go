@@ -62,7 +62,7 @@ confirmed, its reservation is spent. If it was rejected, the money is released.`
 		if err != nil {
 			return err
 		}
-		return s.printOrder(s.api.Resolve(s.ctx, id, request))
+		return printed(s, orderDetails)(s.api.Resolve(s.ctx, id, request))
 	})
 }
 
@@ -80,6 +80,6 @@ difference: after a full refund it is 0.`,
 		if err != nil {
 			return err
 		}
-		return s.printOrder(s.api.Adjust(s.ctx, id, client.AdjustRequest{Amount: args[1], Evidence: *evidence}))
+		return printed(s, orderDetails)(s.api.Adjust(s.ctx, id, client.AdjustRequest{Amount: args[1], Evidence: *evidence}))
 	})
 }

@@ -37,20 +37,16 @@ out, to be shown the proposal and asked.`,
 		} else if approval.Digest, err = s.ask(id); err != nil {
 			return err
 		}
-		order, err := s.api.Approve(s.ctx, id, approval)
-		if err != nil {
-			return err
-		}
-		return s.print(order, orderDetails(order)+stillToApprove(order))
+		return printed(s, approvalDetails)(s.api.Approve(s.ctx, id, approval))
 	})
 }
 
-// stillToApprove says so when an approval was not the last that an order needs.
-func stillToApprove(order client.Order) text {
+// approvalDetails says so when an approval was not the last that an order needs.
+func approvalDetails(order client.Order) text {
 	if order.Wants != "others" {
-		return ""
+		return orderDetails(order)
 	}
-	return "\n" + line("Your approval is recorded, but more approvers are needed. Until they approve, nothing is sent.")
+	return orderDetails(order) + "\n" + line("Your approval is recorded, but more approvers are needed. Until they approve, nothing is sent.")
 }
 
 func checkDigest(_ *cobra.Command, args []string) error {
@@ -117,6 +113,6 @@ func withReason(command *cobra.Command, decide func(*client.Client, context.Cont
 		if err != nil {
 			return err
 		}
-		return s.printOrder(decide(s.api, s.ctx, id, request))
+		return printed(s, orderDetails)(decide(s.api, s.ctx, id, request))
 	})
 }

@@ -90,18 +90,11 @@ func (s *session) order(prefix string) (client.Order, error) {
 	return s.api.Order(s.ctx, id)
 }
 
-func (s *session) printOrder(order client.Order, err error) error {
-	if err != nil {
-		return err
-	}
-	return s.print(order, orderDetails(order))
-}
-
 // printAfter prints an order once it is closed or the wait is over. After a
 // wait, only a confirmed order is a success, so that a script can go on from it.
 func (s *session) printAfter(order client.Order, wait time.Duration) error {
 	order, err := s.await(order, time.Now().Add(wait))
-	if err := s.printOrder(order, err); err != nil || wait == 0 || order.Status == events.StatusConfirmed {
+	if err := printed(s, orderDetails)(order, err); err != nil || wait == 0 || order.Status == events.StatusConfirmed {
 		return err
 	}
 	if order.Status.Open() {

@@ -160,3 +160,31 @@ func (s *session) readFile(path string) ([]byte, error) {
 	}
 	return content, err
 }
+
+// reading makes a command that takes no arguments, and prints the answer of one call.
+func reading[T any](name, short string, call func(*client.Client, context.Context) (T, error), forPeople func(T) text) *cobra.Command {
+	return calling(&cobra.Command{Use: name, Short: short, Args: takes()}, func(s *session, _ []string) error {
+		return printed(s, forPeople)(call(s.api, s.ctx))
+	})
+}
+
+// printed returns what prints a call's answer, unless the call failed.
+func printed[T any](s *session, forPeople func(T) text) func(T, error) error {
+	return func(answer T, err error) error {
+		if err != nil {
+			return err
+		}
+		return s.print(answer, forPeople(answer))
+	}
+}
+
+// readFrom reads a file or standard input, and names it in any fault.
+func readFrom[T any](s *session, path string, read func(io.Reader) (T, error)) (value T, err error) {
+	file, err := s.open(path)
+	if err != nil {
+		return value, err
+	}
+	defer file.Close()
+	value, err = read(file)
+	return value, blame(path, err)
+}

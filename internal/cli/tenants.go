@@ -38,15 +38,11 @@ admin of the account default may. Standard output gets the new admin's token alo
 }
 
 func accountListCommand() *cobra.Command {
-	return calling(&cobra.Command{Use: "list", Short: "List accounts", Args: takes()}, func(s *session, _ []string) error {
-		list, err := s.api.Accounts(s.ctx)
-		if err != nil {
-			return err
-		}
+	return reading("list", "List accounts", (*client.Client).Accounts, func(list client.AccountList) text {
 		rows := [][]string{{"NAME", "MADE"}}
 		for _, account := range list.Accounts {
 			rows = append(rows, []string{account.Name, cmp.Or(moment(account.CreatedAt), "-")})
 		}
-		return s.print(list, aligned(rows))
+		return aligned(rows)
 	})
 }

@@ -49,7 +49,7 @@ input. With --records, or with --policy and no token, no server is asked.`,
 			return err
 		}
 		defer s.api.Close()
-		return s.printTrial(s.api.Try(s.ctx, request))
+		return printed(s, trialDetails)(s.api.Try(s.ctx, request))
 	})
 }
 
@@ -62,7 +62,7 @@ func (s *session) tryAlone(request client.TrialRequest, recordFlags []string) er
 		return err
 	}
 	s.remark(line("Trying with no server: nothing is spent yet, and the only records are those of --records KIND=FILE."))
-	return s.printTrial(service.TryAlone(request, records))
+	return printed(s, trialDetails)(service.TryAlone(request, records))
 }
 
 // readRecords reads KIND=FILE flags into records by kind and name.
@@ -88,11 +88,8 @@ func (s *session) readRecords(flags []string) (map[string]map[string]events.JSON
 
 func isNotObject(value events.JSON) bool { return !strings.HasPrefix(string(value), "{") }
 
-// printTrial leaves out the id, digest and times, since no such order exists.
-func (s *session) printTrial(trial client.Trial, err error) error {
-	if err != nil {
-		return err
-	}
+// trialDetails leaves out the id, digest and times, since no such order exists.
+func trialDetails(trial client.Trial) text {
 	var f fields
 	order := trial.Order
 	f.addEffect(order)
@@ -108,7 +105,7 @@ func (s *session) printTrial(trial client.Trial, err error) error {
 	f.add("Because", cmp.Or(order.Why, order.Reason))
 	f.add("May duplicate", order.Earlier)
 	f.addHold(order)
-	return s.print(trial, aligned(f))
+	return aligned(f)
 }
 
 func trialOutcome(order client.Order) string {

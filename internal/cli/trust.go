@@ -18,29 +18,25 @@ automatically or long ago. The order itself goes on: to stop it, revoke it.`,
 }
 
 func trustCommand() *cobra.Command {
-	command := calling(&cobra.Command{Use: "trust", Short: "Show each agent's track record, and what it has earned", Args: takes()},
-		func(s *session, _ []string) error { return s.printTrust(s.api.Trust(s.ctx)) })
+	command := reading("trust", "Show each agent's track record, and what it has earned", (*client.Client).Trust, trustList)
 	command.Example = "  countersign trust\n  countersign trust reset buyer order_stock"
 	reset := &cobra.Command{Use: "reset AGENT TOOL", Short: "Start a track record afresh, as when the model changes", Args: takes("AGENT", "TOOL")}
 	command.AddCommand(calling(reset, func(s *session, args []string) error {
-		return s.printTrust(s.api.ResetTrust(s.ctx, client.TrustResetRequest{Agent: args[0], Tool: args[1]}))
+		return printed(s, trustList)(s.api.ResetTrust(s.ctx, client.TrustResetRequest{Agent: args[0], Tool: args[1]}))
 	}))
 	return command
 }
 
-func (s *session) printTrust(list client.TrustList, err error) error {
-	if err != nil {
-		return err
-	}
+func trustList(list client.TrustList) text {
 	if len(list.Records) == 0 {
-		return s.print(list, line("No track records yet. One starts when a person approves or declines an agent's order."))
+		return line("No track records yet. One starts when a person approves or declines an agent's order.")
 	}
 	rows := [][]string{{"AGENT", "TOOL", "JUDGED", "WRONG", "ERROR BOUND", "RULE", "EARNED", "NEXT", "SPOT CHECK"}}
 	for _, t := range list.Records {
 		rows = append(rows, []string{t.Agent, t.Tool, fmt.Sprint(t.Trials), fmt.Sprint(t.Wrong), fmt.Sprintf("%.1f%%", 100*t.ErrorBound),
 			cmp.Or(t.Rule, "-"), cmp.Or(earnedAmount(t, t.Earned, list.Currency), "nothing"), nextStep(t, list.Currency), spotCheck(t)})
 	}
-	return s.print(list, aligned(rows))
+	return aligned(rows)
 }
 
 func earnedAmount(t client.Trust, amount, currency string) string {

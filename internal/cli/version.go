@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -34,18 +33,8 @@ func thisBuild() buildVersion {
 }
 
 func versionCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
-		Use: "version", Short: "Print this program's version", Args: takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			v := thisBuild()
-			if asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(v)
-			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "countersign %s (%s)\n", v.Version, strings.TrimSpace(fmt.Sprintf("%s %s %.12s", v.Go, v.Platform, v.Revision)))
-			return err
-		},
-	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print it as JSON")
-	return command
+	return alone(&cobra.Command{Use: "version", Short: "Print this program's version", Args: takes()}, func(s *session, _ []string) error {
+		v := thisBuild()
+		return s.print(v, line("countersign %s (%s)", v.Version, strings.TrimSpace(fmt.Sprintf("%s %s %.12s", v.Go, v.Platform, v.Revision))))
+	})
 }
