@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/ed25519"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -96,7 +95,7 @@ func (n *node) embed() (err error) {
 		return nil
 	}
 	tuneRuntime()
-	if n.embedded, err = broker.EmbedListening(filepath.Join(n.Data, "store"), n.NATSListen, n.Log); err == nil {
+	if n.embedded, err = broker.Embed(filepath.Join(n.Data, "store"), n.NATSListen, n.Log); err == nil {
 		n.onClose(n.embedded.Close)
 	}
 	return err
@@ -203,9 +202,6 @@ func (n *node) startExecutor(account string, l *ledger.Ledger, private *vault.Va
 }
 
 func (n *node) openViews(account string, log *streams.Log, key ed25519.PublicKey) (*projector.Views, error) {
-	if err := os.MkdirAll(filepath.Dir(n.viewsPath(account)), 0o700); err != nil {
-		return nil, err
-	}
 	views, err := projector.Open(n.viewsPath(account), log, account, key, n.Log.With("account", account))
 	if err != nil {
 		return nil, err

@@ -94,11 +94,11 @@ func (r *reader) requireLimit(tools *node) {
 
 // covers reports whether the globs plainly match every name that pattern does.
 func covers(globs events.Globs, pattern string) bool {
-	if !isGlob(pattern) || len(globs) == 0 {
+	if !IsGlob(pattern) || len(globs) == 0 {
 		return globs.Match(pattern)
 	}
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		prefix, open := strings.CutSuffix(glob, "*")
-		return glob == pattern || (open && !isGlob(prefix) && strings.HasPrefix(pattern, prefix))
+		return glob == pattern || (open && !IsGlob(prefix) && strings.HasPrefix(pattern, prefix))
 	})
 }

@@ -185,11 +185,11 @@ func (s *flawSearch) inspect(n *node, e *expression, needsValue bool) bool {
 
 // mayGovern reports whether some name that a rule's globs match may fall to an entry.
 func (b toolbox) mayGovern(t *tool, globs events.Globs) bool {
-	if !isGlob(t.pattern) || len(globs) == 0 {
+	if !IsGlob(t.pattern) || len(globs) == 0 {
 		return globs.Match(t.pattern)
 	}
 	return slices.ContainsFunc(globs, func(pattern string) bool {
-		if !isGlob(pattern) {
+		if !IsGlob(pattern) {
 			return b.find(pattern) == t
 		}
 		head, tail := fixedEnds(pattern)

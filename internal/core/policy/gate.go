@@ -1,6 +1,10 @@
 package policy
 
-import "github.com/countersign-ledger/countersign/events"
+import (
+	"strings"
+
+	"github.com/countersign-ledger/countersign/events"
+)
 
 // Gate is a rule that one approval by any operator does not get past: a deny
 // rule, or an ask rule with approvers or from.
@@ -15,7 +19,7 @@ type Gate struct {
 }
 
 // IsGlob reports whether a pattern can match another name than itself.
-func IsGlob(pattern string) bool { return isGlob(pattern) }
+func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
 
 // Gates lists the policy's gates, in the file's order.
 func (p *Policy) Gates() []Gate {

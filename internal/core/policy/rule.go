@@ -180,7 +180,7 @@ func (r *reader) toolGlobs(n *node) events.Globs {
 
 // reaches assumes that any two globs may have a name in common.
 func (b toolbox) reaches(pattern string) bool {
-	if !isGlob(pattern) {
+	if !IsGlob(pattern) {
 		return b.find(pattern) != nil
 	}
 	return len(b.globs) > 0 || slices.ContainsFunc(b.patterns(), events.Globs{pattern}.Match)

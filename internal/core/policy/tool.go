@@ -107,8 +107,6 @@ func (t *tool) fillsIn(name string) bool {
 	return slices.ContainsFunc(t.fills, func(f fill) bool { return strings.EqualFold(f.name, name) })
 }
 
-func isGlob(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
-
 var globElement = regexp.MustCompile(`\\.|\[(\\.|[^\]])*\]`)
 
 // shortestMatch is the length of the shortest name that a glob matches.
@@ -120,7 +118,7 @@ func (r *reader) tools(n *node) {
 	box := toolbox{exact: map[string]*tool{}}
 	lengths := map[*tool]int{}
 	for _, entry := range r.entries(n) {
-		if t := r.tool(entry); isGlob(t.pattern) {
+		if t := r.tool(entry); IsGlob(t.pattern) {
 			box.globs, lengths[t] = append(box.globs, t), shortestMatch(t.pattern)
 		} else {
 			box.exact[t.pattern] = t

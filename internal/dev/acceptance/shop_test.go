@@ -156,7 +156,7 @@ func (s *shop) orders() (all []client.Order) {
 // replayed rebuilds the account from the store of a server that has ended.
 func (s *shop) replayed() replay.Result {
 	s.t.Helper()
-	embedded, err := broker.Embed(s.path("store"), slog.New(slog.DiscardHandler))
+	embedded, err := broker.Embed(s.path("store"), "", slog.New(slog.DiscardHandler))
 	require.NoError(s.t, err)
 	defer embedded.Close()
 	conn, err := embedded.Connect()

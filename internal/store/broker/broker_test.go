@@ -54,7 +54,7 @@ func TestTheEmbeddedBrokerKeepsItsLogAcrossRestarts(t *testing.T) {
 	dir := t.TempDir()
 	for sequence := uint64(1); sequence <= 2; sequence++ {
 		var said bytes.Buffer
-		embedded, err := broker.Embed(dir, slog.New(slog.NewTextHandler(&said, nil)))
+		embedded, err := broker.Embed(dir, "", slog.New(slog.NewTextHandler(&said, nil)))
 		require.NoError(t, err)
 		nc, err := embedded.Connect()
 		require.NoError(t, err)
@@ -70,7 +70,7 @@ func TestTheEmbeddedBrokerKeepsItsLogAcrossRestarts(t *testing.T) {
 func TestAFailureToStartIsAnError(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "jetstream"), nil, 0o600))
-	_, err := broker.Embed(dir, quiet)
+	_, err := broker.Embed(dir, "", quiet)
 	assert.ErrorContains(t, err, "not a directory")
 }
 

@@ -35,12 +35,9 @@ type Embedded struct {
 }
 
 // Embed starts a server that stores its streams under dir. The caller must
-// hold the directory's [Lock] until after Close.
-func Embed(dir string, log *slog.Logger) (*Embedded, error) { return EmbedListening(dir, "", log) }
-
-// EmbedListening is [Embed] with a port for agents at address, unless that is
-// empty. Those who connect are kept waiting until [Embedded.Admit].
-func EmbedListening(dir, address string, log *slog.Logger) (*Embedded, error) {
+// hold the directory's [Lock] until after Close. Unless address is empty, it has a
+// port for agents there, who are kept waiting until [Embedded.Admit].
+func Embed(dir, address string, log *slog.Logger) (*Embedded, error) {
 	if dir == "" { // the server would choose a temporary one
 		return nil, errors.New("the embedded broker needs a directory")
 	}

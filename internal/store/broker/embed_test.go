@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheEmbeddedBrokerSyncsEveryWriteAndOpensNoPort(t *testing.T) {
-	e, err := Embed(t.TempDir(), slog.New(slog.DiscardHandler))
+	e, err := Embed(t.TempDir(), "", slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	defer e.Close()
 	assert.True(t, e.server.JetStreamConfig().SyncAlways)

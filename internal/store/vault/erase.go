@@ -5,8 +5,6 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -28,9 +26,15 @@ const (
 
 // Erase has [Vault.Run] erase the values under a handle. It never blocks.
 func (v *Vault) Erase(handle string) {
-	if handle != "" {
-		v.doomed.add(handle)
+	if handle == "" {
+		return
 	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.doomed) < maxWaiting {
+		v.doomed[handle] = struct{}{}
+	}
+	concurrent.Offer(v.added, struct{}{})
 }
 
 // Run erases each order's values when it closes, until ctx ends. At the start
@@ -41,7 +45,7 @@ func (v *Vault) Run(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
 	for ctx.Err() == nil {
 		v.eraseAllWaiting(ctx, l.Host(), log)
 		select {
-		case <-v.doomed.added:
+		case <-v.added:
 		case <-ctx.Done():
 		}
 	}
@@ -77,10 +81,15 @@ func (v *Vault) eraseAllWaiting(ctx context.Context, host ledger.Host, log *slog
 }
 
 func (v *Vault) eraseWaiting(ctx context.Context) (failure error) {
-	for _, handle := range v.doomed.all() {
+	v.mu.Lock()
+	waiting := maps.Clone(v.doomed)
+	v.mu.Unlock()
+	for handle := range waiting {
 		err := v.store.erase(ctx, handle)
 		if err == nil {
-			v.doomed.remove(handle)
+			v.mu.Lock()
+			delete(v.doomed, handle)
+			v.mu.Unlock()
 		}
 		failure = cmp.Or(failure, err)
 	}
@@ -131,36 +140,4 @@ func OpenHandles(ctx context.Context, l *ledger.Ledger) ([]string, error) {
 		}
 		return handles
 	})
-}
-
-// handles is a set that signals when it grows.
-type handles struct {
-	mu    sync.Mutex
-	set   map[string]struct{}
-	added chan struct{}
-}
-
-func newHandles() *handles {
-	return &handles{set: map[string]struct{}{}, added: make(chan struct{}, 1)}
-}
-
-func (h *handles) add(handle string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if len(h.set) < maxWaiting {
-		h.set[handle] = struct{}{}
-	}
-	concurrent.Offer(h.added, struct{}{})
-}
-
-func (h *handles) remove(handle string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.set, handle)
-}
-
-func (h *handles) all() []string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Collect(maps.Keys(h.set))
 }

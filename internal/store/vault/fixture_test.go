@@ -48,7 +48,7 @@ type values = map[string]events.JSON
 // embed starts the broker that a server embeds, and says where its files are.
 func embed(t *testing.T) (nc *nats.Conn, dir string) {
 	dir = t.TempDir()
-	embedded, err := broker.Embed(dir, quiet)
+	embedded, err := broker.Embed(dir, "", quiet)
 	require.NoError(t, err)
 	t.Cleanup(embedded.Close)
 	nc, err = embedded.Connect()

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -30,15 +31,18 @@ var ErrMissing = errors.New("the private values are no longer kept")
 
 // Vault is one account's private values. It is safe for concurrent use.
 type Vault struct {
-	store  *store
-	keys   *keyring.Keyring
-	doomed *handles
+	store *store
+	keys  *keyring.Keyring
+	added chan struct{} // signals that doomed has grown
+
+	mu     sync.Mutex
+	doomed map[string]struct{} // the handles to erase
 }
 
 // New does no I/O: the stream is made by the first [Vault.Put]. With no keys,
 // the vault only moves values that are sealed.
 func New(nc *nats.Conn, account string, keys *keyring.Keyring, replicas int) *Vault {
-	return &Vault{store: newStore(nc, account, replicas), keys: keys, doomed: newHandles()}
+	return &Vault{store: newStore(nc, account, replicas), keys: keys, added: make(chan struct{}, 1), doomed: map[string]struct{}{}}
 }
 
 // Put stores values durably under a new handle, for one order to name.

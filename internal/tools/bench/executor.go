@@ -21,9 +21,12 @@ func (a *account) sending(tool string, approve request) caller {
 }
 
 func (r *run) startReceivers(ctx context.Context) (err error) {
-	if err := r.startSupplier(ctx); err != nil {
+	process, err := demo.StartSupplier(ctx, r.dir)
+	if err != nil {
 		return err
 	}
+	r.supplier = &supplierProcess{Supplier: process}
+	r.onClose(func() error { process.Stop(); return nil })
 	if r.stopwatch, err = startStopwatch(); err == nil {
 		r.onClose(r.stopwatch.server.Close)
 	}
@@ -32,18 +35,8 @@ func (r *run) startReceivers(ctx context.Context) (err error) {
 
 // supplierProcess is this program run again as the supplier, which syncs each order too.
 type supplierProcess struct {
-	url, database string
-	finished      atomic.Int64
-}
-
-func (r *run) startSupplier(ctx context.Context) error {
-	url, database, stop, err := demo.StartSupplier(ctx, r.dir)
-	if err != nil {
-		return err
-	}
-	r.supplier = &supplierProcess{url: url, database: database}
-	r.onClose(func() error { stop(); return nil })
-	return nil
+	*demo.Supplier
+	finished atomic.Int64
 }
 
 func (p *supplierProcess) dial(_ context.Context, a *account) (caller, error) {
@@ -53,7 +46,7 @@ func (p *supplierProcess) dial(_ context.Context, a *account) (caller, error) {
 }
 
 func (p *supplierProcess) verify() error {
-	orders, err := supplier.ReadOrders(p.database)
+	orders, err := supplier.ReadOrders(p.Database)
 	if n := p.finished.Load(); err == nil && int64(len(orders)) != n {
 		return fmt.Errorf("%d orders were confirmed, but the supplier has %d", n, len(orders))
 	}

@@ -45,7 +45,7 @@ func (r *run) start(ctx context.Context) (err error) {
 		if err := r.startReceivers(ctx); err != nil {
 			return err
 		}
-		rules = sendPolicy(r.supplier.url, r.stopwatch.url)
+		rules = sendPolicy(r.supplier.URL, r.stopwatch.url)
 	}
 	if slices.Contains(r.Modes, modeSQLite) {
 		if r.baseline, err = openBaseline(filepath.Join(r.dir, "baseline.db")); err != nil {

@@ -39,11 +39,11 @@ func Run(ctx context.Context, options Options) (err error) {
 		return fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
-	supplier, err := startSupplier(ctx, dir)
+	supplier, err := StartSupplier(ctx, dir)
 	if err != nil {
 		return err
 	}
-	defer supplier.stop()
+	defer supplier.Stop()
 	service := &service{config: server.Config{Data: filepath.Join(dir, "data"), Listen: options.address(), Log: options.Log}}
 	defer func() { err = cmp.Or(err, service.stop()) }()
 	stage, err := service.stage(ctx, supplier)
@@ -78,7 +78,7 @@ type service struct {
 	running *server.Server
 }
 
-func (s *service) stage(ctx context.Context, supplier *supplierProcess) (Stage, error) {
+func (s *service) stage(ctx context.Context, supplier *Supplier) (Stage, error) {
 	url, err := s.restart(ctx)
 	if err != nil {
 		return Stage{}, err
@@ -86,7 +86,7 @@ func (s *service) stage(ctx context.Context, supplier *supplierProcess) (Stage, 
 	token, err := os.ReadFile(filepath.Join(s.config.Data, "admin.token"))
 	return Stage{
 		URL: url, AdminToken: strings.TrimSpace(string(token)),
-		SupplierURL: supplier.url, SupplierDatabase: supplier.database, Restart: s.restart,
+		SupplierURL: supplier.URL, SupplierDatabase: supplier.Database, Restart: s.restart,
 	}, err
 }
 

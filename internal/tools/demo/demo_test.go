@@ -22,7 +22,7 @@ func TestAConfirmationThatTheSuppliersDatabaseLacksFailsTheStory(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, idle.Close())
 	service := &service{config: server.Config{Data: t.TempDir(), Listen: anyPort, Log: slog.New(slog.DiscardHandler)}}
-	stage, err := service.stage(t.Context(), &supplierProcess{url: testharness.StartSupplier(t).URL(), database: empty})
+	stage, err := service.stage(t.Context(), &Supplier{URL: testharness.StartSupplier(t).URL(), Database: empty})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, service.stop()) })
 

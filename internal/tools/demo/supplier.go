@@ -40,31 +40,33 @@ func ServeSupplier(ctx context.Context, args []string, stdin io.Reader, stderr i
 	return nil
 }
 
-type supplierProcess struct {
-	url, database string
+// Supplier is a supplier in a process of its own.
+type Supplier struct {
+	URL, Database string
 	process       *os.Process
 	lifeline      io.Closer
 	ended         chan struct{}
 }
 
-func startSupplier(ctx context.Context, dir string) (*supplierProcess, error) {
+// StartSupplier runs this program again as a supplier that keeps its files in dir.
+func StartSupplier(ctx context.Context, dir string) (*Supplier, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("find this program, to run it as the supplier: %w", err)
 	}
-	ready := filepath.Join(dir, "supplier.url")
-	p := &supplierProcess{database: filepath.Join(dir, "supplier.db"), ended: make(chan struct{})}
-	if err := p.start(exec.Command(program, SupplierCommand, "--database", p.database, "--listen", anyPort, "--ready", ready)); err != nil {
+	ready := filepath.Join(dir, "supplier.URL")
+	p := &Supplier{Database: filepath.Join(dir, "supplier.db"), ended: make(chan struct{})}
+	if err := p.start(exec.Command(program, SupplierCommand, "--database", p.Database, "--listen", anyPort, "--ready", ready)); err != nil {
 		return nil, fmt.Errorf("start the supplier: %w", err)
 	}
-	if p.url, err = p.await(ctx, ready); err != nil {
-		p.stop()
+	if p.URL, err = p.await(ctx, ready); err != nil {
+		p.Stop()
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *supplierProcess) start(command *exec.Cmd) (err error) {
+func (p *Supplier) start(command *exec.Cmd) (err error) {
 	command.Stderr = os.Stderr
 	if p.lifeline, err = command.StdinPipe(); err != nil {
 		return err
@@ -80,7 +82,7 @@ func (p *supplierProcess) start(command *exec.Cmd) (err error) {
 	return nil
 }
 
-func (p *supplierProcess) await(ctx context.Context, ready string) (url string, err error) {
+func (p *Supplier) await(ctx context.Context, ready string) (url string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {
@@ -97,7 +99,8 @@ func (p *supplierProcess) await(ctx context.Context, ready string) (url string, 
 	}
 }
 
-func (p *supplierProcess) stop() {
+// Stop ends the process.
+func (p *Supplier) Stop() {
 	_ = p.lifeline.Close()
 	select {
 	case <-p.ended:
@@ -105,13 +108,4 @@ func (p *supplierProcess) stop() {
 		_ = p.process.Kill()
 		<-p.ended
 	}
-}
-
-// StartSupplier runs this program again as a supplier that keeps its files in dir.
-func StartSupplier(ctx context.Context, dir string) (url, database string, stop func(), err error) {
-	p, err := startSupplier(ctx, dir)
-	if err != nil {
-		return "", "", nil, err
-	}
-	return p.url, p.database, p.stop, nil
 }
