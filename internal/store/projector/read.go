@@ -74,19 +74,6 @@ func readPage(rows *sql.Rows, limit int) (orders []*projections.Order, next stri
 	return orders, "", rows.Err()
 }
 
-// Budget returns the account's money and the sequence that it is true of,
-// which is atLeast or later.
-func (v *Views) Budget(ctx context.Context, atLeast uint64) (totals projections.Totals, sequence uint64, err error) {
-	err = v.read(ctx, atLeast, func(db *sql.DB) error {
-		err := db.QueryRowContext(ctx, "SELECT reserved, spent, sequence FROM budget").Scan(&totals.Reserved, &totals.Spent, &sequence)
-		if errors.Is(err, sql.ErrNoRows) {
-			return stale("the budget has no row")
-		}
-		return err
-	})
-	return totals, sequence, err
-}
-
 // read runs a query on fresh views. If they prove damaged, it has them rebuilt
 // and runs the query again.
 func (v *Views) read(ctx context.Context, atLeast uint64, query func(*sql.DB) error) (err error) {
