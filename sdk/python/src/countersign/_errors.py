@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 
 class NoEffect(Exception):
     """Raised by a tool to say that it certainly did nothing. Its order is reported REJECTED, not UNKNOWN."""
@@ -113,23 +115,5 @@ class CommitUnknown(Refused):
     """The change may have landed. Repeat the same request."""
 
 
-REFUSALS: dict[str, type[Refused]] = {
-    "invalid_request": InvalidRequest,
-    "invalid_arguments": InvalidArguments,
-    "unknown_tool": UnknownTool,
-    "check_failed": CheckFailed,
-    "unauthenticated": Unauthenticated,
-    "forbidden": Forbidden,
-    "not_found": NotFound,
-    "over_budget": OverBudget,
-    "not_eligible": NotEligible,
-    "effect_unresolved": EffectUnresolved,
-    "lease_lost": LeaseLost,
-    "held": Held,
-    "already_claimed": AlreadyClaimed,
-    "call_mismatch": CallMismatch,
-    "too_large": TooLarge,
-    "too_many": TooMany,
-    "unavailable": Unavailable,
-    "commit_unknown": CommitUnknown,
-}
+# A class is named for its code, as OverBudget is for over_budget.
+REFUSALS = {re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower(): kind for kind in Refused.__subclasses__()}
