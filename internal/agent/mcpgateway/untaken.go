@@ -63,7 +63,7 @@ func errorIn(body []byte) *jsonrpc.Error {
 		Error *jsonrpc.Error `json:"error"`
 	}
 	if !isMessage(body) || json.Unmarshal(body, &said, jsontext.AllowInvalidUTF8(true)) != nil {
-		return nil
+		return nil //nolint:nilerr // any other body is no error of the protocol
 	}
 	return said.Error
 }
