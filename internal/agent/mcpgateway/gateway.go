@@ -90,7 +90,7 @@ func (g *Gateway) Serve(ctx context.Context, transport mcp.Transport) error {
 	}
 	defer down.Close()
 	// A write fails only if the client has gone, which the next read finds.
-	s, err := g.open(ctx, func(message jsonrpc.Message) { _ = down.Write(context.WithoutCancel(ctx), message) })
+	s, err := g.open(ctx, func(message jsonrpc.Message) bool { return down.Write(context.WithoutCancel(ctx), message) == nil })
 	if err != nil {
 		return err
 	}

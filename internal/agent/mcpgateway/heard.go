@@ -16,13 +16,15 @@ func (r *request) tells(order client.Order) {
 }
 
 // passOn gives the client an outcome, and only then says that it was heard. If
-// the gateway dies in between, the same call is given that outcome again.
+// the write fails, or the gateway dies in between, the same call is given it again.
 func (s *session) passOn(r *request, response *jsonrpc.Response) {
 	told := make(chan struct{})
 	s.telling.Store(r.key, told)
 	defer close(told)
 	defer s.telling.CompareAndDelete(r.key, told)
-	s.toClient(response)
+	if !s.toClient(response) {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), reportTimeout)
 	defer cancel()
 	if _, err := s.config.API.Heard(ctx, r.unheard); err != nil {

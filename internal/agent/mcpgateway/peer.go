@@ -129,22 +129,23 @@ func (p *peer) end(s *stream) {
 	}
 }
 
-func (p *peer) send(message jsonrpc.Message) {
+func (p *peer) send(message jsonrpc.Message) (written bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch message := message.(type) {
 	case *jsonrpc.Response:
 		if s := p.streamOf(message.ID); s != nil {
-			s.write(message)
+			written = s.write(message)
 			p.end(s)
 		}
 	case *jsonrpc.Request:
 		if s := p.streamFor(message); s != nil {
-			s.write(message)
+			written = s.write(message)
 		} else if len(p.backlog) < maxBacklog {
 			p.backlog = append(p.backlog, message)
 		}
 	}
+	return written
 }
 
 func (p *peer) streamOf(id jsonrpc.ID) *stream {
@@ -172,14 +173,15 @@ func (p *peer) first(matches func(*stream) bool) *stream {
 }
 
 // write sends one event. A failed write ends the request's context, and so the stream.
-func (s *stream) write(message jsonrpc.Message) {
+func (s *stream) write(message jsonrpc.Message) (written bool) {
 	data, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
-		return
+		return false
 	}
 	control := http.NewResponseController(s.w)
 	_ = control.SetWriteDeadline(time.Now().Add(ioTimeout))
-	_, _ = fmt.Fprintf(s.w, "event: message\ndata: %s\n\n", data)
-	_ = control.Flush()
+	_, err = fmt.Fprintf(s.w, "event: message\ndata: %s\n\n", data)
+	written = err == nil && control.Flush() == nil
 	_ = control.SetWriteDeadline(time.Time{})
+	return written
 }

@@ -24,7 +24,8 @@ type session struct {
 	*Gateway
 	work     string
 	upstream mcp.Connection
-	toClient func(jsonrpc.Message)
+	// toClient reports whether a message was written.
+	toClient func(jsonrpc.Message) bool
 	// outbox keeps messages in order, and lets a cancellation be read while
 	// the upstream is slow to read.
 	outbox chan func()
@@ -51,7 +52,7 @@ type request struct {
 	key, unheard string
 }
 
-func (g *Gateway) open(ctx context.Context, toClient func(jsonrpc.Message)) (*session, error) {
+func (g *Gateway) open(ctx context.Context, toClient func(jsonrpc.Message) bool) (*session, error) {
 	upstream, err := g.config.Upstream(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("start the upstream MCP server: %w", err)

@@ -21,7 +21,7 @@ const (
 type wait struct {
 	until    time.Time
 	token    jsontext.Value // nil if the client wants no progress
-	toClient func(jsonrpc.Message)
+	toClient func(jsonrpc.Message) bool
 
 	mu    sync.Mutex
 	order client.Order

@@ -17,7 +17,8 @@ func init() {
 	}}, group{suite{"replay", "WhatAnAgentSays"}, []mutant{
 		{"next: the verifier on who withdraws", "replay/check_who.go", "e.By != order.Agent || e.Burned", "e.Burned"},
 		{"next: the verifier on what is heard", "replay/check_status.go", "!order.Heard && (!status.Open() || ", "!order.Heard && (true || "},
-	}}, group{suite{"internal/agent/mcpgateway", "MadeAgainAtOnce|IsWithdrawn"}, []mutant{
+	}}, group{suite{"internal/agent/mcpgateway", "MadeAgainAtOnce|IsWithdrawn|StaysUnheard"}, []mutant{
+		{"next: only what was written is heard", "internal/agent/mcpgateway/heard.go", "if !s.toClient(response) {", "if !s.toClient(response) && false {"},
 		{"next: the gateway says that it was heard", "internal/agent/mcpgateway/session.go", `case r.unheard != "" && reaches:`, `case false && reaches:`},
 		{"next: a cancelled call is withdrawn", "client/leave.go", "if !errors.Is(ctx.Err(), context.Canceled) ||", "if true ||"},
 	}})
