@@ -12,7 +12,7 @@ import (
 // keyHolder acts where an event names nobody.
 const keyHolder = "The holder of the signing key"
 
-func setting(event events.Event) string {
+func ofAccount(event events.Event) string {
 	switch e := event.(type) {
 	case events.Opened:
 		return "The account was opened."
@@ -41,6 +41,18 @@ func setting(event events.Event) string {
 		return e.By + " recorded that the account is reconciled."
 	case events.Resumed:
 		return e.By + " resumed the account."
+	case events.TokenIssued:
+		return tokenIssued(e)
+	case events.TokenRevoked:
+		return fmt.Sprintf("%s revoked the token %s.", cmp.Or(e.By, keyHolder), e.ID)
+	case events.TicketSpent:
+		return fmt.Sprintf("A sign-in link of the token %s was used, or one of its sessions signed out.", e.Credential)
+	case events.WorkLeased:
+		return fmt.Sprintf("%s leased %s's work %s until %s (generation %d).", e.Worker, e.Agent, e.Work, moment(e.ExpiresAt), e.Generation)
+	case events.WorkCancelled:
+		return fmt.Sprintf("%s cancelled %s's work %s.", e.By, e.Agent, e.Work)
+	case events.TrustReset:
+		return fmt.Sprintf("%s reset %s's track record for %s.", e.By, e.Agent, e.Tool)
 	}
 	return ""
 }
@@ -65,20 +77,4 @@ func tokenIssued(e events.TokenIssued) string {
 		sentence += ", until " + moment(e.ExpiresAt)
 	}
 	return sentence + "."
-}
-
-func access(event events.Event) string {
-	switch e := event.(type) {
-	case events.TokenIssued:
-		return tokenIssued(e)
-	case events.TokenRevoked:
-		return fmt.Sprintf("%s revoked the token %s.", cmp.Or(e.By, keyHolder), e.ID)
-	case events.TicketSpent:
-		return fmt.Sprintf("A sign-in link of the token %s was used, or one of its sessions signed out.", e.Credential)
-	case events.WorkLeased:
-		return fmt.Sprintf("%s leased %s's work %s until %s (generation %d).", e.Worker, e.Agent, e.Work, moment(e.ExpiresAt), e.Generation)
-	case events.WorkCancelled:
-		return fmt.Sprintf("%s cancelled %s's work %s.", e.By, e.Agent, e.Work)
-	}
-	return ""
 }

@@ -4,6 +4,7 @@
 package eventtext
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -14,12 +15,7 @@ import (
 // Tell says what an event did. Amounts are in the account's currency. The
 // sentence for an order's event calls the order "it".
 func Tell(event events.Event, currency events.Currency) string {
-	for _, sentence := range []string{decision(event), payment(event, currency), sending(event), setting(event), access(event), trust(event)} {
-		if sentence != "" {
-			return sentence
-		}
-	}
-	return fmt.Sprintf("An event of the type %s was logged.", event.Type())
+	return cmp.Or(ofOrder(event, currency), ofAccount(event), fmt.Sprintf("An event of the type %s was logged.", event.Type()))
 }
 
 func money(amount events.Amount, currency events.Currency) string {

@@ -8,7 +8,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 )
 
-func decision(event events.Event) string {
+func ofOrder(event events.Event, currency events.Currency) string {
 	switch e := event.(type) {
 	case events.Proposed:
 		return proposed(e)
@@ -34,6 +34,34 @@ func decision(event events.Event) string {
 		return sentEarlier(e)
 	case events.Superseded:
 		return fmt.Sprintf("Order %s replaced it.", e.Replacement)
+	case events.Reserved:
+		return money(e.Amount, currency) + " was reserved."
+	case events.Released:
+		return "The reservation of " + money(e.Amount, currency) + " was released."
+	case events.Spent:
+		return money(e.Amount, currency) + " was spent."
+	case events.Adjusted:
+		return because(fmt.Sprintf("%s adjusted its cost from %s to %s", e.By, currency.Format(e.From), money(e.To, currency)), e.Evidence)
+	case events.Admitted:
+		if e.Imported {
+			return "The earlier system had already sent it, so it will not be sent from here."
+		}
+		if e.Attempt != "" {
+			return e.Executor + " claimed it, to run it."
+		}
+		return fmt.Sprintf("It was cleared for sending (attempt %d).", e.Admission)
+	case events.NothingSent:
+		return because(fmt.Sprintf("Attempt %d sent nothing", e.Admission), e.Reason)
+	case events.Uncertain:
+		return because(fmt.Sprintf("Attempt %d ended with its outcome unknown", e.Admission), e.Reason)
+	case events.Settled:
+		return because(outcome(e.Outcome), e.Evidence)
+	case events.Heard:
+		return "Its agent heard the outcome."
+	case events.Contradicted:
+		return because(fmt.Sprintf("%s, though it stood as %s", outcome(e.Outcome), e.Stood), e.Evidence)
+	case events.Flagged:
+		return because(e.By+" flagged it as wrong", e.Reason)
 	}
 	return ""
 }
@@ -64,44 +92,6 @@ func saidApprover(from events.Import) string {
 		return ""
 	}
 	return ", which says that " + from.ApprovedBy + " approved it"
-}
-
-func payment(event events.Event, currency events.Currency) string {
-	switch e := event.(type) {
-	case events.Reserved:
-		return money(e.Amount, currency) + " was reserved."
-	case events.Released:
-		return "The reservation of " + money(e.Amount, currency) + " was released."
-	case events.Spent:
-		return money(e.Amount, currency) + " was spent."
-	case events.Adjusted:
-		return because(fmt.Sprintf("%s adjusted its cost from %s to %s", e.By, currency.Format(e.From), money(e.To, currency)), e.Evidence)
-	}
-	return ""
-}
-
-func sending(event events.Event) string {
-	switch e := event.(type) {
-	case events.Admitted:
-		if e.Imported {
-			return "The earlier system had already sent it, so it will not be sent from here."
-		}
-		if e.Attempt != "" {
-			return e.Executor + " claimed it, to run it."
-		}
-		return fmt.Sprintf("It was cleared for sending (attempt %d).", e.Admission)
-	case events.NothingSent:
-		return because(fmt.Sprintf("Attempt %d sent nothing", e.Admission), e.Reason)
-	case events.Uncertain:
-		return because(fmt.Sprintf("Attempt %d ended with its outcome unknown", e.Admission), e.Reason)
-	case events.Settled:
-		return because(outcome(e.Outcome), e.Evidence)
-	case events.Heard:
-		return "Its agent heard the outcome."
-	case events.Contradicted:
-		return because(fmt.Sprintf("%s, though it stood as %s", outcome(e.Outcome), e.Stood), e.Evidence)
-	}
-	return ""
 }
 
 func outcome(o events.Outcome) string {
