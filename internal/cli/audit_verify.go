@@ -20,28 +20,25 @@ const codeFault refusal.Code = "fault"
 
 func auditVerifyCommand() *cobra.Command {
 	var key, head string
-	var asJSON bool
 	command := &cobra.Command{
 		Use: "verify [FILE]", Short: "Check an exported log, with no server", Args: takes("[FILE]"),
 		Long: `Checks an export's signatures and chain, and that every send in it had authority
 under the policy and records of that moment. It stops at the first fault and
 exits 1. With no FILE, or -, it reads standard input.`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := verifyOptions(cmd, key, head)
-			if err != nil {
-				return err
-			}
-			if len(args) == 0 && onTerminal() {
-				return usagef("FILE is missing; give one, or run `countersign audit export | countersign audit verify`")
-			}
-			report, err := verifyExport(cmd, append(args, "-")[0], options)
-			return printVerification(printer{stdout: cmd.OutOrStdout(), asJSON: asJSON}, verificationOf(report, options), err)
-		},
 	}
 	command.Flags().StringVar(&key, "public-key", "", "the `KEY` that signs the log or once did, in base64 or hex")
 	command.Flags().StringVar(&head, "head", "", "a `SEQUENCE:HASH` kept elsewhere, which the log must reach and agree with")
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return command
+	return alone(command, func(s *session, args []string) error {
+		options, err := verifyOptions(command, key, head)
+		if err != nil {
+			return err
+		}
+		if len(args) == 0 && onTerminal() {
+			return usagef("FILE is missing; give one, or run `countersign audit export | countersign audit verify`")
+		}
+		report, err := verifyExport(command, append(args, "-")[0], options)
+		return printVerification(s.printer, verificationOf(report, options), err)
+	})
 }
 
 // verifyOptions refuses an empty flag, so that an unset variable in a script
