@@ -37,7 +37,7 @@ exits 1. With no FILE, or -, it reads standard input.`,
 			return usagef("FILE is missing; give one, or run `countersign audit export | countersign audit verify`")
 		}
 		report, err := verifyExport(command, append(args, "-")[0], options)
-		return printVerification(s.printer, verificationOf(report, options), err)
+		return printVerification(s, verificationOf(report, options), err)
 	})
 }
 
@@ -138,7 +138,7 @@ func notRuledOut(r replay.Report, given replay.Options) (doubts []string) {
 	return doubts
 }
 
-func printVerification(out printer, v verification, err error) error {
+func printVerification(out *session, v verification, err error) error {
 	if err == nil {
 		v.Verified = true
 		return out.print(v, v.text())

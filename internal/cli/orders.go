@@ -57,11 +57,7 @@ func ordersCommand() *cobra.Command {
 	pageFlags(command, &filter.Limit, &filter.Cursor)
 	return calling(command, func(s *session, _ []string) error {
 		filter.Status = strings.ToUpper(filter.Status)
-		page, err := s.api.Orders(s.ctx, filter)
-		if err != nil {
-			return err
-		}
-		return s.print(page, orderList(page, screenOf(s.stdout), time.Now()))
+		return printed(s, func(page client.OrderPage) text { return orderList(page, screenOf(s.stdout), time.Now()) })(s.api.Orders(s.ctx, filter))
 	})
 }
 

@@ -10,23 +10,17 @@ import (
 	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
-// printer writes an answer for people or for programs.
-type printer struct {
-	stdout io.Writer
-	asJSON bool
-}
-
 // print writes value as one line of JSON, or else the text for people.
-func (p printer) print(value any, forPeople text) error {
+func (s *session) print(value any, forPeople text) error {
 	output := string(forPeople)
-	if p.asJSON {
+	if s.asJSON {
 		document, err := json.Marshal(value, json.Deterministic(true))
 		if err != nil {
 			return err
 		}
 		output = safetext.JSON(string(document)) + "\n"
 	}
-	_, err := io.WriteString(p.stdout, output)
+	_, err := io.WriteString(s.stdout, output)
 	return err
 }
 

@@ -52,11 +52,7 @@ func recordsListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list KIND", Short: "List the records of a kind, by name", Args: takes("KIND")}
 	pageFlags(command, &limit, &cursor)
 	return calling(command, func(s *session, args []string) error {
-		page, err := s.api.Records(s.ctx, args[0], cursor, limit)
-		if err != nil {
-			return err
-		}
-		return s.print(page, recordList(args[0], page))
+		return printed(s, func(page client.RecordPage) text { return recordList(args[0], page) })(s.api.Records(s.ctx, args[0], cursor, limit))
 	})
 }
 

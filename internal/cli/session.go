@@ -28,11 +28,12 @@ var hexDigits = regexp.MustCompile(`^[0-9a-f]+$`)
 
 // session is one run of a command.
 type session struct {
-	printer
 	ctx    context.Context
 	api    *client.Client // nil until the command has connected
 	stdin  io.Reader
+	stdout io.Writer
 	stderr io.Writer
+	asJSON bool
 }
 
 // remark tells a person something beside the answer.
@@ -49,7 +50,7 @@ func (s *session) alert(what text) { _, _ = fmt.Fprint(s.stderr, what) }
 func alone(command *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
 	asJSON := command.Flags().Bool("json", false, "print JSON, for programs")
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		return run(&session{printer{cmd.OutOrStdout(), *asJSON}, cmd.Context(), nil, cmd.InOrStdin(), cmd.ErrOrStderr()}, args)
+		return run(&session{cmd.Context(), nil, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), *asJSON}, args)
 	}
 	return command
 }

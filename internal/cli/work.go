@@ -21,11 +21,9 @@ the current --generation is taken in that work.`,
 	flags.Int64Var(&request.Generation, "generation", 0, "renew generation `N`, instead of taking the lease")
 	return calling(command, func(s *session, args []string) error {
 		request.TTL = ttl.String()
-		lease, err := s.api.Lease(s.ctx, args[0], request)
-		if err != nil {
-			return err
-		}
-		return s.print(lease, line("%s holds %s until %s. Propose with --generation %d.", request.Worker, args[0], moment(lease.ExpiresAt), lease.Generation))
+		return printed(s, func(lease client.Lease) text {
+			return line("%s holds %s until %s. Propose with --generation %d.", request.Worker, args[0], moment(lease.ExpiresAt), lease.Generation)
+		})(s.api.Lease(s.ctx, args[0], request))
 	})
 }
 
