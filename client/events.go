@@ -32,11 +32,7 @@ func (c *Client) Events(ctx context.Context, after string) iter.Seq2[Event, erro
 func (c *Client) follow(ctx context.Context, after string, visit func(Event) bool) error {
 	r := request{method: http.MethodGet, path: []string{"events"},
 		header: map[string]string{"Accept": "text/event-stream", "Last-Event-ID": after}}
-	var response *http.Response
-	err := c.retry(ctx, r, func() (err error) {
-		response, err = c.open(ctx, r) //nolint:bodyclose // closed below
-		return err
-	})
+	response, err := c.openStream(ctx, r)
 	if err != nil {
 		return err
 	}

@@ -45,12 +45,7 @@ func (c *Client) download(ctx context.Context, w io.Writer, route, what string) 
 	defer cancel(nil)
 	silence := time.AfterFunc(answerTimeout, func() { cancel(errors.New("the server fell silent")) })
 	defer silence.Stop()
-	r := request{method: http.MethodGet, path: []string{route}}
-	var response *http.Response
-	err := c.retry(ctx, r, func() (err error) {
-		response, err = c.open(ctx, r) //nolint:bodyclose // closed below
-		return err
-	})
+	response, err := c.openStream(ctx, request{method: http.MethodGet, path: []string{route}})
 	if err != nil {
 		return err
 	}

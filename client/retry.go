@@ -113,3 +113,12 @@ func mayHaveLanded(err error) bool {
 func newPauses() backoff.ExponentialBackOff {
 	return backoff.ExponentialBackOff{InitialInterval: firstBackoff, MaxInterval: maxBackoff, Multiplier: 2, RandomizationFactor: 1. / 3}
 }
+
+// openStream retries a request until its answer begins. The caller closes the body.
+func (c *Client) openStream(ctx context.Context, r request) (response *http.Response, err error) {
+	err = c.retry(ctx, r, func() (err error) {
+		response, err = c.open(ctx, r) //nolint:bodyclose // the caller closes it
+		return err
+	})
+	return response, err
+}

@@ -36,7 +36,7 @@ func ofAccount(event events.Event) string {
 		if e.BackupAt.IsZero() {
 			return "The log may have lost its end, so it counts as restored."
 		}
-		return "The log was restored from the backup of " + moment(e.BackupAt) + "."
+		return "The log was restored from the backup of " + Moment(e.BackupAt) + "."
 	case events.Reconciled:
 		return e.By + " recorded that the account is reconciled."
 	case events.Resumed:
@@ -48,7 +48,7 @@ func ofAccount(event events.Event) string {
 	case events.TicketSpent:
 		return fmt.Sprintf("A sign-in link of the token %s was used, or one of its sessions signed out.", e.Credential)
 	case events.WorkLeased:
-		return fmt.Sprintf("%s leased %s's work %s until %s (generation %d).", e.Worker, e.Agent, e.Work, moment(e.ExpiresAt), e.Generation)
+		return fmt.Sprintf("%s leased %s's work %s until %s (generation %d).", e.Worker, e.Agent, e.Work, Moment(e.ExpiresAt), e.Generation)
 	case events.WorkCancelled:
 		return fmt.Sprintf("%s cancelled %s's work %s.", e.By, e.Agent, e.Work)
 	case events.TrustReset:
@@ -74,7 +74,7 @@ func tokenIssued(e events.TokenIssued) string {
 		sentence += ", in place of " + e.Replaces
 	}
 	if !e.ExpiresAt.IsZero() {
-		sentence += ", until " + moment(e.ExpiresAt)
+		sentence += ", until " + Moment(e.ExpiresAt)
 	}
 	return sentence + "."
 }

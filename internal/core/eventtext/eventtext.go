@@ -18,11 +18,13 @@ func Tell(event events.Event, currency events.Currency) string {
 	return cmp.Or(ofOrder(event, currency), ofAccount(event), fmt.Sprintf("An event of the type %s was logged.", event.Type()))
 }
 
-func money(amount events.Amount, currency events.Currency) string {
+// Money writes an amount with its currency.
+func Money(amount events.Amount, currency events.Currency) string {
 	return currency.Format(amount) + " " + string(currency)
 }
 
-func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 UTC") }
+// Moment writes a time in UTC, to the second.
+func Moment(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 UTC") }
 
 // because ends a sentence, with somebody's reason if there is one.
 func because(sentence, reason string) string {

@@ -17,9 +17,9 @@ func ofOrder(event events.Event, currency events.Currency) string {
 		case events.BasisUnknown:
 			return "Its approval was carried over unchecked, and lets nothing be sent."
 		case events.BasisAutomatic:
-			return fmt.Sprintf("Policy version %d approved it automatically, until %s.", e.Policy, moment(e.ExpiresAt))
+			return fmt.Sprintf("Policy version %d approved it automatically, until %s.", e.Policy, Moment(e.ExpiresAt))
 		case events.BasisOperator:
-			return fmt.Sprintf("%s approved it, until %s.", e.By, moment(e.ExpiresAt))
+			return fmt.Sprintf("%s approved it, until %s.", e.By, Moment(e.ExpiresAt))
 		}
 	case events.Declined:
 		return because(cmp.Or(e.By, "The rule "+e.Rule)+" declined it", e.Reason)
@@ -35,13 +35,13 @@ func ofOrder(event events.Event, currency events.Currency) string {
 	case events.Superseded:
 		return fmt.Sprintf("Order %s replaced it.", e.Replacement)
 	case events.Reserved:
-		return money(e.Amount, currency) + " was reserved."
+		return Money(e.Amount, currency) + " was reserved."
 	case events.Released:
-		return "The reservation of " + money(e.Amount, currency) + " was released."
+		return "The reservation of " + Money(e.Amount, currency) + " was released."
 	case events.Spent:
-		return money(e.Amount, currency) + " was spent."
+		return Money(e.Amount, currency) + " was spent."
 	case events.Adjusted:
-		return because(fmt.Sprintf("%s adjusted its cost from %s to %s", e.By, currency.Format(e.From), money(e.To, currency)), e.Evidence)
+		return because(fmt.Sprintf("%s adjusted its cost from %s to %s", e.By, currency.Format(e.From), Money(e.To, currency)), e.Evidence)
 	case events.Admitted:
 		if e.Imported {
 			return "The earlier system had already sent it, so it will not be sent from here."
@@ -67,7 +67,7 @@ func ofOrder(event events.Event, currency events.Currency) string {
 }
 
 func proposed(e events.Proposed) string {
-	what := fmt.Sprintf("%s for %s", e.Tool, money(e.Amount, e.Currency))
+	what := fmt.Sprintf("%s for %s", e.Tool, Money(e.Amount, e.Currency))
 	if from := e.Imported; from != (events.Import{}) {
 		return because(fmt.Sprintf("%s imported %s's %s from %s%s", from.By, e.Agent, what, from.Source, saidApprover(from)), e.Description)
 	}

@@ -36,6 +36,10 @@ func (w *writer) catchUp(ctx context.Context) error {
 		// A deposed leader can say this too, so it does not stop the account.
 		return fmt.Errorf("the broker says that the log ends at sequence %d, but it has reached %d", last, w.chain.Sequence)
 	}
+	return w.readThrough(ctx, last)
+}
+
+func (w *writer) readThrough(ctx context.Context, last uint64) error {
 	for message, err := range w.Log.Read(ctx, w.chain.Sequence, last) {
 		if err != nil {
 			return err

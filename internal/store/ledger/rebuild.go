@@ -45,13 +45,8 @@ func (w *writer) readTo(ctx context.Context, place events.Chain) error {
 	if err := w.resume(ctx); err != nil {
 		return err
 	}
-	for message, err := range w.Log.Read(ctx, w.chain.Sequence, place.Sequence) {
-		if err != nil {
-			return err
-		}
-		if w.accept(message); w.broken != nil {
-			return w.broken
-		}
+	if err := w.readThrough(ctx, place.Sequence); err != nil {
+		return err
 	}
 	if w.chain.Sequence != place.Sequence {
 		return fmt.Errorf("the log gave %d of its %d messages", w.chain.Sequence, place.Sequence)

@@ -140,7 +140,7 @@ func (t *teller) sayIf(value, format string, args ...any) {
 
 func (t *teller) credential(id string) string {
 	c := t.account.Credential(id)
-	return fmt.Sprintf("credential %s (%s, %s, issued by %s at %s)", id, c.Name, c.Role, cmp.Or(c.CreatedBy, "the signing key"), moment(c.CreatedAt))
+	return fmt.Sprintf("credential %s (%s, %s, issued by %s at %s)", id, c.Name, c.Role, cmp.Or(c.CreatedBy, "the signing key"), eventtext.Moment(c.CreatedAt))
 }
 
 func (t *teller) origin(p events.Proposed) {
@@ -151,7 +151,7 @@ func (t *teller) origin(p events.Proposed) {
 
 func (t *teller) shown(p events.Proposed) {
 	t.say("The description for operators was %q.", p.Description)
-	t.say("Beside it stood the amount, %s, and the exact arguments: %s", money(p.Amount, p.Currency), p.Arguments)
+	t.say("Beside it stood the amount, %s, and the exact arguments: %s", eventtext.Money(p.Amount, p.Currency), p.Arguments)
 	t.sayIf(p.Target.Destination, "Its destination was %s, at %s", p.Target.Destination, p.Target.URL)
 	t.sayIf(p.Note, "The agent's own note, marked as untrusted, was %q.", p.Note)
 	private := strings.Join(p.Private.Names, ", ")
@@ -169,7 +169,7 @@ func (t *teller) ruling(p events.Proposed) {
 	for _, failure := range p.Ruling.Errors {
 		t.say("A condition could not be evaluated: %s", failure)
 	}
-	t.sayIf(p.Why, "A person was asked, with until %s to answer. The reason given: %s", moment(p.QuestionExpiresAt), p.Why)
+	t.sayIf(p.Why, "A person was asked, with until %s to answer. The reason given: %s", eventtext.Moment(p.QuestionExpiresAt), p.Why)
 	if len(p.Ruling.Needs) > 0 {
 		t.say("It needed %s.", needs(p.Ruling))
 	}
@@ -189,7 +189,7 @@ func (t *teller) authority(e events.Admitted, at time.Time) {
 	t.say("Policy version %d was in force, and the order's basis was %s.", e.Policy, cmp.Or(t.order.Basis, "none"))
 	for _, a := range t.order.Approvals {
 		if a.Basis == t.order.Basis {
-			t.say("The approval by %s, given at %s, %s.", cmp.Or(a.By, fmt.Sprint("policy version ", a.Policy)), moment(a.At), t.standing(a, at))
+			t.say("The approval by %s, given at %s, %s.", cmp.Or(a.By, fmt.Sprint("policy version ", a.Policy)), eventtext.Moment(a.At), t.standing(a, at))
 		}
 	}
 }
@@ -203,16 +203,16 @@ func (t *teller) standing(a projections.Approval, at time.Time) string {
 	case a.By != "" && !t.account.Credential(a.Credential).Live():
 		return "did not count, since its credential was revoked"
 	}
-	return "stood until " + moment(a.ExpiresAt)
+	return "stood until " + eventtext.Moment(a.ExpiresAt)
 }
 
 func (t *teller) request(e events.Admitted) {
 	target := t.order.Target
 	if target.IsZero() {
-		t.say("The claim was to run %s by %s, with %s", t.order.Tool, moment(e.LeaseEndsAt), t.order.Arguments)
+		t.say("The claim was to run %s by %s, with %s", t.order.Tool, eventtext.Moment(e.LeaseEndsAt), t.order.Arguments)
 		return
 	}
-	t.say("The executor %s had until %s to send %s %s with %s", e.Executor, moment(e.SendBy),
+	t.say("The executor %s had until %s to send %s %s with %s", e.Executor, eventtext.Moment(e.SendBy),
 		cmp.Or(target.Method, "POST"), strings.ReplaceAll(target.URL, "{order}", t.order.ID), t.order.Arguments)
 	for _, name := range slices.Sorted(maps.Keys(target.Headers)) {
 		t.say("The request had the header %s: %s", name, target.Headers[name])

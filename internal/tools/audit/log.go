@@ -84,9 +84,3 @@ type Period struct{ From, To time.Time }
 func (p Period) holds(t time.Time) bool {
 	return !t.Before(p.From) && (p.To.IsZero() || t.Before(p.To))
 }
-
-func money(amount events.Amount, currency events.Currency) string {
-	return currency.Format(amount) + " " + string(currency)
-}
-
-func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 UTC") }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/eventtext"
 )
 
 // matching sorts a statement's rows under the log's orders.
@@ -121,7 +122,7 @@ func (m *matching) place(e entry, payersOwn bool) {
 			m.unclear[order] = true
 		}
 	case e.bought:
-		detail := fmt.Sprintf("The statement has %q, for %s, and no order has that id or reference.", cmp.Or(e.id, e.reference), cmp.Or(e.foreign, money(e.amount, m.book.Currency)))
+		detail := fmt.Sprintf("The statement has %q, for %s, and no order has that id or reference.", cmp.Or(e.id, e.reference), cmp.Or(e.foreign, eventtext.Money(e.amount, m.book.Currency)))
 		m.Differences = append(m.Differences, Difference{Kind: notLogged, Rows: []int{e.row}, Detail: detail})
 	}
 }

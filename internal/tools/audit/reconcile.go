@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/eventtext"
 )
 
 // The kinds of difference between a log and a receiver.
@@ -83,17 +84,17 @@ func differ(o *Order, w word) (kind, detail string) {
 	confirmed := o.Status == events.StatusConfirmed
 	switch {
 	case w.foreign != "":
-		return otherCurrency, fmt.Sprintf("The receiver has %s. The log has it as %s, for %s.", w.foreign, o.Status, money(o.Amount, o.Currency))
+		return otherCurrency, fmt.Sprintf("The receiver has %s. The log has it as %s, for %s.", w.foreign, o.Status, eventtext.Money(o.Amount, o.Currency))
 	case w.purchases > 1:
-		return boughtTwice, fmt.Sprintf("The receiver has it %d times, for %s in all. The log has it as %s, for %s.", w.purchases, money(w.net, o.Currency), o.Status, money(o.Amount, o.Currency))
+		return boughtTwice, fmt.Sprintf("The receiver has it %d times, for %s in all. The log has it as %s, for %s.", w.purchases, eventtext.Money(w.net, o.Currency), o.Status, eventtext.Money(o.Amount, o.Currency))
 	case o.Status.InFlight():
 		return fate(o, w)
 	case !confirmed && (w.purchases > 0 || w.net != 0):
 		return notLogged, fmt.Sprintf("The receiver took it, but the log has it as %s.", o.Status)
 	case confirmed && w.purchases == 0 && w.net == 0:
-		return notBought, fmt.Sprintf("The log has it as CONFIRMED, for %s, but the receiver %s.", money(o.Cost, o.Currency), w.denial())
+		return notBought, fmt.Sprintf("The log has it as CONFIRMED, for %s, but the receiver %s.", eventtext.Money(o.Cost, o.Currency), w.denial())
 	case confirmed && w.priced && w.net != o.Cost:
-		return otherAmount, fmt.Sprintf("The receiver has %s, and the log %s.", money(w.net, o.Currency), money(o.Cost, o.Currency))
+		return otherAmount, fmt.Sprintf("The receiver has %s, and the log %s.", eventtext.Money(w.net, o.Currency), eventtext.Money(o.Cost, o.Currency))
 	}
 	return "", ""
 }
@@ -106,10 +107,10 @@ func (w word) denial() string {
 }
 
 func fate(o *Order, w word) (kind, detail string) {
-	stands := fmt.Sprintf("The log has it as %s, for %s.", o.Status, money(o.Amount, o.Currency))
+	stands := fmt.Sprintf("The log has it as %s, for %s.", o.Status, eventtext.Money(o.Amount, o.Currency))
 	switch {
 	case w.purchases > 0 && w.priced:
-		return unknownBought, fmt.Sprintf("%s The receiver took it, for %s.", stands, money(w.net, o.Currency))
+		return unknownBought, fmt.Sprintf("%s The receiver took it, for %s.", stands, eventtext.Money(w.net, o.Currency))
 	case w.purchases > 0:
 		return unknownBought, stands + " The receiver took it."
 	case w.rejected:

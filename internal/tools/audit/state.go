@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/eventtext"
 	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
@@ -45,7 +46,7 @@ func (l Log) StateAt(at Moment) (State, error) {
 	case err != nil:
 		return State{}, err
 	case chain.Hash == "":
-		return State{}, fmt.Errorf("the account was not yet open at %s; give a later time", moment(at.Time))
+		return State{}, fmt.Errorf("the account was not yet open at %s; give a later time", eventtext.Moment(at.Time))
 	case chain.Sequence < at.Sequence:
 		return State{}, fmt.Errorf("the log ends at sequence %d, before %d; give an earlier one, or export again", chain.Sequence, at.Sequence)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/eventtext"
 )
 
 // WhatIf is how another policy would have treated a log's proposals.
@@ -58,7 +59,7 @@ func (w *WhatIf) add(p events.Proposed, at time.Time, was, would finding, curren
 		why = fmt.Sprintf("It would need %s. %s", would.approvers, why)
 	}
 	if would.amount != was.amount {
-		why = fmt.Sprintf("It would cost %s. %s", money(would.amount, currency), why)
+		why = fmt.Sprintf("It would cost %s. %s", eventtext.Money(would.amount, currency), why)
 	}
 	w.Changes = append(w.Changes, Change{Order: p.Order, CreatedAt: at, Amount: currency.Format(p.Amount), Was: was.outcome, WouldBe: would.outcome, Why: why, amount: p.Amount})
 }
