@@ -9,7 +9,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/transport/notify/telegramtest"
+	"github.com/countersign-ledger/countersign/internal/dev/telegramtest"
 )
 
 func TestAButtonWorksAfterAKill(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/dev/servertest"
+	"github.com/countersign-ledger/countersign/internal/dev/telegramtest"
 	"github.com/countersign-ledger/countersign/internal/server"
-	"github.com/countersign-ledger/countersign/internal/transport/notify/telegramtest"
 	"github.com/countersign-ledger/countersign/testharness"
 )
 
