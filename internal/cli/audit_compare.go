@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/tools/audit"
 )
@@ -157,11 +156,7 @@ func auditWhatIfCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		file, err := s.readFile(args[0])
-		if err != nil {
-			return err
-		}
-		candidate, err := policy.ParseNew(file)
+		candidate, err := s.readPolicy(args[0])
 		if err != nil {
 			return err
 		}

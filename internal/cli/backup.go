@@ -70,16 +70,11 @@ nothing of later sends and revocations.
 }
 
 func (r *restoring) check() error {
-	for _, name := range []string{"data", "nats", "key", "account"} {
-		if flag := r.command.Flag(name); flag.Changed && flag.Value.String() == "" {
-			return usagef("--%s is empty", name)
-		}
-	}
 	config := r.config
 	if config.NATS != "" && config.Data == "" {
 		config.Data = "." // only serving needs both
 	}
-	if err := config.Check(); err != nil {
+	if err := cmp.Or(notEmpty(r.command, "data", "nats", "key", "account"), config.Check()); err != nil {
 		return usageError{err}
 	}
 	return nil

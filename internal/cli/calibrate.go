@@ -35,7 +35,7 @@ func calibrateReportCommand() *cobra.Command {
 		if options.Headers.Confidence == "" && strings.ContainsFunc(options.Confidence, unicode.IsLetter) {
 			options.Headers.Confidence, options.Confidence = options.Confidence, defaultConfidence
 		}
-		if err := cmp.Or(options.Check(), checkPagePath(command, *page, args[0])); err != nil {
+		if err := cmp.Or(options.Check(), notEmpty(command, "html"), checkPagePath(*page, args[0])); err != nil {
 			return usageError{err}
 		}
 		result, err := readFrom(s, args[0], func(file io.Reader) (calibrate.Report, error) { return calibrate.Measure(file, options) })
@@ -65,10 +65,7 @@ func calibrationFlags(command *cobra.Command, options *calibrate.Options) {
 	tableFlags(command, &options.Table)
 }
 
-func checkPagePath(command *cobra.Command, page, answers string) error {
-	if page == "" && command.Flag("html").Changed {
-		return errors.New("--html is empty")
-	}
+func checkPagePath(page, answers string) error {
 	one, _ := os.Stat(page)
 	other, _ := os.Stat(answers)
 	if os.SameFile(one, other) {

@@ -101,12 +101,8 @@ func (q *quizzing) check() error {
 		return fmt.Errorf("--price is an amount such as 2.50, not %q", q.price)
 	case q.out == "-":
 		return errors.New("--out must be a file, so that the run can go on after a stop")
-	case q.plan.Chat.URL == "" && q.command.Flag("url").Changed:
-		return errors.New("--url is empty")
-	case q.situations == "" && q.command.Flag("situations").Changed:
-		return errors.New("--situations is empty")
 	}
-	return q.table.Check()
+	return cmp.Or(notEmpty(q.command, "url", "situations"), q.table.Check())
 }
 
 // setTemperature sends none by default where Anthropic would refuse it, which is with thinking.

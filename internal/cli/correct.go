@@ -75,11 +75,7 @@ difference: after a full refund it is 0.`,
 		Args:    takes("ID", "AMOUNT"), PreRunE: needs("evidence"),
 	}
 	evidence := command.Flags().String("evidence", "", "`TEXT` that says how you know")
-	return calling(command, func(s *session, args []string) error {
-		id, err := s.orderID(args[0])
-		if err != nil {
-			return err
-		}
+	return onOrder(command, func(s *session, id string, args []string) error {
 		return printed(s, orderDetails)(s.api.Adjust(s.ctx, id, client.AdjustRequest{Amount: args[1], Evidence: *evidence}))
 	})
 }

@@ -26,11 +26,7 @@ out, to be shown the proposal and asked.`,
 		Args: cobra.MatchAll(takes("ID", "[DIGEST]"), checkDigest),
 	}
 	command.Flags().Var(&ttl, "ttl", "how long the approval lasts, a day at most (default: the policy's approval_ttl)")
-	return calling(command, func(s *session, args []string) error {
-		id, err := s.orderID(args[0])
-		if err != nil {
-			return err
-		}
+	return onOrder(command, func(s *session, id string, args []string) (err error) {
 		approval := client.ApproveRequest{TTL: ttl.String()}
 		if len(args) == 2 {
 			approval.Digest = strings.ToLower(args[1])
@@ -108,11 +104,7 @@ func withReason(command *cobra.Command, decide func(*client.Client, context.Cont
 	var request client.ReasonRequest
 	command.Args = takes("ID")
 	command.Flags().StringVar(&request.Reason, "reason", "", "`TEXT` that the agent is told")
-	return calling(command, func(s *session, args []string) error {
-		id, err := s.orderID(args[0])
-		if err != nil {
-			return err
-		}
+	return onOrder(command, func(s *session, id string, _ []string) error {
 		return printed(s, orderDetails)(decide(s.api, s.ctx, id, request))
 	})
 }

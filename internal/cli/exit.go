@@ -126,6 +126,16 @@ func needs(names ...string) func(*cobra.Command, []string) error {
 	}
 }
 
+// notEmpty refuses any of some flags that is given empty, as from an unset variable.
+func notEmpty(command *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := command.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return usagef("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
 // report prints "code: detail". Only a policy's faults, which come one to a
 // line and quote nothing but the caller's own file, keep their line breaks.
 func report(stderr io.Writer, err error) {

@@ -69,21 +69,13 @@ func pageFlags(command *cobra.Command, limit *int, cursor *string) {
 func showCommand() *cobra.Command {
 	command := &cobra.Command{Use: "show ID", Short: "Show an order, with its digest and any hold", Args: takes("ID")}
 	wait := waitFlag(command)
-	return calling(command, func(s *session, args []string) error {
-		order, err := s.order(args[0])
+	return onOrder(command, func(s *session, id string, _ []string) error {
+		order, err := s.api.Order(s.ctx, id)
 		if err != nil {
 			return err
 		}
 		return s.printAfter(order, time.Duration(*wait))
 	})
-}
-
-func (s *session) order(prefix string) (client.Order, error) {
-	id, err := s.orderID(prefix)
-	if err != nil {
-		return client.Order{}, err
-	}
-	return s.api.Order(s.ctx, id)
 }
 
 // printAfter prints an order once it is closed or the wait is over. After a

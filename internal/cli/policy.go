@@ -77,11 +77,11 @@ func policyCheckCommand() *cobra.Command {
 	}, func(s *session, paths []string) error {
 		failed := 0
 		for _, path := range paths {
-			checked := s.checkPolicy(path)
+			checked, shown := s.checkPolicy(path)
 			if checked.Error != "" {
 				failed++
 			}
-			if err := s.printChecked(checked); err != nil {
+			if err := s.print(checked, shown); err != nil {
 				return err
 			}
 		}
@@ -92,22 +92,15 @@ func policyCheckCommand() *cobra.Command {
 	})
 }
 
-func (s *session) checkPolicy(path string) checkedPolicy {
+func (s *session) checkPolicy(path string) (checkedPolicy, text) {
 	parsed, err := s.readPolicy(path)
 	if err != nil {
 		_, detail := explain(err)
-		return checkedPolicy{File: path, Error: detail}
+		s.alert(line("%s: %s", path, detail))
+		return checkedPolicy{File: path, Error: detail}, ""
 	}
-	return checkedPolicy{File: path, Summary: parsed.Summary(), Warnings: parsed.Warnings}
-}
-
-func (s *session) printChecked(checked checkedPolicy) error {
-	if checked.Error == "" {
-		s.warn(checked.File, checked.Warnings)
-		return s.print(checked, line("%s: valid. %s", checked.File, checked.Summary))
-	}
-	s.alert(line("%s: %s", checked.File, checked.Error))
-	return s.print(checked, "")
+	s.warn(path, parsed.Warnings)
+	return checkedPolicy{File: path, Summary: parsed.Summary(), Warnings: parsed.Warnings}, line("%s: valid. %s", path, parsed.Summary())
 }
 
 func (s *session) warn(path string, warnings []string) {
@@ -123,8 +116,6 @@ func (s *session) readPolicy(path string) (*policy.Policy, error) {
 	}
 	return policy.ParseNew(file)
 }
-
-func policyFlag(command *cobra.Command, usage string) { command.Flags().String("policy", "", usage) }
 
 // flaggedPolicy returns the file that --policy names, if any, as text that JSON
 // can carry, whatever its encoding on disk.

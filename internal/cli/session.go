@@ -67,6 +67,17 @@ func calling(command *cobra.Command, run func(s *session, args []string) error) 
 	})
 }
 
+// onOrder is calling for a command whose first argument names an order.
+func onOrder(command *cobra.Command, run func(s *session, id string, args []string) error) *cobra.Command {
+	return calling(command, func(s *session, args []string) error {
+		id, err := s.orderID(args[0])
+		if err != nil {
+			return err
+		}
+		return run(s, id, args)
+	})
+}
+
 func connect(command *cobra.Command) (*client.Client, error) {
 	token := clientflags.Token(command.Flags())
 	if token == "" {

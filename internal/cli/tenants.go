@@ -22,7 +22,7 @@ admin of the account default may. Standard output gets the new admin's token alo
 		Args:    takes("NAME"),
 	}
 	command.Flags().StringVar(&request.Admin, "admin", defaultAdmin, "the `NAME` on its first token")
-	policyFlag(command, "its policy `FILE` (default: a starter that asks about everything)")
+	command.Flags().String("policy", "", "its policy `FILE` (default: a starter that asks about everything)")
 	return calling(command, func(s *session, args []string) (err error) {
 		request.Name = args[0]
 		if request.Policy, err = s.flaggedPolicy(command); err != nil {

@@ -30,7 +30,7 @@ input. With --records, or with --policy and no token, no server is asked.`,
 		Args: takes("TOOL", "ARGUMENTS"),
 	}
 	command.Flags().StringVar(&request.Agent, "agent", "agent", "propose as the agent with this `NAME`")
-	policyFlag(command, "try this policy `FILE`, not the installed one")
+	command.Flags().String("policy", "", "try this policy `FILE`, not the installed one")
 	records := command.Flags().StringArray("records", nil, "take records from `KIND=FILE`, a JSON object from name to record; once for each kind")
 	clientflags.AddFlags(command.Flags())
 	return alone(command, func(s *session, args []string) (err error) {
