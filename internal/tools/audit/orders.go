@@ -13,16 +13,27 @@ import (
 // Order is what a report needs of an order. It is far smaller than the ledger's
 // own, since a report holds all of them at once.
 type Order struct {
-	ID, Agent, Work, Tool, Destination string
-	Description, Note, Rule            string
-	Arguments                          events.JSON
-	Amount, Cost                       events.Amount
-	Currency                           events.Currency
-	Status                             events.Status
-	Basis                              events.Basis
-	ApprovedBy                         []string
-	Reference, Reason, SupersededBy    string
-	CreatedAt, SentAt, ClosedAt        time.Time
+	ID           string          `json:"id"`
+	Status       events.Status   `json:"status"`
+	Amount       events.Amount   `json:"amount"`
+	Cost         events.Amount   `json:"cost"`
+	Currency     events.Currency `json:"currency"`
+	CreatedAt    time.Time       `json:"created_at"`
+	SentAt       time.Time       `json:"sent_at,omitzero"`
+	ClosedAt     time.Time       `json:"closed_at,omitzero"`
+	Agent        string          `json:"agent"`
+	Work         string          `json:"work"`
+	Tool         string          `json:"tool"`
+	Destination  string          `json:"destination,omitzero"`
+	Rule         string          `json:"rule,omitzero"`
+	Basis        events.Basis    `json:"basis,omitzero"`
+	ApprovedBy   []string        `json:"approved_by,omitempty"`
+	Reference    string          `json:"reference,omitzero"`
+	Reason       string          `json:"reason,omitzero"`
+	SupersededBy string          `json:"superseded_by,omitzero"`
+	Description  string          `json:"description"`
+	Note         string          `json:"note,omitzero"`
+	Arguments    events.JSON     `json:"arguments"`
 
 	// target is set where the receiver can look the order up.
 	target           *events.Target

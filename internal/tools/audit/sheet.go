@@ -17,33 +17,10 @@ import (
 
 // MarshalJSON gives amounts as decimal strings, and the API's names where it has them.
 func (o *Order) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		ID           string        `json:"id"`
-		Status       events.Status `json:"status"`
-		Amount       string        `json:"amount"`
-		Cost         string        `json:"cost"`
-		Currency     string        `json:"currency"`
-		CreatedAt    time.Time     `json:"created_at"`
-		SentAt       time.Time     `json:"sent_at,omitzero"`
-		ClosedAt     time.Time     `json:"closed_at,omitzero"`
-		Agent        string        `json:"agent"`
-		Work         string        `json:"work"`
-		Tool         string        `json:"tool"`
-		Destination  string        `json:"destination,omitzero"`
-		Rule         string        `json:"rule,omitzero"`
-		Basis        events.Basis  `json:"basis,omitzero"`
-		ApprovedBy   []string      `json:"approved_by,omitempty"`
-		Reference    string        `json:"reference,omitzero"`
-		Reason       string        `json:"reason,omitzero"`
-		SupersededBy string        `json:"superseded_by,omitzero"`
-		Description  string        `json:"description"`
-		Note         string        `json:"note,omitzero"`
-		Arguments    events.JSON   `json:"arguments"`
-	}{
-		o.ID, o.Status, o.Currency.Format(o.Amount), o.Currency.Format(o.Cost), string(o.Currency), o.CreatedAt, o.SentAt, o.ClosedAt,
-		o.Agent, o.Work, o.Tool, o.Destination, o.Rule, o.Basis, o.ApprovedBy, o.Reference, o.Reason, o.SupersededBy,
-		o.Description, o.Note, o.Arguments,
-	})
+	type fields Order // without this method
+	return json.Marshal((*fields)(o), json.WithMarshalers(json.MarshalFunc(func(amount events.Amount) ([]byte, error) {
+		return json.Marshal(o.Currency.Format(amount))
+	})))
 }
 
 // WriteJSON writes {"orders": […]}, an order at a time.
