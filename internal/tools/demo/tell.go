@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,11 +55,7 @@ func (st state) String() string {
 	return text
 }
 
-func (s *story) fail(err error) {
-	if s.err == nil {
-		s.err = err
-	}
-}
+func (s *story) fail(err error) { s.err = cmp.Or(s.err, err) }
 
 func (s *story) check(holds bool, format string, args ...any) {
 	if !holds {

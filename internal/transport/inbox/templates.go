@@ -10,21 +10,17 @@ import (
 
 // templates are parsed on first use, since most runs of the program show no page.
 var templates = sync.OnceValue(func() map[string]*template.Template {
-	return parseTemplates("waiting", "review", "results", "order", "budget", "history", "policy", "records", "alarms", "trust", "login", "logout", "refused")
-})
-
-func parseTemplates(pages ...string) map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"text": text, "fields": fields, "changes": changes, "share": share, "subject": subject,
 		"short": short, "span": span, "count": count, "percent": percent, "sentenceCase": sentenceCase,
 		"add": func(a, b int) int { return a + b },
 	}).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/decisions.html"))
 	parsed := map[string]*template.Template{}
-	for _, name := range pages {
+	for _, name := range []string{"waiting", "review", "results", "order", "budget", "history", "policy", "records", "alarms", "trust", "login", "logout", "refused"} {
 		parsed[name] = template.Must(template.Must(shared.Clone()).ParseFS(files, "templates/"+name+".html"))
 	}
 	return parsed
-}
+})
 
 func short(id string) string { return fmt.Sprintf("%.8s", id) }
 

@@ -69,11 +69,7 @@ func (m *Metrics) collect(ctx context.Context, name string) *sheet {
 
 func expose(all ...prometheus.Collector) (Exposition, error) {
 	registry := prometheus.NewRegistry()
-	for _, collector := range all {
-		if err := registry.Register(collector); err != nil {
-			return nil, err
-		}
-	}
+	registry.MustRegister(all...) // it is new, and a sheet describes nothing that could clash
 	families, err := registry.Gather()
 	if err != nil {
 		return nil, err

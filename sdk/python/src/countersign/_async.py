@@ -33,7 +33,7 @@ class AsyncClient(BaseClient):
 
     async def aclose(self) -> None:
         """Lets reports finish, and closes its connections."""
-        await self._driver.close()
+        await self._driver.aclose()
 
     async def run(
         self,

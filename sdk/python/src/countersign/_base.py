@@ -7,6 +7,7 @@ import os
 import re
 import ssl
 from collections.abc import Callable, Iterable
+from contextlib import aclosing, closing
 from typing import Any, TypeAlias, TypeVar, cast
 
 import httpx
@@ -112,19 +113,13 @@ class BaseClient:
 
     def _drive(self, flow: Flow[T]) -> T:
         """Drives a flow on connections of its own. Client keeps its connections instead."""
-        driver = SyncDriver(self._endpoint)
-        try:
+        with closing(SyncDriver(self._endpoint)) as driver:
             return driver.drive(flow)
-        finally:
-            driver.close()
 
     async def _drive_async(self, flow: Flow[T]) -> T:
         """Likewise, and so in any event loop. AsyncClient keeps its connections instead."""
-        driver = AsyncDriver(self._endpoint)
-        try:
+        async with aclosing(AsyncDriver(self._endpoint)) as driver:
             return await driver.drive(flow)
-        finally:
-            await driver.close()
 
     def _run(
         self, intent: Intent, given: Any, function: Callable[..., Any], wait: float | None, on_edit: OnEdit

@@ -94,7 +94,7 @@ class AsyncDriver:
         self._http = httpx.AsyncClient(**endpoint.options())
         self._shielded: set[asyncio.Task[None]] = set()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         """Lets reports finish first."""
         await asyncio.shield(self._close())
 
