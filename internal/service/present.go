@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/countersign-ledger/countersign/client"
@@ -94,7 +95,7 @@ func presentOrder(order *client.Order, seen orderView) {
 }
 
 func presentOptions(order *client.Order, options decide.Options) {
-	order.Wants, order.May = string(options.Wants), nil
+	order.Wants, order.May = string(options.Wants), slices.Grow([]client.Choice(nil), len(options.May))
 	for _, choice := range options.May {
 		order.May = append(order.May, client.Choice(choice))
 	}

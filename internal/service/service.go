@@ -96,6 +96,7 @@ func (s *Service) Attach(ctx context.Context, account Account) error {
 func (t *tenant) notice(s *decide.State, list []events.Event) {
 	t.rules.Store(s.Rules)
 	t.waiters.wake(anyCommit)
+	previous := ""
 	for _, event := range list {
 		switch e := event.(type) {
 		case events.TokenIssued:
@@ -108,8 +109,12 @@ func (t *tenant) notice(s *decide.State, list []events.Event) {
 			t.credentials.Store(e.ID, s.Credential(e.ID))
 			t.forget(e.ID)
 		case events.OrderEvent:
-			if order := s.Order(e.OrderID()); !order.Status.Open() || order.RunByCaller() {
-				t.waiters.wake(e.OrderID())
+			if e.OrderID() == previous {
+				continue
+			}
+			previous = e.OrderID()
+			if order := s.Order(previous); !order.Status.Open() || order.RunByCaller() {
+				t.waiters.wake(previous)
 			}
 		}
 	}

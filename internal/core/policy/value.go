@@ -50,7 +50,9 @@ func (o *object) with(more map[string]any) *object {
 		members[types.String(name)] = toCEL(value)
 	}
 	mapper := types.NewRefValMap(types.DefaultTypeAdapter, members)
-	return &object{Mapper: mapper, members: members, keys: slices.SortedFunc(maps.Keys(members), compareKeys)}
+	keys := slices.AppendSeq(make([]ref.Val, 0, len(members)), maps.Keys(members))
+	slices.SortFunc(keys, compareKeys)
+	return &object{Mapper: mapper, members: members, keys: keys}
 }
 
 // Iterator implements [traits.Iterable].

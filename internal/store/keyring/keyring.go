@@ -20,7 +20,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"hash"
-	"io"
 	"slices"
 	"sync"
 
@@ -74,15 +73,19 @@ func must[T any](value T, err error) T {
 }
 
 func (g *generation) seal(purpose, text string) string {
-	return hex.EncodeToString(g.sum(purpose + " " + text)[:sealBytes])
+	return hex.EncodeToString(g.sum(purpose, " ", text)[:sealBytes])
 }
 
-func (g *generation) sum(text string) []byte {
+func (g *generation) sum(parts ...string) []byte {
+	text := make([]byte, 0, 128)
+	for _, part := range parts {
+		text = append(text, part...)
+	}
 	mac := g.macs.Get().(hash.Hash)
 	defer g.macs.Put(mac)
 	mac.Reset()
-	_, _ = io.WriteString(mac, text) // a hash takes any write
-	return mac.Sum(nil)
+	_, _ = mac.Write(text) // a hash takes any write
+	return mac.Sum(text[:0])
 }
 
 // Hash is what stands for a private value in the log. It is keyed, so that a

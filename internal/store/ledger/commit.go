@@ -86,7 +86,7 @@ func blame(ctx context.Context, err error, conflicts int) error {
 func (w *writer) decideAll(batch []*request) *draft {
 	w.readClock()
 	w.encoded.Reset()
-	d := &draft{encoded: &w.encoded, move: w.chain.Move()}
+	d := &draft{encoded: &w.encoded, move: w.chain.Move(), events: make([]events.Event, 0, 2*min(len(batch), maxBatch))}
 	_, _ = d.encoded.Add(d.move...) // it fits an empty batch
 	began := w.host.Monotonic()
 	latest := began
