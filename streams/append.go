@@ -84,6 +84,7 @@ func (a *appending) try(ctx context.Context) (settled bool, err error) {
 	case err != nil:
 		return a.judge(ctx, err)
 	case ack.Duplicate: // the broker compares only ids
+		a.inDoubt = a.inDoubt || ack.Sequence == a.message.Sequence
 		return a.inspect(ctx, fmt.Errorf("message %d already has the id %q", ack.Sequence, a.id))
 	case ack.Sequence != a.message.Sequence:
 		return true, fmt.Errorf("message %d was stored as a stray at %d, so the end of the log is missing; restore it from a backup", a.message.Sequence, ack.Sequence)
@@ -114,11 +115,11 @@ func (a *appending) judge(ctx context.Context, failure error) (settled bool, err
 	}
 	switch {
 	case answer.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence:
+		// A deposed leader can say this of a message that its successor stores.
+		a.inDoubt = a.inDoubt || a.log.replicated
 		return a.inspect(ctx, fmt.Errorf("%w: message %d does not come next (%s)", ErrConflict, a.message.Sequence, answer.Description))
-	case answer.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant: // another write is under way
-		return false, failure
-	case answer.ErrorCode == codeSameIDBusy:
-		a.inDoubt = true
+	case answer.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant, answer.ErrorCode == codeSameIDBusy:
+		a.inDoubt = true // a write is under way, and it may be this one
 		return false, failure
 	case answer.Code == http.StatusBadRequest, answer.ErrorCode == codeNoResources:
 		return a.inspect(ctx, failure)

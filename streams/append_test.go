@@ -184,3 +184,28 @@ func TestAppendNeverRecreatesADeletedLog(t *testing.T) {
 	_, err := log.Last(t.Context())
 	assert.ErrorIs(t, err, streams.ErrNoLog)
 }
+
+// While leadership changes hands, two servers can take one message: one stores
+// it, and the other answers first. Here only the second is left to ask.
+func TestAnAnswerThatAnotherLeaderMayOutdateLeavesAnAppendUnknown(t *testing.T) {
+	t.Parallel()
+	for name, answer := range map[string]string{
+		"a duplicate in its own place": `{"stream": "S", "seq": 1, "duplicate": true}`,
+		"another write is under way":   `{"error": {"code": 400, "err_code": 10164}}`,
+	} {
+		nc := testharness.StartBroker(t).Connect(t)
+		log := create(t, nc)
+		require.NoError(t, admin(t, nc).DeleteStream(t.Context(), stream))
+		ctx, cancel := context.WithCancel(t.Context())
+		tries := 0
+		_, err := nc.Subscribe("countersign.log.*", func(m *nats.Msg) {
+			assert.NoError(t, m.Respond([]byte(answer)))
+			if tries++; tries == 3 {
+				cancel()
+			}
+			answer = `{"error": {"code": 400}}` // by itself, this would settle the matter
+		})
+		require.NoError(t, err)
+		assert.ErrorIs(t, put(ctx, log, message(1, "mine")), streams.ErrUnknown, name)
+	}
+}

@@ -104,3 +104,12 @@ func TestOnAClusterEachPlaceHasOneWinnerThroughAChangeOfLeader(t *testing.T) {
 	require.NoError(t, put(ctx, log, followed[0]), "a cluster calls this a duplicate")
 	assert.Equal(t, followed, contents(t, log))
 }
+
+// A deposed leader refuses, and finds no message, even if its successor stored it.
+func TestOnAClusterOnlyAnotherMessageInThePlaceProvesAConflict(t *testing.T) {
+	t.Parallel()
+	log, _ := join(t, startCluster(t)[0])
+	require.NoError(t, put(within(t, patience), log, message(1, "first")))
+	require.ErrorIs(t, put(within(t, patience), log, message(1, "late")), streams.ErrConflict)
+	assert.ErrorIs(t, put(within(t, time.Second), log, message(3, "early")), streams.ErrUnknown)
+}

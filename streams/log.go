@@ -35,6 +35,8 @@ type Log struct {
 	conn   *nats.Conn
 	js     jetstream.JetStream
 	stream jetstream.Stream
+	// replicated is set if the stream has a leader that can be deposed.
+	replicated bool
 }
 
 var accountName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,31}$`)
@@ -90,6 +92,7 @@ func Open(ctx context.Context, nc *nats.Conn, account string) (*Log, error) {
 		return nil, err
 	}
 	log.inbound = log.stream.CachedInfo().Config.Subjects[0]
+	log.replicated = log.stream.CachedInfo().Config.Replicas > 1
 	return log, nil
 }
 
