@@ -18,8 +18,8 @@ import (
 const (
 	// maxStreams bounds an account's event streams. One credential may take half.
 	maxStreams = 512
-	// maxCatchingUp bounds a credential's streams that are behind, since each is a consumer on the broker.
-	maxCatchingUp = 4
+	// maxCatchingUp bounds a credential's streams that are behind, since each is a consumer on the broker with a buffer of its own.
+	maxCatchingUp = 2
 	// maxRecentBytes bounds the commits that are kept for streams.
 	maxRecentBytes = 8 << 20
 )
