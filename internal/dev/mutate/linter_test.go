@@ -19,7 +19,7 @@ func lintWith(t *testing.T, folders []string, planted map[string]string, package
 		t.Skip("run by `make lint`")
 	}
 	dir := t.TempDir()
-	for _, name := range append(folders, "events", "projections", "replay", "internal/core", "internal/text") {
+	for _, name := range append(folders, "events", "projections", "replay", "internal/concurrent", "internal/core", "internal/text") {
 		require.NoError(t, os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join(root, name))))
 	}
 	for _, name := range []string{"go.mod", "go.sum", ".golangci.yml"} {
