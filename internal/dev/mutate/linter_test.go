@@ -33,6 +33,8 @@ func lintWith(t *testing.T, folders []string, planted map[string]string, package
 	}
 	lint := exec.CommandContext(t.Context(), *linter, "run", "--tests=false", "--enable-only=depguard,exhaustive,forbidigo", "--allow-parallel-runners", packages)
 	lint.Dir = dir
+	// A shared cache would give findings with the paths of an earlier copy, which is gone.
+	lint.Env = append(os.Environ(), "GOLANGCI_LINT_CACHE="+t.TempDir())
 	said, err := lint.CombinedOutput()
 	require.Error(t, err, "%s", said)
 	return string(said)
