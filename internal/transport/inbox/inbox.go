@@ -66,9 +66,7 @@ func (in *inbox) routes() http.Handler {
 	}
 	mux.Handle("GET /login", in.public((*visit).loginPage))
 	mux.Handle("POST /login", in.public((*visit).login))
-	for _, name := range []string{"inbox.css", "inbox.js", "home.js", "icon.svg"} {
-		mux.HandleFunc("GET /static/"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "static/"+name) })
-	}
+	serveStatic(mux)
 	mux.Handle("/", in.refusing(refusal.New(refusal.NotFound, "There is no page at this address. Check the link, or start from the inbox.")))
 	return mux
 }

@@ -1,24 +1,37 @@
 package inbox
 
 import (
+	"bytes"
 	"fmt"
 	"html/template"
+	"path"
 	"strings"
 	"sync"
 	"time"
 )
 
 // templates are parsed on first use, since most runs of the program show no page.
+// A file that defines "main" is a page, and every other holds parts that all pages share.
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"text": text, "fields": fields, "changes": changes, "share": share, "subject": subject, "countShare": countShare,
 		"short": short, "span": span, "count": count, "percent": percent, "sentenceCase": sentenceCase,
 		"words": strings.Fields, "mandateTone": mandateTone,
-		"add": func(a, b int) int { return a + b },
-	}).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/decisions.html", "templates/mandate_parts.html"))
+		"add":      func(a, b int) int { return a + b },
+		"embedded": embedded,
+	}).Parse(""))
+	pages := map[string]string{}
+	for _, name := range embedded("templates/*.html") {
+		source, _ := files.ReadFile(name) // an embedded file can always be read
+		if bytes.Contains(source, []byte(`{{define "main"}}`)) {
+			pages[strings.TrimSuffix(path.Base(name), ".html")] = name
+		} else {
+			template.Must(shared.ParseFS(files, name))
+		}
+	}
 	parsed := map[string]*template.Template{}
-	for _, name := range []string{"waiting", "review", "results", "order", "mandate", "mandates", "mandate_new", "budget", "history", "policy", "records", "alarms", "trust", "login", "logout", "refused"} {
-		parsed[name] = template.Must(template.Must(shared.Clone()).ParseFS(files, "templates/"+name+".html"))
+	for page, name := range pages {
+		parsed[page] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
 	}
 	return parsed
 })
