@@ -55,8 +55,14 @@ func (s *Service) SignIn(ctx context.Context, token string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	cookie, _ := caller.issueTicket(forSession, sessionLife)
-	return s.Session(ctx, cookie)
+	return caller.StartSession(ctx)
+}
+
+// StartSession signs in a caller whose credential has just been verified, in
+// whatever way. It refuses a role that may not sign in.
+func (c *Caller) StartSession(ctx context.Context) (*Session, error) {
+	cookie, _ := c.issueTicket(forSession, sessionLife)
+	return c.service.Session(ctx, cookie)
 }
 
 // Redeem spends the code of a link from [Caller.Login], and starts a session.
@@ -68,8 +74,7 @@ func (s *Service) Redeem(ctx context.Context, code string) (*Session, error) {
 	if err := caller.useTicket(ctx, ticket); err != nil {
 		return nil, err
 	}
-	cookie, _ := caller.issueTicket(forSession, sessionLife)
-	return s.Session(ctx, cookie)
+	return caller.StartSession(ctx)
 }
 
 // Session finds the session of a cookie. It ends with its credential.

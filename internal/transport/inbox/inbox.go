@@ -57,6 +57,7 @@ func (in *inbox) routes() http.Handler {
 		"POST /trust/reset":          (*visit).resetTrust,
 		"POST /pause":                (*visit).pause,
 		"POST /resume":               (*visit).resume,
+		"GET /me":                    (*visit).ownPage,
 		"GET /logout":                (*visit).logoutPage,
 		"POST /logout":               (*visit).logout,
 		"GET /changes":               (*visit).changes,

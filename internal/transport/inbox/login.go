@@ -58,14 +58,19 @@ func (v *visit) login() error {
 	if err != nil {
 		return v.showLogin(loginForm{Next: next}, v.explain(err))
 	}
+	v.keep(session)
+	return v.redirect(next)
+}
+
+// keep gives the browser a new session, in place of any that the form says it had.
+func (v *visit) keep(session *service.Session) {
 	v.home = homeOf(session)
 	cookie := v.cookie(v.home, session.Cookie)
 	cookie.Expires = session.ExpiresAt
 	http.SetCookie(v.w, cookie)
-	if earlier := homeIn(v.posted("replaces")); earlier != "" {
+	if earlier := homeIn(v.posted("replaces")); earlier != "" && earlier != v.home {
 		v.dropCookie(earlier)
 	}
-	return v.redirect(next)
 }
 
 func (v *visit) startSession() (*service.Session, error) {
@@ -91,7 +96,7 @@ func (v *visit) logout() error {
 }
 
 // returnPages are those that a form may lead back to, besides an order's and a mandate's.
-var returnPages = []string{"/", "/review", "/mandates", "/budget", "/history", "/policy", "/records", "/alarms", "/trust"}
+var returnPages = []string{"/", "/review", "/mandates", "/budget", "/history", "/policy", "/records", "/alarms", "/trust", "/me", "/people", "/start"}
 
 // localPath returns an address if it is a page of the inbox, and else the first page.
 func localPath(address string) string {
