@@ -28,6 +28,7 @@ type Identity struct {
 	Waiting, Alarms int
 	Sequence        uint64
 	Now             time.Time
+	Zone            *time.Location
 }
 
 // Identity describes the caller and its account. Whatever is read after it is
@@ -38,7 +39,7 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 		identity.Decides, identity.Paused = decide.Decides(s, c.credential), s.Paused
 		identity.Unreconciled, identity.Mandates = s.Restores.Unreconciled, decide.HasMandates(s)
 		identity.Alarms, identity.Now = recentAlarms(s), s.Now
-		identity.Observing = presentObserving(s)
+		identity.Observing, identity.Zone = presentObserving(s), s.Rules.Zone()
 		return nil
 	})
 	if err != nil {

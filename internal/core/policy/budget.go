@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,16 +15,15 @@ const (
 	maxCount   = 1_000_000_000
 	maxWindow  = 3660 * 24 * time.Hour
 	noPeriod   = "none"
-	utc        = "UTC"
 )
 
 func (r *reader) budgets(n *node) {
-	lineOf := map[string]int{}
+	lineOf, accountZone := map[string]int{}, r.policy.Zone()
 	for i, item := range n.list() {
 		if i == maxBudgets {
 			r.fail(item, "there are more than %d budgets; use per to give each agent or tool the same limit", maxBudgets)
 		}
-		b := r.budget(item)
+		b := r.budget(item, accountZone)
 		if first, repeated := lineOf[b.Name]; repeated {
 			r.fail(item, "the budget on line %d is also named %q; give each its own name", first, b.Name)
 		}
@@ -33,14 +31,14 @@ func (r *reader) budgets(n *node) {
 	}
 }
 
-func (r *reader) budget(n *node) events.Budget {
+func (r *reader) budget(n *node, zone *time.Location) events.Budget {
 	b := events.Budget{Per: "account", Period: noPeriod, CountOnly: true}
 	r.fields(n, "a budget", fields{
 		{"name", func(v *node) { b.Name = r.label(v) }},
 		{"limit", func(v *node) { b.Limit, b.CountOnly = r.amount(v), false }},
 		{"count", func(v *node) { b.Count = r.orderCount(v) }},
 		{"period", func(v *node) { b.Period = r.choice(v, "day", "week", "month", noPeriod) }},
-		{"zone", func(v *node) { b.Zone = r.zone(v) }},
+		{"zone", func(v *node) { zone = r.zone(v) }},
 		{"window", func(v *node) { b.WindowMS = r.rollingWindow(v) }},
 		{"tool", func(v *node) { b.Tools = sorted(r.toolGlobs(v)) }},
 		{"agent", func(v *node) { b.Agents = sorted(r.globs(v)) }},
@@ -60,7 +58,7 @@ func (r *reader) budget(n *node) events.Budget {
 		r.forbid(n, "means nothing without a period; add one, as in period: day, or remove it", "zone")
 	} else {
 		r.forbid(n, "takes the place of a period; keep one of the two", "window")
-		b.Zone = cmp.Or(b.Zone, utc)
+		b.Zone, r.policy.zone = zone.String(), cmp.Or(r.policy.zone, zone)
 	}
 	return b
 }
@@ -116,24 +114,6 @@ func labelHint(name string, known []string) string {
 func sorted(globs events.Globs) events.Globs {
 	slices.Sort(globs)
 	return slices.Compact(globs)
-}
-
-// ianaName keeps out the files, such as localtime, that only some hosts have
-// among their zones.
-var ianaName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
-
-func (r *reader) zone(n *node) string {
-	name := r.text(n)
-	if strings.EqualFold(name, utc) {
-		return utc
-	}
-	if ianaName.MatchString(name) && name != "Local" {
-		if _, err := time.LoadLocation(name); err == nil {
-			return name
-		}
-	}
-	r.fail(n, "%.60q is not a time zone that every host knows; write an IANA name with its capitals, as in Europe/London or America/New_York", name)
-	return ""
 }
 
 // requireLimit refuses a tool whose spending nothing bounds.

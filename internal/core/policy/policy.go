@@ -44,6 +44,7 @@ type Policy struct {
 	// it: it is for describing orders that were sent before the policy applied.
 	LabelsOptional bool
 
+	zone         *time.Location
 	destinations map[string]destination
 	sources      map[string]*Source // by kind
 	tools        toolbox
@@ -118,6 +119,7 @@ func (r *reader) file(root *node) {
 	p := r.policy
 	r.fields(root, "the policy", fields{
 		{"currency", func(n *node) { p.Limits.Currency = r.currency(n) }},
+		{"zone", func(n *node) { p.zone = r.zone(n) }},
 		{"ceiling", func(n *node) { p.Limits.Ceiling = r.ceiling(n) }},
 		{"automatic_limit", func(n *node) { p.Limits.AutomaticLimit = r.automaticLimit(n) }},
 		{"operators", func(n *node) { p.Limits.Operators = r.operators(n) }},

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"html/template"
 	"path"
@@ -10,10 +11,19 @@ import (
 	"time"
 )
 
-// templates are parsed on first use, since most runs of the program show no page.
-// A file that defines "main" is a page, and every other holds parts that all pages share.
-var templates = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(template.FuncMap{
+// parsedByZone is filled on first use, since most runs of the program show no page.
+var parsedByZone sync.Map
+
+// templates are the pages, showing times in a zone. No zone means UTC.
+func templates(zone *time.Location) map[string]*template.Template {
+	zone = cmp.Or(zone, time.UTC)
+	once, _ := parsedByZone.LoadOrStore(zone.String(), sync.OnceValue(func() map[string]*template.Template { return parseTemplates(zone) }))
+	return once.(func() map[string]*template.Template)()
+}
+
+// parseTemplates takes a file that defines "main" for a page, and every other for parts that all pages share.
+func parseTemplates(zone *time.Location) map[string]*template.Template {
+	shared := template.Must(template.New("").Funcs(figures{zone}.functions()).Funcs(template.FuncMap{
 		"text": text, "fields": fields, "changes": changes, "share": share, "subject": subject, "countShare": countShare,
 		"short": short, "span": span, "count": count, "percent": percent, "sentenceCase": sentenceCase,
 		"words": strings.Fields, "mandateTone": mandateTone,
@@ -34,7 +44,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 		parsed[page] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
 	}
 	return parsed
-})
+}
 
 func short(id string) string { return fmt.Sprintf("%.8s", id) }
 

@@ -123,7 +123,7 @@ func (v *visit) show(name string, p page) error {
 		p.Source = v.r.URL.RequestURI()
 	}
 	var body bytes.Buffer
-	if err := templates()[name].ExecuteTemplate(&body, "layout", p); err != nil {
+	if err := templates(v.me.Zone)[name].ExecuteTemplate(&body, "layout", p); err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -11,7 +11,6 @@ const main = document.querySelector("main");
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const kind = (item) => item.dataset.kind ?? "order";
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 let shown = signature(main);
 let refreshedAt = Date.now();
@@ -25,13 +24,6 @@ function signature(root) {
   const copy = root.cloneNode(true);
   all("[data-fresh]", copy).forEach((part) => part.remove());
   return copy.innerHTML;
-}
-
-function localize(root) {
-  for (const time of all("time", root)) {
-    time.title = time.textContent;
-    time.textContent = dates.format(new Date(time.dateTime));
-  }
 }
 
 function tell(message, offer = true) {
@@ -87,7 +79,6 @@ async function updateList(fresh) {
   if (arrivedElsewhere(fresh, listed.size)) tell("New orders are waiting on another page.");
   if (!listed.size) return;
   const arrivals = [...listed.values()].slice(0, MAX_LISTED - rows.length);
-  arrivals.forEach(localize);
   document.getElementById("empty")?.remove();
   document.getElementById("arrivals").append(...arrivals);
   const added = all("#arrivals > *");
@@ -133,7 +124,6 @@ function updateWhole(fresh) {
   const deciding = main.querySelector("[data-pending]") || fresh.querySelector("[data-pending]");
   if (page.live === "swap" && !busy && !deciding) {
     shown = next;
-    localize(fresh);
     main.replaceChildren(...fresh.childNodes);
     return tell("");
   }
@@ -185,5 +175,4 @@ main.addEventListener("submit", async (event) => {
   row.ariaBusy = null;
 });
 
-localize(main);
 if (page.live) follow();
