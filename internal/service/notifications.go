@@ -116,6 +116,8 @@ type OrderNotice struct {
 	// Stalled is set for an order that is still being tried, and has long failed. WhyStalled says how.
 	Stalled    bool
 	WhyStalled string
+	// Overdue is what a question is owed for going unanswered.
+	Overdue policy.Overdue
 	// Over is set once nothing more is owed to the order.
 	Over bool
 }
@@ -140,7 +142,7 @@ func (n *Notifications) Notice(ctx context.Context, id, credential string) (Orde
 		notice.Stuck = concerned && order.Status == events.StatusUnknown && seen.hold.Code != "" && seen.hold.Code != decide.HoldPending
 		notice.Stalled = concerned && seen.hold.Code == "" && decide.Stalled(s, order)
 		notice.WhyStalled = decide.WhyStalled(s, order)
-		notice.Over = !order.Active()
+		notice.Overdue, notice.Over = decide.OverdueOf(s, order), !order.Active()
 		return nil
 	})
 	if err == nil {
@@ -161,4 +163,4 @@ func (n *Notifications) Undelivered(ctx context.Context, event events.Undelivere
 }
 
 // OrderURL is the address of an order's page.
-func (n *Notifications) OrderURL(id string) string { return n.service.PublicURL + "/orders/" + id }
+func (n *Notifications) OrderURL(id string) string { return n.URL("/orders/" + id) }

@@ -8,6 +8,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/projections"
@@ -20,11 +21,20 @@ func (n *Notifications) DraftMandates(ctx context.Context) ([]*state.Mandate, er
 	return drafts, err
 }
 
+// OpenMandates lists the mandates that are DRAFT or ACTIVE now.
+func (n *Notifications) OpenMandates(ctx context.Context) ([]*state.Mandate, error) {
+	return ledger.Get(ctx, n.tenant.Ledger, func(s *decide.State) []*state.Mandate {
+		return slices.DeleteFunc(slices.Collect(s.OpenMandates()), func(m *state.Mandate) bool { return !m.At(s.Now).Status.Open() })
+	})
+}
+
 // MandateNotice is a mandate as it stands.
 type MandateNotice struct {
 	client.Mandate
 	// Asks is set for a question that the reader may answer.
 	Asks bool
+	// Overdue is what a question is owed for going unanswered.
+	Overdue policy.Overdue
 }
 
 // MandateNotice reads a mandate for the holder of a credential or, given none, for operators at large.
@@ -43,7 +53,7 @@ func (n *Notifications) MandateNotice(ctx context.Context, id, credential string
 		if credential == "" {
 			notice.Wants = string(decide.WantApprove)
 		}
-		notice.Asks = notice.Wants == string(decide.WantApprove)
+		notice.Asks, notice.Overdue = notice.Wants == string(decide.WantApprove), s.Rules.Reminders.At(s.Now.Sub(m.CreatedAt))
 		return nil
 	})
 	return notice, err

@@ -32,7 +32,8 @@ type Policy struct {
 	// ReleaseExpired has the service revoke an order whose approval has expired.
 	ReleaseExpired bool
 	// Notify lists where notifications go.
-	Notify []Channel
+	Notify    []Channel
+	Reminders Reminders
 	// Warnings describes what is valid but probably not meant.
 	Warnings []string
 	// ReadsClock reports whether a check or rule uses now, so that time alone
@@ -134,6 +135,8 @@ func (r *reader) file(root *node) {
 		{"budgets", r.budgets},
 		{"rules", r.rules},
 		{"notify", r.notify},
+		{"remind_after", r.remindAfter},
+		{"escalate", r.escalate},
 	})
 	r.requireLimit(root.child("tools"))
 	if len(p.Limits.Operators) == 0 {

@@ -7,23 +7,36 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // A channel shows cards to people.
 type channel interface {
-	// send returns the message's id, or 0 if it cannot be changed later.
-	send(ctx context.Context, c card) (int, error)
+	// send says where the message is, if it can be changed later. The occasion
+	// is the same at each try of one message, and may be empty.
+	send(ctx context.Context, occasion string, c card) (posted, error)
+}
+
+// posted is where a message is: in Telegram its id, and in Slack its conversation and timestamp.
+type posted struct {
+	Message      int    `json:"message,omitzero"`
+	Conversation string `json:"conversation,omitzero"`
+	Timestamp    string `json:"timestamp,omitzero"`
 }
 
 // An editor is a channel whose messages have ids.
 type editor interface {
-	edit(ctx context.Context, message int, c card) error
+	edit(ctx context.Context, message posted, c card) error
 }
 
 // told is what an audience has heard of an open order.
 type told struct {
-	Asked   bool `json:"asked,omitzero"`
-	Message int  `json:"message,omitzero"`
+	Asked bool `json:"asked,omitzero"`
+	// posted is the latest message that asked, and Earlier those that a reminder or an escalation followed.
+	posted
+	Earlier   [2]posted `json:"earlier,omitzero"`
+	Reminded  bool      `json:"reminded,omitzero"`
+	Escalated bool      `json:"escalated,omitzero"`
 	// Shown is the fingerprint of what the message says.
 	Shown  string `json:"shown,omitzero"`
 	Warned bool   `json:"warned,omitzero"`
@@ -37,7 +50,7 @@ type told struct {
 	AgentRevoked bool `json:"agent_revoked,omitzero"`
 }
 
-// audience is a chat or a Slack channel. It is told of an order as that stands
+// audience is a chat, a mailbox or a Slack channel. It is told of an order as that stands
 // at each attempt, so a question that was decided meanwhile is never sent.
 type audience struct {
 	source  *service.Notifications
@@ -45,8 +58,10 @@ type audience struct {
 	retrier *retrier
 	channel channel
 	prefix  string
-	// credential is the reader's, if there is just one reader.
-	credential string
+	// reader is zero unless there is just one.
+	reader projections.Credential
+	// notices has the account notices that it has heard.
+	notices marks
 	// known caches the store, and holds what was sent while that could not be written.
 	known map[string]told
 	// dropped is the order at which the last pass stopped short, and droppedMandate the mandate.
@@ -57,11 +72,20 @@ type audience struct {
 	refreshed int
 }
 
-func newAudience(f follower, name, credential string, m channel) *audience {
-	return &audience{source: f.source, store: f.store, retrier: f.retrier, channel: m, prefix: f.store.history + "told." + name + ".", credential: credential, known: map[string]told{}}
+func newAudience(f follower, name string, reader projections.Credential, m channel) *audience {
+	prefix := f.store.history + "told." + name + "."
+	return &audience{
+		source: f.source, store: f.store, retrier: f.retrier, channel: m, prefix: prefix, reader: reader,
+		known: map[string]told{}, notices: marks{store: f.store, prefix: prefix + "notice."},
+	}
 }
 
+func (*audience) reached(context.Context, uint64) error { return nil }
+
 func (a *audience) catchUp(ctx context.Context, _ bool) error {
+	if err := a.catchUpOnNotices(ctx); err != nil {
+		return err
+	}
 	if err := a.catchUpOnObserving(ctx); err != nil {
 		return err
 	}
@@ -75,7 +99,9 @@ func (a *audience) catchUp(ctx context.Context, _ bool) error {
 	// A chat that refuses one may refuse the rest, so they wait for the next round, and go first in it.
 	after := slices.IndexFunc(waiting, func(order service.Pending) bool { return order.ID == a.dropped }) + 1
 	for _, order := range slices.Concat(waiting[after:], waiting[:after]) {
-		if t := a.known[order.ID]; t.Asked && !t.Held && !order.Beyond && order.Status == events.StatusDraft && t.AgentRevoked == order.AgentRevoked {
+		t := a.known[order.ID]
+		unchanged := t.Asked && !t.Held && !order.Beyond && order.Status == events.StatusDraft && t.AgentRevoked == order.AgentRevoked
+		if unchanged && a.owed(t, a.source.Overdue(order.CreatedAt)) == "" {
 			continue
 		}
 		if dropped, err := a.retrier.deliverOrDrop(ctx, func() error { return a.update(ctx, order.ID) }); dropped || err != nil {
@@ -86,7 +112,7 @@ func (a *audience) catchUp(ctx context.Context, _ bool) error {
 	return nil
 }
 
-func (a *audience) take(ctx context.Context, _ uint64, item service.NewsItem) (bool, error) {
+func (a *audience) take(ctx context.Context, sequence uint64, item service.NewsItem) (bool, error) {
 	_, err := a.retrier.deliverOrDrop(ctx, func() error {
 		if item.Mandate != "" {
 			return a.updateMandate(ctx, item.Mandate)
@@ -94,7 +120,7 @@ func (a *audience) take(ctx context.Context, _ uint64, item service.NewsItem) (b
 		if item.Alarm == nil {
 			return a.update(ctx, item.Order)
 		}
-		_, err := a.channel.send(ctx, alarmCard(*item.Alarm, a.source.OrderURL(item.Alarm.Order)))
+		_, err := a.channel.send(ctx, fmt.Sprint("alarm ", sequence, item.Index), alarmCard(*item.Alarm, a.source.OrderURL(item.Alarm.Order)))
 		return err
 	})
 	return item.Alarm != nil, err
@@ -106,7 +132,7 @@ func (a *audience) update(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	notice, err := a.source.Notice(ctx, id, a.credential)
+	notice, err := a.source.Notice(ctx, id, a.reader.ID)
 	if err != nil {
 		return err
 	}
@@ -144,13 +170,13 @@ func (a *audience) recall(ctx context.Context, id string) (told, error) {
 // tell returns what has been told, even if it fails half way.
 func (a *audience) tell(ctx context.Context, t told, notice service.OrderNotice) (told, error) {
 	if notice.Stuck && !notice.Renews && !t.Warned {
-		if _, err := a.channel.send(ctx, unknownCard(notice.Order)); err != nil {
+		if _, err := a.channel.send(ctx, notice.ID+" unknown", unknownCard(notice.Order)); err != nil {
 			return t, err
 		}
 		t.Warned = true
 	}
 	if notice.Stalled && !t.Stalled {
-		if _, err := a.channel.send(ctx, stalledCard(notice.Order, notice.WhyStalled)); err != nil {
+		if _, err := a.channel.send(ctx, notice.ID+" stalled", stalledCard(notice.Order, notice.WhyStalled)); err != nil {
 			return t, err
 		}
 		t.Stalled = true
@@ -162,10 +188,10 @@ func (a *audience) tell(ctx context.Context, t told, notice service.OrderNotice)
 		// An edit makes no phone ring, so the old message gives way to a new one.
 		notice.Renews = false
 		if t, err = a.amend(ctx, t, orderCard(notice)); err == nil {
-			t, err = a.ask(ctx, t, c)
+			t, err = a.renew(ctx, t, c, renewal)
 		}
-	case notice.Asks && !t.Asked:
-		t, err = a.ask(ctx, t, c)
+	case notice.Asks:
+		t, err = a.put(ctx, t, c, notice.Overdue)
 	default:
 		t, err = a.amend(ctx, t, c)
 	}
@@ -182,23 +208,28 @@ func renewalOf(notice service.OrderNotice) string {
 	return fmt.Sprint(notice.Hold, "/", notice.ApprovalExpiresAt.Unix())
 }
 
-func (a *audience) ask(ctx context.Context, t told, c card) (told, error) {
-	message, err := a.channel.send(ctx, c)
+func (a *audience) renew(ctx context.Context, t told, c card, renewal string) (told, error) {
+	message, err := a.channel.send(ctx, c.id+" "+renewal, c)
 	if err == nil {
-		t.Asked, t.Message, t.Shown = true, message, c.fingerprint()
+		t.Asked, t.posted, t.Earlier, t.Shown = true, message, [2]posted{}, c.fingerprint()
 	}
 	return t, err
 }
 
-// amend changes the latest message, if there is one and it can be changed.
+// amend changes the messages that asked, if they can be changed.
 func (a *audience) amend(ctx context.Context, t told, c card) (told, error) {
 	e, editable := a.channel.(editor)
 	if !editable || !t.Asked || t.Shown == c.fingerprint() {
 		return t, nil
 	}
-	err := e.edit(ctx, t.Message, c)
-	if err == nil {
-		t.Shown = c.fingerprint()
+	for _, message := range append([]posted{t.posted}, t.Earlier[:]...) {
+		if message == (posted{}) {
+			break
+		}
+		if err := e.edit(ctx, message, c); err != nil {
+			return t, err
+		}
 	}
-	return t, err
+	t.Shown = c.fingerprint()
+	return t, nil
 }

@@ -20,6 +20,9 @@ import (
 // quoteMark begins every line that holds anything but our own words.
 const quoteMark = "│ "
 
+// What a card may be about.
+const anOrder, aMandate = "Order", "Mandate"
+
 // card is a message, before it is fitted to a channel.
 type card struct {
 	// title and link are ours alone.
@@ -28,8 +31,8 @@ type card struct {
 	summary, details []string
 	// id and digest are set on a question.
 	id, digest string
-	// mandate says that it is about a mandate, and not an order.
-	mandate bool
+	// subject is what the link leads to.
+	subject string
 	private bool
 	// approves and declines offer the reader those choices.
 	approves, declines bool
@@ -43,17 +46,9 @@ type card struct {
 
 func (c card) fingerprint() string { return fingerprint(fmt.Sprint(c)) }
 
-// subject is what the card is about.
-func (c card) subject() string {
-	if c.mandate {
-		return "Mandate"
-	}
-	return "Order"
-}
-
 func orderCard(notice service.OrderNotice) card {
 	o := notice.Order
-	c := card{title: fmt.Sprintf("%s: %s %s", o.Status, o.Amount, o.Currency), link: o.URL, private: len(o.Private) > 0, warned: o.AgentRevoked, restored: o.Restored}
+	c := card{title: fmt.Sprintf("%s: %s %s", o.Status, o.Amount, o.Currency), link: o.URL, subject: anOrder, private: len(o.Private) > 0, warned: o.AgentRevoked, restored: o.Restored}
 	c.beyond = o.Beyond != ""
 	c.summary = quote("Warning", warning(o), "Past a budget", o.Beyond, "What", o.Description, "Agent", o.Agent, "Approved by", approvers(o.Approvals), "Held", o.HoldDetail)
 	switch {
@@ -62,7 +57,7 @@ func orderCard(notice service.OrderNotice) card {
 	case o.Status == events.StatusDraft:
 		c.title, c.id, c.digest = fmt.Sprintf("Approve %s %s?", o.Amount, o.Currency), o.ID, o.Digest
 		c.summary = append(c.summary, quote("Why you are asked", o.WhyElse(), "May repeat order", o.Earlier,
-			"Replaces order", o.Supersedes, "Answer by", o.QuestionExpiresAt.UTC().Format(time.DateTime)+" UTC")...)
+			"Replaces order", o.Supersedes, "Answer by", moment(o.QuestionExpiresAt))...)
 	default:
 		c.summary = append(c.summary, quote("Decided by", o.DecidedBy, "Reason", o.Reason, "Replaced by order", o.SupersededBy)...)
 	}
@@ -103,14 +98,14 @@ func approvers(approvals []client.Approval) string {
 
 func unknownCard(o client.Order) card {
 	return card{
-		title: fmt.Sprintf("UNKNOWN: an order for %s %s may or may not have gone through, and needs you.", o.Amount, o.Currency), link: o.URL,
+		title: fmt.Sprintf("UNKNOWN: an order for %s %s may or may not have gone through, and needs you.", o.Amount, o.Currency), link: o.URL, subject: anOrder,
 		summary: quote("What", o.Description, "Agent", o.Agent, "What happened", o.Failure, "Held", o.HoldDetail),
 	}
 }
 
 func stalledCard(o client.Order, why string) card {
 	return card{
-		title: fmt.Sprintf("%s: an order for %s %s is not getting through to its receiver. It is still being tried.", o.Status, o.Amount, o.Currency), link: o.URL,
+		title: fmt.Sprintf("%s: an order for %s %s is not getting through to its receiver. It is still being tried.", o.Status, o.Amount, o.Currency), link: o.URL, subject: anOrder,
 		summary: quote("What", o.Description, "Agent", o.Agent, "What happened", why),
 	}
 }
@@ -118,10 +113,12 @@ func stalledCard(o client.Order, why string) card {
 func alarmCard(alarm client.Alarm, link string) card {
 	c := card{title: "ALARM: " + alarm.Kind, summary: quote("Detail", alarm.Detail)}
 	if alarm.Order != "" {
-		c.link = link
+		c.link, c.subject = link, anOrder
 	}
 	return c
 }
+
+func moment(at time.Time) string { return at.UTC().Format(time.DateTime) + " UTC" }
 
 // quote makes a line of each pair of a label and a value, unless the value is empty.
 func quote(pairs ...string) (lines []string) {

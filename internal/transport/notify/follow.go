@@ -3,15 +3,10 @@ package notify
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
-
-// round is how often a follower looks for what no event announces, such as an
-// UNKNOWN order whose approval has run out, or a chat that is no longer blocked.
-const round = time.Minute
 
 // A sink is where a follower's news goes.
 type sink interface {
@@ -19,6 +14,8 @@ type sink interface {
 	catchUp(ctx context.Context, fresh bool) error
 	// take deals with an item. once says that taking it again would repeat a message.
 	take(ctx context.Context, sequence uint64, item service.NewsItem) (once bool, err error)
+	// reached says that all has been taken up to a sequence.
+	reached(ctx context.Context, sequence uint64) error
 }
 
 // position is how far a channel has got.
@@ -66,17 +63,25 @@ func (f *follower) save(ctx context.Context) error {
 	return f.store.put(ctx, f.store.history+"position."+f.key, f.at)
 }
 
+// oneRound begins by looking for what no event announces, such as a reminder, an
+// UNKNOWN order whose approval has run out, or a chat that is no longer blocked.
 func (f *follower) oneRound(ctx context.Context, to sink) error {
 	saved := f.at
 	if err := to.catchUp(ctx, f.at.Fresh); err != nil {
 		return err
 	}
 	f.at.Fresh = false
-	following, cancel := context.WithTimeout(ctx, round)
+	if err := to.reached(ctx, f.at.Sequence); err != nil {
+		return err
+	}
+	following, cancel := f.source.Round(ctx)
 	defer cancel()
 	for news, err := range f.source.News(following, f.at.Sequence) {
 		if err == nil {
 			err = f.pass(ctx, news, to)
+		}
+		if err == nil {
+			err = to.reached(ctx, f.at.Sequence)
 		}
 		if err != nil {
 			return err

@@ -1,12 +1,12 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
@@ -32,7 +32,8 @@ func (a *audience) catchUpOnMandates(ctx context.Context) error {
 	var ids, put []string
 	waits := map[string]bool{}
 	for _, draft := range drafts {
-		if waits[draft.ID] = true; a.known[mandateKey+draft.ID].Asked {
+		waits[draft.ID] = true
+		if t := a.known[mandateKey+draft.ID]; t.Asked && a.owed(t, a.source.Overdue(draft.CreatedAt)) == "" {
 			put = append(put, draft.ID)
 		} else {
 			ids = append(ids, draft.ID)
@@ -78,20 +79,22 @@ func (a *audience) updateMandate(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	notice, err := a.source.MandateNotice(ctx, id, a.credential)
+	notice, err := a.source.MandateNotice(ctx, id, a.reader.ID)
 	if err != nil {
 		return err
 	}
-	tell := a.amend
-	if notice.Asks && !was.Asked {
-		tell = a.ask
+	var now told
+	var failed error
+	if c := mandateCard(notice.Mandate); notice.Asks {
+		now, failed = a.put(ctx, was, c, notice.Overdue)
+	} else {
+		now, failed = a.amend(ctx, was, c)
 	}
-	now, failed := tell(ctx, was, mandateCard(notice.Mandate))
 	return a.remember(ctx, mandateKey+id, was, now, notice.Status != events.MandateStatusDraft, failed)
 }
 
 func mandateCard(m client.Mandate) card {
-	c := card{link: m.URL, mandate: true, summary: quote("Warning", m.Widens, "What", m.Description, "Agent", m.Agent)}
+	c := card{link: m.URL, subject: aMandate, summary: quote("Warning", m.Widens, "What", m.Description, "Agent", m.Agent)}
 	for _, sentence := range m.Sentences {
 		c.details = append(c.details, quote("Term", sentence)...)
 	}
@@ -106,7 +109,7 @@ func mandateCard(m client.Mandate) card {
 		return c
 	}
 	c.title, c.id, c.digest = fmt.Sprintf("Approve a mandate for up to %s?", m.UpTo()), m.ID, m.Digest
-	c.summary = append(c.summary, quote("Replaces mandate", m.Supersedes, "Answer by", m.QuestionExpiresAt.UTC().Format(time.DateTime)+" UTC")...)
+	c.summary = append(c.summary, quote("Replaces mandate", m.Supersedes, "Answer by", moment(m.QuestionExpiresAt))...)
 	for _, order := range m.WouldTake {
 		c.details = append(c.details, quote("Would let go", fmt.Sprintf("%s %s, %s", order.Amount, m.Currency, order.Description))...)
 	}
@@ -131,7 +134,7 @@ func coverage(tool client.CoveredTool) string {
 
 // mandateOutcome answers whoever decided on a mandate in a chat.
 func mandateOutcome(m client.Mandate, err error) (card, error) {
-	return card{title: fmt.Sprintf("The mandate is %s.", m.Status), link: m.URL}, err
+	return card{title: fmt.Sprintf("The mandate is %s.", m.Status), link: m.URL, subject: aMandate}, err
 }
 
 type mandateChange struct {
@@ -139,6 +142,7 @@ type mandateChange struct {
 	Status  events.MandateStatus `json:"status"`
 	// Mandate is as it stands when it is sent, which may be further on than Status.
 	Mandate client.Mandate `json:"mandate"`
+	To      []string       `json:"to,omitempty"`
 }
 
 // postDraftMandates gives a new webhook the open questions.
@@ -159,13 +163,17 @@ func (w *webhook) takeMandate(ctx context.Context, item service.NewsItem) (bool,
 		return false, nil
 	}
 	id := fmt.Sprintf("msg_%s_%s", item.Mandate, item.MandateStatus)
-	return true, w.offer(ctx, notice{ID: id, Mandate: item.Mandate, MandateStatus: item.MandateStatus, At: item.At})
+	if err := w.offer(ctx, notice{ID: id, Mandate: item.Mandate, MandateStatus: item.MandateStatus, At: item.At}); err != nil {
+		return true, err
+	}
+	return true, w.timed.openMandates.set(ctx, item.Mandate, item.MandateStatus.Open())
 }
 
 func (w *webhook) sendMandate(ctx context.Context, n notice) error {
 	report, err := w.source.MandateNotice(ctx, n.Mandate, "")
-	if err != nil {
+	if err != nil || !n.due(report.Overdue) {
 		return err
 	}
-	return w.send(ctx, n.ID, payload{"mandate." + strings.ToLower(string(n.MandateStatus)), n.At, mandateChange{w.Account, n.MandateStatus, report.Mandate}})
+	kind := "mandate." + cmp.Or(n.Again, strings.ToLower(string(n.MandateStatus)))
+	return w.send(ctx, n.ID, payload{kind, n.At, mandateChange{w.Account, n.MandateStatus, report.Mandate, n.escalatedTo(report.Overdue)}})
 }

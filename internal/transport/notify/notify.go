@@ -18,6 +18,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // Config describes one account's notifications.
@@ -152,9 +153,9 @@ func (n *Notifier) runChannel(ctx context.Context, store *store, channel policy.
 	f.retrier = &retrier{source: n.source, log: f.log, channel: channel.Kind + " " + channel.Address}
 	switch channel.Kind {
 	case policy.Webhook:
-		f.run(ctx, &webhook{Notifier: n, channel: channel, retrier: f.retrier, store: store, asideKey: store.history + "aside." + f.key, caughtUp: map[string]bool{}})
+		f.run(ctx, n.newWebhook(f, channel))
 	case policy.Slack:
-		f.run(ctx, newAudience(f, f.key, "", slack{n, channel}))
+		f.run(ctx, newAudience(f, f.key, projections.Credential{}, slack{n, channel}))
 	case policy.Telegram:
 		f.retrier.persist(ctx, func() error { return n.runTelegram(ctx, channel, f) })
 	}

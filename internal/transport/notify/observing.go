@@ -29,7 +29,7 @@ func (a *audience) updateObserving(ctx context.Context) error {
 	if now == was {
 		return nil
 	}
-	if _, err := a.channel.send(ctx, c); err != nil {
+	if _, err := a.channel.send(ctx, "", c); err != nil {
 		return err
 	}
 	return a.remember(ctx, observingKey, was, now, false, nil)

@@ -28,33 +28,33 @@ type slack struct {
 type object = map[string]any
 
 // send puts quoted lines only in plain_text, which Slack does not parse.
-func (s slack) send(ctx context.Context, c card) (int, error) {
+func (s slack) send(ctx context.Context, _ string, c card) (posted, error) {
 	use := s.Secrets(s.Account)
 	address, err := use.Header(s.channel.Address)
 	if err != nil {
-		return 0, misconfigured(err)
+		return posted{}, misconfigured(err)
 	}
 	blocks := []object{section("mrkdwn", "*"+slackEscapes.Replace(c.title)+"*", "verbatim", true)}
 	for _, line := range slackLines(c) {
 		blocks = append(blocks, section("plain_text", slackEscapes.Replace(line), "emoji", false))
 	}
 	if c.link != "" {
-		blocks = append(blocks, section("mrkdwn", "<"+slackEscapes.Replace(c.link)+"|Open the "+strings.ToLower(c.subject())+">", "verbatim", true))
+		blocks = append(blocks, section("mrkdwn", "<"+slackEscapes.Replace(c.link)+"|Open the "+strings.ToLower(c.subject)+">", "verbatim", true))
 	}
 	body, err := json.Marshal(object{
 		"text": slackEscapes.Replace(strings.TrimSpace(c.title + " " + c.link)), "blocks": blocks, "unfurl_links": false, "unfurl_media": false,
 	}, json.Deterministic(true))
 	if err != nil {
-		return 0, err
+		return posted{}, err
 	}
-	return 0, s.post(ctx, use, address, http.Header{}, body)
+	return posted{}, s.post(ctx, use, address, http.Header{}, body)
 }
 
 // slackLines adds the details to a mandate's question. A long one goes on in
 // further lines, so that a condition is whole, and the terms come first.
 func slackLines(c card) []string {
 	lines := clipped(c.summary, slackLineChars)
-	if !c.mandate {
+	if c.subject != aMandate {
 		return lines
 	}
 	for _, detail := range c.details {

@@ -115,7 +115,7 @@ func (t *telegram) runChat(ctx context.Context, person projections.Credential) {
 	f.named = func(p *policy.Policy) bool {
 		return t.channel.named(p) && service.AmongOperators(p, person)
 	}
-	f.run(ctx, newAudience(f, fmt.Sprintf("telegram.%d.%d", t.bot.ID(), user), person.ID, chat{t, user}))
+	f.run(ctx, newAudience(f, fmt.Sprintf("telegram.%d.%d", t.bot.ID(), user), person, chat{t, user}))
 }
 
 // failed classifies an error of the Bot API, and takes the token out of it.

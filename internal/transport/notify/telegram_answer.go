@@ -145,7 +145,7 @@ func (t *telegram) act(ctx context.Context, sender int64, do action) (card, erro
 }
 
 func orderOutcome(order client.Order, err error) (card, error) {
-	return card{title: outcome(order), link: order.URL, summary: clipped(quote("Held", order.HoldDetail), maxErrorChars)}, err
+	return card{title: outcome(order), link: order.URL, subject: anOrder, summary: clipped(quote("Held", order.HoldDetail), maxErrorChars)}, err
 }
 
 func outcome(order client.Order) string {
@@ -172,7 +172,7 @@ func (t *telegram) acknowledge(ctx context.Context, press *models.CallbackQuery,
 func (t *telegram) reply(ctx context.Context, to int64, c card) {
 	brief, cancel := context.WithTimeout(ctx, replyPatience)
 	defer cancel()
-	if _, err := (chat{t, to}).send(brief, c); err != nil && ctx.Err() == nil {
+	if _, err := (chat{t, to}).send(brief, "", c); err != nil && ctx.Err() == nil {
 		t.channel.log.Warn("a reply was not delivered", "error", err)
 	}
 }

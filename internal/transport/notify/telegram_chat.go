@@ -48,23 +48,23 @@ type chat struct {
 	id int64
 }
 
-func (c chat) send(ctx context.Context, content card) (int, error) {
+func (c chat) send(ctx context.Context, _ string, content card) (posted, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	m := fit(content)
 	sent, err := c.bot.SendMessage(ctx, &bot.SendMessageParams{ChatID: c.id, Text: m.text, Entities: m.entities, ReplyMarkup: m.markup(), LinkPreviewOptions: noPreview})
 	if err != nil {
-		return 0, c.failed(err)
+		return posted{}, c.failed(err)
 	}
-	return sent.ID, nil
+	return posted{Message: sent.ID}, nil
 }
 
 // edit succeeds too if the message already says so, or was deleted.
-func (c chat) edit(ctx context.Context, id int, content card) error {
+func (c chat) edit(ctx context.Context, at posted, content card) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	m := fit(content)
-	_, err := c.bot.EditMessageText(ctx, &bot.EditMessageTextParams{ChatID: c.id, MessageID: id, Text: m.text, Entities: m.entities, ReplyMarkup: m.markup(), LinkPreviewOptions: noPreview})
+	_, err := c.bot.EditMessageText(ctx, &bot.EditMessageTextParams{ChatID: c.id, MessageID: at.Message, Text: m.text, Entities: m.entities, ReplyMarkup: m.markup(), LinkPreviewOptions: noPreview})
 	if errors.Is(err, bot.ErrorBadRequest) && (strings.Contains(err.Error(), "not modified") || strings.Contains(err.Error(), "to edit not found")) {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (m message) markup() models.ReplyMarkup {
 func fit(c card) message {
 	footer, why := c.link, "It is too long to show here."
 	if c.digest != "" {
-		footer += "\n" + c.subject() + " " + c.id + "\nDigest " + c.digest
+		footer += "\n" + c.subject + " " + c.id + "\nDigest " + c.digest
 	}
 	m := compose(c.title, slices.Concat(c.summary, c.details), footer)
 	if c.private {
@@ -102,7 +102,7 @@ func fit(c card) message {
 		return m
 	}
 	approve, decline := approveButtons[warnings{c.warned, c.restored, c.beyond}], declineButton
-	if c.mandate {
+	if c.subject == aMandate {
 		approve, decline = approveMandateButton, declineMandateButton
 	}
 	if whole && c.approves {

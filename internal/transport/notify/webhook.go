@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -29,12 +30,25 @@ type webhook struct {
 	asideKey string
 	// caughtUp holds the drafts that were sent at the start, which the log may tell of again.
 	caughtUp map[string]bool
+	// notices has the account notices that it has taken.
+	notices marks
+	timed   timed
+}
+
+func (n *Notifier) newWebhook(f follower, channel policy.Channel) *webhook {
+	marksOf := func(name string) marks {
+		return marks{store: f.store, prefix: f.store.history + name + "." + f.key + "."}
+	}
+	return &webhook{
+		Notifier: n, channel: channel, retrier: f.retrier, store: f.store, asideKey: f.store.history + "aside." + f.key, caughtUp: map[string]bool{},
+		notices: marksOf("notices"), timed: timed{reminded: marksOf("reminded"), openMandates: marksOf("mandates")},
+	}
 }
 
 type payload struct {
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
-	// Data is a change or a mandateChange.
+	// Data is a change, a mandateChange or an accountChange.
 	Data any `json:"data"`
 }
 
@@ -43,10 +57,18 @@ type change struct {
 	Status  events.Status `json:"status"`
 	// Order is as it stands when it is sent, which may be further on than Status.
 	Order client.Order `json:"order"`
+	// To is set on an escalation.
+	To []string `json:"to,omitempty"`
 }
 
 func (w *webhook) catchUp(ctx context.Context, fresh bool) error {
-	if err := w.retryAside(ctx, maxAside); err != nil || !fresh {
+	if err := w.retryAside(ctx, maxAside); err != nil {
+		return err
+	}
+	if err := w.postNotices(ctx); err != nil {
+		return err
+	}
+	if err := w.findTimed(ctx, fresh); err != nil || !fresh {
 		return err
 	}
 	if err := w.postDraftMandates(ctx); err != nil {
@@ -81,10 +103,11 @@ func (w *webhook) sendNotice(ctx context.Context, n notice) error {
 		return w.sendMandate(ctx, n)
 	}
 	report, err := w.source.Notice(ctx, n.Order, "")
-	if err != nil {
+	if err != nil || !n.due(report.Overdue) {
 		return err
 	}
-	return w.send(ctx, n.ID, payload{"order." + strings.ToLower(string(n.Status)), n.At, change{w.Account, n.Status, report.Order}})
+	kind := "order." + cmp.Or(n.Again, strings.ToLower(string(n.Status)))
+	return w.send(ctx, n.ID, payload{kind, n.At, change{w.Account, n.Status, report.Order, n.escalatedTo(report.Overdue)}})
 }
 
 func (w *webhook) send(ctx context.Context, id string, p payload) error {

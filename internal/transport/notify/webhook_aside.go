@@ -20,6 +20,8 @@ type notice struct {
 	// Mandate and its status are set in place of the order's.
 	Mandate       string               `json:"mandate,omitzero"`
 	MandateStatus events.MandateStatus `json:"mandate_status,omitzero"`
+	// Again is set on a reminder or an escalation, and says which.
+	Again string `json:"again,omitzero"`
 	// Refused is when it was set aside.
 	Refused time.Time `json:"refused"`
 }
