@@ -90,13 +90,19 @@ type Approval struct {
 // Next returns the order as an event leaves it. It needs no other state, so a
 // view can fold each order alone. Before [events.Proposed] an order is zero.
 func (o Order) Next(event events.OrderEvent, at time.Time) Order {
-	if e, proposed := event.(events.Proposed); proposed {
-		proposal := e // only this branch allocates
-		return Order{ID: e.Order, Proposed: &proposal, CreatedAt: at, Status: events.StatusDraft}
+	o.Apply(event, at)
+	return o
+}
+
+// Apply is [Order.Next] in place, for an order that nobody else holds.
+func (o *Order) Apply(event events.OrderEvent, at time.Time) {
+	if _, proposed := event.(events.Proposed); proposed {
+		proposal := new(event.(events.Proposed))
+		*o = Order{ID: proposal.Order, Proposed: proposal, CreatedAt: at, Status: events.StatusDraft}
+		return
 	}
 	o.applyDecision(event, at)
 	o.applySending(event, at)
-	return o
 }
 
 func (o *Order) applyDecision(event events.OrderEvent, at time.Time) {

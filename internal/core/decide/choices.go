@@ -91,11 +91,12 @@ func approvalChoice(s *State, person projections.Credential, order *projections.
 	if err != nil {
 		return nil
 	}
+	if !wanted {
+		return []Choice{{"approve", EffectNone, "Your approval would be recorded, but would bring the order no nearer to going."}}
+	}
 	after := judged(s, new(order.Next(list[0].(events.OrderEvent), s.Now)))
 	choice, current := Choice{Action: "approve"}, unexpired(after.standing(), s.Now)
 	switch {
-	case !wanted:
-		choice.Effect, choice.Detail = EffectNone, "Your approval would be recorded, but would bring the order no nearer to going."
 	case !after.enough(current):
 		choice.Effect, choice.Detail = EffectCounts, fmt.Sprintf("Yours is one of %d approvals needed. %s Nothing is sent until there are enough.", after.needed(current), after.wanted(current))
 	default:

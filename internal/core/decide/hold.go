@@ -170,7 +170,13 @@ func Lifts(s *State, event events.Event) []HoldCode {
 	if made == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(Holds), func(code HoldCode) bool { return !made.lifts(code) })
+	var lifted []HoldCode
+	for i := range rankedRows {
+		if rankedRows[i].liftedBy&made != 0 {
+			lifted = append(lifted, Holds[i])
+		}
+	}
+	return lifted
 }
 
 func (c change) lifts(code HoldCode) bool { return holdTable[code].liftedBy&c != 0 }

@@ -37,9 +37,11 @@ func IntentKeyOf(p *events.Proposed) IntentKey {
 
 // IntentKeysOf adds the key by which a retry in other words is known, if there is one.
 // An order is found by either, whatever a later policy ignores.
-func IntentKeysOf(p *events.Proposed) []IntentKey {
-	keys := append(make([]IntentKey, 0, 2), IntentKeyOf(p))
-	if !p.Ignored.IsZero() {
+func IntentKeysOf(p *events.Proposed) []IntentKey { return addIntentKeys(make([]IntentKey, 0, 2), p) }
+
+// addIntentKeys stands apart so that the list can be made on the stack of whoever wants it.
+func addIntentKeys(keys []IntentKey, p *events.Proposed) []IntentKey {
+	if keys = append(keys, IntentKeyOf(p)); !p.Ignored.IsZero() {
 		keys = append(keys, IntentKey{p.Agent, p.Work, p.Call, p.Tool, p.Ignored.Hash})
 	}
 	return keys

@@ -27,6 +27,8 @@ type orderSet struct {
 	// revivals only grows. It counts the changes to archived orders, and the undoing of each.
 	revivals int
 	precount *Precount
+	// was is the memory for an order as it stood before it was written over.
+	was projections.Order
 }
 
 func newOrderSet() orderSet {
@@ -70,27 +72,29 @@ func bytesOf(o *projections.Order) int { return len(o.Intent) + len(o.Arguments)
 // applyToOrder returns the order as the event leaves it. Nobody has seen latest,
 // which the event before made, so it may be written over.
 func (a *Account) applyToOrder(event events.OrderEvent, at time.Time, latest *projections.Order) (*projections.Order, error) {
-	var was projections.Order
-	var before *projections.Order
 	id := event.OrderID()
-	stored := a.Order(id)
+	before, after := latest, latest
+	if latest == nil || latest.ID != id {
+		before, after = a.Order(id), new(projections.Order)
+	}
+	rewritten := before == after
 	switch _, proposed := event.(events.Proposed); {
-	case proposed && stored != nil:
+	case proposed && before != nil:
 		return nil, fmt.Errorf("order %s was already proposed", id)
-	case !proposed && stored == nil:
+	case !proposed && before == nil:
 		return nil, fmt.Errorf("order %s was never proposed", id)
+	case rewritten:
+		a.orders.was, before = *before, &a.orders.was
 	case !proposed:
-		was, before = *stored, &was
+		*after = *before
 	}
-	after := latest
-	if after == nil || after != stored {
-		after = new(projections.Order)
-	}
-	*after = was.Next(event, at)
+	after.Apply(event, at)
 	if before != nil && !before.Active() && after.Active() {
 		return nil, fmt.Errorf("order %s is closed and cannot open again", id)
 	}
-	a.store(before, after)
+	if !rewritten || before.Active() != after.Active() {
+		a.store(before, after)
+	}
 	a.indexNewest(event, after)
 	a.noteRequest(event, after.Agent)
 	a.regroup(before, after)

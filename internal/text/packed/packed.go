@@ -13,6 +13,8 @@ import (
 	"hash/crc32"
 	"reflect"
 	"time"
+
+	"github.com/countersign-ledger/countersign/internal/text/blank"
 )
 
 // Codec writes and reads values of one type. It is safe for concurrent use.
@@ -142,20 +144,21 @@ func mapCoder(t reflect.Type, keys, values coder) coder {
 
 // structCoder writes each field after its place, counted from one, and then a zero.
 func structCoder(t reflect.Type) coder {
-	fields, shape := make([]coder, t.NumField()), "{"
+	fields, places, shape := make([]coder, t.NumField()), make([]blank.Field, t.NumField()), "{"
 	for i := range fields {
 		field := t.Field(i)
 		if !field.IsExported() {
 			panic(fmt.Sprintf("packed: %v.%s is not exported", t, field.Name))
 		}
-		fields[i] = coderFor(field.Type)
+		fields[i], places[i] = coderFor(field.Type), blank.FieldOf(field)
 		shape += field.Name + " " + fields[i].shape + ";"
 	}
 	return coder{shape + "}", func(w *writer, v reflect.Value) {
-		for i := range fields {
-			if field := v.Field(i); !field.IsZero() {
+		memory := blank.StructOf(v)
+		for i, place := range places {
+			if !memory.Blank(place) {
 				w.number(uint64(i + 1))
-				fields[i].write(w, field)
+				fields[i].write(w, v.Field(i))
 			}
 		}
 		w.number(0)

@@ -5,11 +5,16 @@ import (
 	"reflect"
 	"strings"
 	"time"
+
+	"github.com/countersign-ledger/countersign/internal/text/blank"
 )
 
 // member is a struct's field. An embedded one has the members that it lends.
 type member struct {
 	index int
+	place blank.Field
+	// omitBlank says that its zero value is left out.
+	omitBlank bool
 	// key is the name in quotes, between a comma and a colon.
 	key       string
 	write     writer
@@ -25,7 +30,7 @@ type members []member
 func membersOf(t reflect.Type, names map[string]bool) (list members, plain bool) {
 	for i := range t.NumField() {
 		field := t.Field(i)
-		m, tag := member{index: i}, field.Tag.Get("json")
+		m, tag := member{index: i, place: blank.FieldOf(field)}, field.Tag.Get("json")
 		switch {
 		case tag == "-":
 			continue
@@ -64,6 +69,7 @@ func (m *member) name(field reflect.StructField, names map[string]bool) (plain b
 	case m.omitEmpty && (kind == reflect.Slice || kind == reflect.Map || kind == reflect.String) && !writesItself(field.Type):
 		m.omit = func(v reflect.Value) bool { return v.Len() == 0 }
 	}
+	m.omitBlank = m.omit != nil && m.omit(reflect.New(field.Type).Elem())
 	unusual := func(r rune) bool { return r != '_' && (r|0x20 < 'a' || r|0x20 > 'z') }
 	plain = !names[name] && !strings.ContainsFunc(name, unusual) && (option == "" || m.omit != nil || m.omitEmpty)
 	names[name] = true
@@ -96,9 +102,12 @@ func (list members) write(b []byte, v reflect.Value) ([]byte, bool) {
 }
 
 func (list members) writeEach(b []byte, v reflect.Value) (_ []byte, ok bool) {
-	ok = true
+	memory, ok := blank.StructOf(v), true
 	for i := 0; ok && i < len(list); i++ {
 		m := &list[i]
+		if m.omitBlank && memory.Blank(m.place) {
+			continue
+		}
 		switch field := v.Field(m.index); {
 		case m.lent != nil:
 			if field = reflect.Indirect(field); field.IsValid() {

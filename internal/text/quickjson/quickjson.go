@@ -31,13 +31,29 @@ func Append(b []byte, value any) ([]byte, error) {
 	if v := reflect.ValueOf(value); v.IsValid() {
 		write, known := writers.Load(v.Type())
 		if !known {
-			write, _ = writers.LoadOrStore(v.Type(), writerFor(v.Type()))
+			write, _ = writers.LoadOrStore(v.Type(), addressed(v.Type(), writerFor(v.Type())))
 		}
 		if longer, ok := write.(writer)(b, v); ok {
 			return longer, nil
 		}
 	}
 	return appendByLibrary(b, value)
+}
+
+// addressed writes a struct from a copy, since only one with an address shows its blank fields.
+func addressed(t reflect.Type, write writer) writer {
+	if t.Kind() != reflect.Struct {
+		return write
+	}
+	copies := sync.Pool{New: func() any { return reflect.New(t).Interface() }}
+	return func(b []byte, v reflect.Value) ([]byte, bool) {
+		pointer := copies.Get()
+		defer copies.Put(pointer)
+		duplicate := reflect.ValueOf(pointer).Elem()
+		defer duplicate.SetZero()
+		duplicate.Set(v)
+		return write(b, duplicate)
+	}
 }
 
 func appendByLibrary(b []byte, value any) ([]byte, error) {
