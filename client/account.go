@@ -89,6 +89,11 @@ func (c *Client) Alarms(ctx context.Context) (AlarmList, error) {
 	return call[AlarmList](ctx, c, request{method: http.MethodGet, path: []string{"alarms"}})
 }
 
+// Acknowledge records that the caller has seen some alarms, and lists all as that leaves them.
+func (c *Client) Acknowledge(ctx context.Context, seen AcknowledgeRequest) (AlarmList, error) {
+	return call[AlarmList](ctx, c, request{method: http.MethodPost, path: []string{"alarms", "acknowledge"}, body: seen})
+}
+
 // CreateToken makes a credential. Only this answer holds its secret, and
 // each call makes another.
 func (c *Client) CreateToken(ctx context.Context, token TokenRequest) (Token, error) {

@@ -411,11 +411,23 @@ type Alarm struct {
 	Agent  string    `json:"agent,omitempty"`
 	Detail string    `json:"detail"`
 	Count  int       `json:"count" doc:"How often it has happened. at is the latest time."`
+
+	ID             string    `json:"id,omitempty" doc:"What to acknowledge. It is another each time that the alarm happens."`
+	Next           string    `json:"next,omitempty" doc:"What a person should do about it."`
+	AcknowledgedBy string    `json:"acknowledged_by,omitempty" doc:"Who has acknowledged it since it last happened."`
+	AcknowledgedAt time.Time `json:"acknowledged_at,omitzero"`
 }
 
 // AlarmList is an account's latest alarms, newest first.
 type AlarmList struct {
 	Alarms []Alarm `json:"alarms"`
+
+	MayAcknowledge bool `json:"may_acknowledge,omitzero" doc:"The reader may acknowledge them."`
+}
+
+// AcknowledgeRequest names the alarms that a person has seen.
+type AcknowledgeRequest struct {
+	Alarms []string `json:"alarms" doc:"Their ids."`
 }
 
 // Event is one step of an account's history.

@@ -37,6 +37,10 @@ func (a *audit) checkAccountEvent(event events.Event) error {
 		a.live.noteRestore()
 	case events.Reconciled:
 		return a.reconcile(e)
+	case events.AlarmAcknowledged:
+		if a.requireRole(e.By, events.Admin) != nil {
+			return a.requireOperator(e.By)
+		}
 	case events.Resumed:
 		return a.requireOperator(e.By)
 	}

@@ -111,16 +111,21 @@ func loginCommand() *cobra.Command {
 }
 
 func alarmsCommand() *cobra.Command {
-	return reading("alarms", "List what a person should look at, newest first", (*client.Client).Alarms, alarmList)
+	command := reading("alarms", "List what a person should look at, newest first", (*client.Client).Alarms, alarmList)
+	acknowledge := &cobra.Command{Use: "acknowledge ID", Short: "Record that you have seen an alarm", Args: takes("ID")}
+	command.AddCommand(calling(acknowledge, func(s *session, args []string) error {
+		return printed(s, alarmList)(s.api.Acknowledge(s.ctx, client.AcknowledgeRequest{Alarms: args}))
+	}))
+	return command
 }
 
 func alarmList(list client.AlarmList) text {
 	if len(list.Alarms) == 0 {
 		return line("No alarms.")
 	}
-	rows := [][]string{{"TIME", "KIND", "ORDER", "COUNT", "DETAIL"}}
+	rows := [][]string{{"TIME", "KIND", "ORDER", "COUNT", "ID", "ACKNOWLEDGED", "DETAIL"}}
 	for _, alarm := range list.Alarms {
-		rows = append(rows, []string{moment(alarm.At), alarm.Kind, cmp.Or(shortID(alarm.Order), "-"), strconv.Itoa(alarm.Count), alarm.Detail})
+		rows = append(rows, []string{moment(alarm.At), alarm.Kind, cmp.Or(shortID(alarm.Order), "-"), strconv.Itoa(alarm.Count), alarm.ID, cmp.Or(alarm.AcknowledgedBy, "-"), alarm.Detail + " " + alarm.Next})
 	}
 	return aligned(rows)
 }

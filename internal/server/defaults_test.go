@@ -15,6 +15,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/server"
+	"github.com/countersign-ledger/countersign/internal/service"
 )
 
 // cannedAPI gives every request one answer, and counts them.
@@ -86,7 +87,7 @@ func TestOnlyThePolicysOperatorsSeePrivateValues(t *testing.T) {
 	assert.True(t, sees(omar))
 	assert.False(t, sees(unlisted))
 	assert.False(t, sees(s.Admin))
-	waiting, err := s.inboxOf("zed").Waiting(t.Context(), 1)
+	waiting, err := s.inboxOf("zed").Waiting(t.Context(), service.WaitingQuery{Page: 1})
 	require.NoError(t, err)
 	require.Len(t, waiting.Items, 1)
 	assert.NotContains(t, fmt.Sprint(waiting), "diary")

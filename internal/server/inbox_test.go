@@ -42,7 +42,7 @@ func buying(work string, cents int) client.Intent {
 }
 
 func (s *site) waitingFor(name string) (list []string) {
-	waiting, err := s.inboxOf(name).Waiting(s.t.Context(), 1)
+	waiting, err := s.inboxOf(name).Waiting(s.t.Context(), service.WaitingQuery{Show: service.ShowToDecide})
 	require.NoError(s.t, err)
 	for _, item := range waiting.Items {
 		list = append(list, item.Work+" "+item.Wants)
@@ -77,7 +77,7 @@ func TestWhatWaitsComesMostUrgentFirstForEachPerson(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, reserved.Items, 3)
 	assert.Equal(t, "lost paused", reserved.Items[0].Work+" "+reserved.Items[2].Work)
-	_, err = s.inboxOf("buyer").Waiting(t.Context(), 1)
+	_, err = s.inboxOf("buyer").Waiting(t.Context(), service.WaitingQuery{Page: 1})
 	assert.ErrorContains(t, err, "role agent cannot")
 }
 
@@ -88,12 +88,12 @@ func TestWaitingIsPagedAndRevealsPrivateValuesToOperatorsOnly(t *testing.T) {
 		s.propose(client.Intent{Work: strconv.Itoa(i), Tool: "write", Arguments: `{"content":"a secret"}`})
 	}
 	for asked, want := range map[int][2]int{-1: {1, 25}, 2: {2, 1}, 1 << 62: {2, 1}} {
-		page, err := s.inboxOf("lucy").Waiting(t.Context(), asked)
+		page, err := s.inboxOf("lucy").Waiting(t.Context(), service.WaitingQuery{Page: asked})
 		require.NoError(t, err)
 		assert.Equal(t, [4]int{want[0], want[1], 2, 26}, [4]int{page.Page, len(page.Items), page.Pages, page.Total})
 		assert.Contains(t, page.Items[0].Arguments, "a secret")
 	}
-	page, err := s.inboxOf("ada").Waiting(t.Context(), 2)
+	page, err := s.inboxOf("ada").Waiting(t.Context(), service.WaitingQuery{Page: 2})
 	require.NoError(t, err)
 	assert.NotContains(t, fmt.Sprint(page), "a secret")
 }
@@ -228,7 +228,7 @@ func BenchmarkWaitingAfterARestart(b *testing.B) {
 		began := time.Now()
 		_, err := lucy.Identity(b.Context())
 		require.NoError(b, err)
-		page, err := lucy.Waiting(b.Context(), 1)
+		page, err := lucy.Waiting(b.Context(), service.WaitingQuery{Page: 1})
 		require.NoError(b, err)
 		require.Equal(b, 10_000, page.Total)
 		slowest = max(slowest, time.Since(began))

@@ -9,9 +9,6 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 )
 
-// recentAlarm is how long an alarm counts in [Identity].
-const recentAlarm = 7 * 24 * time.Hour
-
 // anyCommit is the key under which waiters hear of every commit.
 const anyCommit = ""
 
@@ -24,7 +21,7 @@ type Identity struct {
 	Observing       *client.Observing
 	// Mandates says that the account has any, or may.
 	Mandates bool
-	// Waiting is the Total of [Caller.Waiting]. Alarms counts those of the last week.
+	// Waiting counts what waits for a person, and Alarms those that nobody has acknowledged.
 	Waiting, Alarms int
 	Sequence        uint64
 	Now             time.Time
@@ -38,7 +35,7 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 	identity.Sequence, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		identity.Decides, identity.Paused = decide.Decides(s, c.credential), s.Paused
 		identity.Unreconciled, identity.Mandates = s.Restores.Unreconciled, decide.HasMandates(s)
-		identity.Alarms, identity.Now = recentAlarms(s), s.Now
+		identity.Alarms, identity.Now = unacknowledged(s), s.Now
 		identity.Observing, identity.Zone = presentObserving(s), s.Rules.Zone()
 		return nil
 	})
@@ -46,17 +43,8 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 		return identity, err
 	}
 	waiting, err := c.urgencies(ctx)
-	identity.Waiting = len(waiting)
+	identity.Waiting = WaitingQuery{Show: ShowToDecide}.count(waiting)
 	return identity, err
-}
-
-func recentAlarms(s *decide.State) (count int) {
-	for _, alarm := range decide.Alarms(s) {
-		if s.Now.Sub(alarm.At) < recentAlarm {
-			count++
-		}
-	}
-	return count
 }
 
 // ShownApproval is a button's approval, with what its page or message showed.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
@@ -21,32 +22,70 @@ const (
 type Waiting struct {
 	Items              []WaitingItem
 	Total, Page, Pages int
+	// All, ToDecide and Stuck count what matches a query, whatever it shows. Some are in both of the last two.
+	All, ToDecide, Stuck int
 	// Mandates says that some of the Total are mandates.
 	Mandates bool
 	// Newest is the latest proposal on any page of [Caller.Waiting].
-	Newest decide.Urgency
+	Newest  decide.Urgency
+	Offered Offered
+	// Pause is set while the account is paused.
+	Pause *state.Pause
 }
 
 // WaitingItem is an order, unless Question is set.
 type WaitingItem struct {
 	client.Order
+	Delay    decide.Delay
 	Question *client.Mandate
 }
 
-// Waiting lists the orders and mandates that wait for a person, most urgent first. A page
-// out of range gives the nearest that there is.
-func (c *Caller) Waiting(ctx context.Context, page int) (Waiting, error) {
-	waiting, err := c.urgencies(ctx)
+// Waiting lists the orders and mandates that wait for a person, most urgent first, and then
+// the orders that are not moving. A page out of range gives the nearest that there is.
+func (c *Caller) Waiting(ctx context.Context, query WaitingQuery) (Waiting, error) {
+	placed, err := c.urgencies(ctx)
 	if err != nil {
 		return Waiting{}, err
 	}
-	slices.SortFunc(waiting, decide.Urgency.Compare)
-	list, err := c.page(ctx, page, len(waiting), func(i int) (string, bool) { return waiting[i].Order, waiting[i].Mandate })
-	list.Mandates = slices.ContainsFunc(waiting, func(u decide.Urgency) bool { return u.Mandate })
-	if len(waiting) > 0 {
-		list.Newest = slices.MaxFunc(waiting, func(a, b decide.Urgency) int { return a.Proposed.Compare(b.Proposed) })
+	offers := offered(placed)
+	placed = slices.DeleteFunc(placed, func(u decide.Urgency) bool { return !query.matches(u) })
+	all, toDecide, stuck := len(placed), WaitingQuery{Show: ShowToDecide}.count(placed), WaitingQuery{Show: ShowStuck}.count(placed)
+	placed = slices.DeleteFunc(placed, func(u decide.Urgency) bool { return !query.shows(u) })
+	slices.SortFunc(placed, decide.Urgency.Compare)
+	list, err := c.page(ctx, query.Page, len(placed), func(i int) (string, bool) { return placed[i].Order, placed[i].Terms != nil })
+	list.All, list.ToDecide, list.Stuck, list.Offered = all, toDecide, stuck, offers
+	list.Mandates = slices.ContainsFunc(placed, func(u decide.Urgency) bool { return u.Terms != nil })
+	if len(placed) > 0 {
+		list.Newest = slices.MaxFunc(placed, func(a, b decide.Urgency) int { return a.Proposed.Compare(b.Proposed) })
 	}
 	return list, err
+}
+
+// NextWaiting finds what the caller can decide after an order or a mandate, and starts
+// again from the top at the end. It returns no id if there is nothing else.
+func (c *Caller) NextWaiting(ctx context.Context, query WaitingQuery, after string) (id string, mandate bool, err error) {
+	placed, err := c.urgencies(ctx)
+	if err != nil {
+		return "", false, err
+	}
+	var from *decide.Urgency
+	if i := slices.IndexFunc(placed, func(u decide.Urgency) bool { return u.Order == after && u.Mine() }); i >= 0 {
+		from = new(placed[i])
+	} else if from, err = get(ctx, c, decide.ToReadAll, func(s *decide.State) *decide.Urgency {
+		if order := s.Order(after); order != nil && order.Outcome.Source != events.FromOperator {
+			return new(decide.PlaceAsDraft(order))
+		}
+		return nil
+	}); err != nil {
+		return "", false, err
+	}
+	placed = slices.DeleteFunc(placed, func(u decide.Urgency) bool { return !u.Mine() || u.Order == after || !query.matches(u) })
+	if len(placed) == 0 {
+		return "", false, nil
+	}
+	slices.SortFunc(placed, decide.Urgency.Compare)
+	next := placed[max(0, slices.IndexFunc(placed, func(u decide.Urgency) bool { return from == nil || u.Compare(*from) > 0 }))]
+	return next.Order, next.Terms != nil, nil
 }
 
 // openOrders only copies their pointers in the loop.
@@ -54,7 +93,7 @@ func (c *Caller) openOrders(ctx context.Context, right decide.Right) ([]*project
 	return get(ctx, c, right, func(s *decide.State) []*projections.Order { return slices.Collect(s.OpenOrders()) })
 }
 
-// urgencies places all that wait, a few at a time.
+// urgencies places all that waits or is not moving, a few at a time.
 func (c *Caller) urgencies(ctx context.Context) (waiting []decide.Urgency, err error) {
 	var open []*projections.Order
 	_, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
@@ -107,7 +146,11 @@ func (c *Caller) page(ctx context.Context, number, total int, idAt func(int) (id
 				page.Items[i].Question = new(c.presentMandate(s, s.Mandate(id)))
 			} else {
 				seen[i] = c.view(s, s.Order(id))
+				page.Items[i].Delay = decide.DelayOf(s, seen[i].order, seen[i].hold)
 			}
+		}
+		if s.Paused {
+			page.Pause = new(s.Pause)
 		}
 		return nil
 	})

@@ -65,7 +65,7 @@ func (n *Notifications) fill(ctx context.Context, news *News, message events.Mes
 		if now := n.tenant.Ledger.Now(); now.Sub(*toldOfStray) >= strayPause {
 			*toldOfStray = now
 			detail := fmt.Sprintf("Something else published message %d of the log, with no effect. Any more within the hour are only counted among the alarms.", message.Sequence)
-			news.Items = []NewsItem{{At: now, Alarm: &client.Alarm{Kind: "stray", Count: 1, At: now, Detail: detail}}}
+			news.Items = []NewsItem{{At: now, Alarm: new(presentAlarm(state.Alarm{Kind: "stray", Count: 1, At: now, Detail: detail}))}}
 		}
 		return nil
 	}
@@ -109,7 +109,7 @@ func (n *Notifications) itemsOf(ctx context.Context, commit events.Commit) (item
 		}
 		report, _ := event.(events.Contradicted)
 		if alarm, raised := state.AlarmOf(event, commit.Time); raised && !report.Again {
-			items = append(items, NewsItem{Index: i, At: commit.Time, Alarm: (*client.Alarm)(&alarm)})
+			items = append(items, NewsItem{Index: i, At: commit.Time, Alarm: new(presentAlarm(alarm))})
 		}
 	}
 	return items, nil

@@ -20,5 +20,5 @@ func flawAlarms(s *State) []state.Alarm {
 		return nil
 	}
 	detail := fmt.Sprintf("The installed policy would be refused today (%v). Install a mended one. Meanwhile it stays in force, but any order with private values that it cannot judge is held.", s.Rules.Installable())
-	return []state.Alarm{{Kind: "policy", At: s.Now, Detail: detail, Count: 1}}
+	return []state.Alarm{{ID: state.AlarmID("policy", s.Policy.Version), Kind: "policy", At: s.Now, Detail: detail, Count: 1}}
 }

@@ -74,41 +74,68 @@ func (r *recheck) wouldHelp(name string) bool {
 	return r.missedBy(name, current) > 0 || r.enough(current) || !r.vouchedFor(current) || !anySinceRestore(r.State, current)
 }
 
-// Urgency places an order, or a mandate, among those that wait.
+// Urgency places an order, or a mandate, among those that wait or are not moving.
 type Urgency struct {
-	Order string
-	// Mandate says that Order is the id of a mandate.
-	Mandate  bool
+	// Order is the id of an order, which has a Proposal, or of a mandate, which has Terms.
+	Order    string
+	Proposal *events.Proposed
+	Terms    *events.Terms
 	Proposed time.Time
-	tier     int
-	since    time.Time
+	// Waits says that it waits for a person, and Stuck that it has a [Delay]. Both may be so.
+	Waits, Stuck bool
+	tier         tier
+	since        time.Time
 }
 
-var byUrgency = []events.Status{events.StatusUnknown, events.StatusApproved, events.StatusDraft}
+type tier int8
 
-// UrgencyOf places an order for a person, if it waits for anyone. Only an
-// APPROVED order is judged again. A draft is placed by the ruling that it was
-// made with, so that thousands can be placed at once.
+const (
+	tierUnknown tier = iota
+	tierHeld
+	tierDraft
+	// tierOthers is added to those above, for what is somebody else's to decide.
+	tierOthers
+	tierNobody = 2 * tierOthers
+)
+
+// Mine reports whether it wants something of the person for whom it was placed.
+func (u Urgency) Mine() bool { return u.tier < tierOthers }
+
+// UrgencyOf places an order for a person, if it waits for anyone or is not
+// moving. Only an APPROVED order is judged again. A draft is placed by the ruling
+// that it was made with, so that thousands can be placed at once.
 func UrgencyOf(s *State, person projections.Credential, order *projections.Order) (Urgency, bool) {
 	r, hold := recheck{State: s, order: order, verdict: &policy.Verdict{Ruling: order.Ruling}}, Hold{}
 	if order.Status == events.StatusApproved {
 		hold = r.firstFailure()
 	}
-	if !waits(s, order, hold) {
-		return Urgency{}, false
+	u := Urgency{
+		Order: order.ID, Proposal: order.Proposed, Proposed: order.CreatedAt, since: order.ReservedAt,
+		Waits: waits(s, order, hold), Stuck: DelayOf(s, order, hold).Kind != "",
 	}
-	urgency := Urgency{Order: order.ID, Proposed: order.CreatedAt, tier: slices.Index(byUrgency, order.Status), since: order.ReservedAt}
-	if order.Status == events.StatusDraft {
-		urgency.since = order.QuestionExpiresAt
+	switch {
+	case !u.Waits:
+		u.tier = tierNobody
+		return u, u.Stuck
+	case order.Status == events.StatusDraft:
+		u.tier, u.since = tierDraft, order.QuestionExpiresAt
+	case order.Status == events.StatusApproved:
+		u.tier = tierHeld
 	}
 	if r.want(&person, hold) == WantOthers {
-		urgency.tier += len(byUrgency)
+		u.tier += tierOthers
 	}
-	return urgency, true
+	return u, true
+}
+
+// PlaceAsDraft is where an order stood, or would have, while it was a draft.
+func PlaceAsDraft(order *projections.Order) Urgency {
+	return Urgency{Order: order.ID, tier: tierDraft, since: order.QuestionExpiresAt}
 }
 
 // Compare sorts the most urgent first: UNKNOWN orders, then held ones, then
-// mandates by age, then drafts by time left, and last whatever is for others.
+// mandates by age, then drafts by time left, then whatever is for others, and
+// last what is not moving but asks nothing of anyone.
 func (u Urgency) Compare(other Urgency) int {
 	if order := cmp.Or(cmp.Compare(u.tier, other.tier), u.since.Compare(other.since)); order != 0 {
 		return order

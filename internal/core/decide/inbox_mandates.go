@@ -1,9 +1,6 @@
 package decide
 
 import (
-	"slices"
-
-	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -21,12 +18,12 @@ func WaitingMandates(s *State) (drafts []*state.Mandate) {
 // MandateUrgencies places the mandates that wait, for a person. They go before the
 // orders that are drafts, since approving one may answer those.
 func MandateUrgencies(s *State, person projections.Credential) (waiting []Urgency) {
-	tier := slices.Index(byUrgency, events.StatusDraft)
+	tier := tierDraft
 	if !Decides(s, person) {
-		tier += len(byUrgency)
+		tier += tierOthers
 	}
 	for _, m := range WaitingMandates(s) {
-		waiting = append(waiting, Urgency{Order: m.ID, Mandate: true, Proposed: m.CreatedAt, tier: tier, since: m.CreatedAt})
+		waiting = append(waiting, Urgency{Order: m.ID, Terms: m.Terms, Waits: true, Proposed: m.CreatedAt, tier: tier, since: m.CreatedAt})
 	}
 	return waiting
 }

@@ -83,6 +83,7 @@ func stallAlarms(s *State) []state.Alarm {
 	default:
 		alarm.Detail = fmt.Sprintf("%d orders have no outcome from their receivers, and their money stays reserved. The latest: %s", count, failure)
 	}
+	alarm.ID, alarm.Orders = state.AlarmID(alarm.Kind, alarm.Order, alarm.At.UnixNano(), count), count
 	return []state.Alarm{alarm}
 }
 

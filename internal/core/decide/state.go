@@ -5,7 +5,6 @@ package decide
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -67,12 +66,3 @@ func (s *State) money(amount events.Amount) string {
 }
 
 func one(event events.Event) []events.Event { return []events.Event{event} }
-
-// Alarms lists the log's alarms, oldest first, and last any that stands now.
-func Alarms(s *State) []state.Alarm {
-	alarms := slices.Concat(s.Alarms(), stallAlarms(s), flawAlarms(s), adminAlarms(s))
-	if detail := (&recheck{State: s}).clockAgrees(); detail != "" {
-		alarms = append(alarms, state.Alarm{Kind: "clock", At: s.Now, Detail: detail, Count: 1})
-	}
-	return alarms
-}

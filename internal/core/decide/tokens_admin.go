@@ -34,7 +34,7 @@ func LastAdminWarning(s *State, by time.Time) string {
 
 func adminAlarms(s *State) []state.Alarm {
 	if detail := LastAdminWarning(s, s.Now.Add(adminNotice)); detail != "" {
-		return []state.Alarm{{Kind: "admin", At: s.Now, Detail: detail, Count: 1}}
+		return []state.Alarm{{ID: state.AlarmID("admin", detail), Kind: "admin", At: s.Now, Detail: detail, Count: 1}}
 	}
 	return nil
 }

@@ -10,10 +10,12 @@ import (
 )
 
 var trustVerbs = map[string]verb{
-	"flag":   objection(decide.Flag), // NAME [reason=] [by=]
-	"alarms": alarms,                 // each with its count, and whether the latest report told anyone
-	"reset":  resetTrust,             // TOOL [by=]
-	"trust":  trust,                  // TOOL: the buyer's track record, and what it earns
+	"flag":         objection(decide.Flag), // NAME [reason=] [by=]
+	"alarms":       alarms,                 // each with its count, and whether the latest report told anyone
+	"acknowledge":  acknowledge,            // [id=] [by=]: that alarm, or all
+	"acknowledged": acknowledged,           // by whom, for each alarm
+	"reset":        resetTrust,             // TOOL [by=]
+	"trust":        trust,                  // TOOL: the buyer's track record, and what it earns
 }
 
 func resetTrust(w *world, s step) (string, error) {
@@ -34,4 +36,20 @@ func alarms(w *world, _ step) (listed string, _ error) {
 	}
 	report, _ := w.committed[0].(events.Contradicted)
 	return listed + map[bool]string{false: "new", true: "again"}[report.Again], nil
+}
+
+func acknowledge(w *world, s step) (string, error) {
+	var ids []string
+	for _, alarm := range decide.Alarms(w.state) {
+		ids = append(ids, s.text("id", alarm.ID))
+	}
+	return w.commit(decide.Acknowledge(w.state, s.by("lucy"), ids))
+}
+
+func acknowledged(w *world, _ step) (string, error) {
+	var names []string
+	for _, alarm := range decide.Alarms(w.state) {
+		names = append(names, alarm.Kind+" "+cmp.Or(alarm.AcknowledgedBy, "nobody"))
+	}
+	return strings.Join(names, ", "), nil
 }

@@ -22,6 +22,8 @@ func ofAccount(event events.Event) string {
 		return keyHolder + " replaced it with " + base64.StdEncoding.EncodeToString(e.PublicKey) + "."
 	case events.Undelivered:
 		return fmt.Sprintf("Notifications were not getting through to %s: %s.", e.Channel, e.Reason)
+	case events.AlarmAcknowledged:
+		return fmt.Sprintf("%s acknowledged the alarm %s (%s).", e.By, e.Alarm, e.Kind)
 	case events.AccountCreated:
 		return fmt.Sprintf("%s made the account %s.", e.By, e.Name)
 	case events.PolicySet:

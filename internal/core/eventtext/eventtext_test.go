@@ -23,6 +23,7 @@ var told = map[string]events.Event{
 	"lucy revoked mandate m1.":                                                    events.MandateRevoked{Mandate: "m1", By: "lucy"},
 	"Its holder finished mandate m1.":                                             events.MandateFinished{Mandate: "m1"},
 	"lucy flagged it as wrong: too many.":                                         events.Flagged{By: "lucy", Reason: "too many"},
+	"lucy acknowledged the alarm 0a1b (stray).":                                   events.AlarmAcknowledged{Alarm: "0a1b", Kind: "stray", By: "lucy"},
 	"lucy reset buyer's track record for buy.":                                    events.TrustReset{By: "lucy", Agent: "buyer", Tool: "buy"},
 	"The log moved from format 1 to format 2.":                                    events.FormatMoved{From: 1, To: 2},
 	"Notifications were not getting through to slack ${URL}: no_service.":         events.Undelivered{Channel: "slack ${URL}", Reason: "no_service"},

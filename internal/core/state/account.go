@@ -24,6 +24,8 @@ type Account struct {
 	Restores projections.Restores
 	// ObservingCutShort is the time until which the policy observed when the log was last restored.
 	ObservingCutShort time.Time
+	// Pause is the latest one.
+	Pause Pause
 	// ResumedAt is when a pause last ended.
 	ResumedAt time.Time
 	// HadCost says that some order has had a cost, which fixes the currency.
@@ -48,6 +50,14 @@ type Account struct {
 	journal  journal
 
 	definitions definitionSet
+	// acknowledged is by the kind of alarm.
+	acknowledged map[string]Acknowledgement
+}
+
+// Pause is who paused an account, and when. By is empty if a restore did.
+type Pause struct {
+	By string
+	At time.Time
 }
 
 // NewAccount returns the state of an empty log.
@@ -63,7 +73,8 @@ func NewAccount(name string) *Account {
 		work:     map[workName]projections.Work{},
 		accounts: map[string]time.Time{},
 
-		definitions: definitionSet{},
+		definitions:  definitionSet{},
+		acknowledged: map[string]Acknowledgement{},
 	}
 }
 
@@ -112,13 +123,17 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 		return a.applyToMandate(e, at)
 	case events.AccountCreated:
 		put(&a.journal, a.accounts, e.Name, at)
+	case events.AlarmAcknowledged:
+		a.acknowledge(e, at)
 	case events.Paused:
+		assign(&a.journal, &a.Pause, Pause{By: e.By, At: at})
 		assign(&a.journal, &a.Paused, true)
 	case events.Resumed:
 		assign(&a.journal, &a.Paused, false)
 		assign(&a.journal, &a.ResumedAt, at)
 	case events.Restored:
 		a.outdateAll()
+		assign(&a.journal, &a.Pause, Pause{At: at})
 		assign(&a.journal, &a.ObservingCutShort, a.Policy.Limits.Observe.Until)
 		assign(&a.journal, &a.Paused, true)
 		assign(&a.journal, &a.Restores, a.Restores.Next(e, at))

@@ -12,6 +12,8 @@ const maxAlarms = 100
 
 // Alarm is something in the log that a person should look at.
 type Alarm struct {
+	// ID is another each time that it happens, so that nobody acknowledges what they have not seen.
+	ID string
 	// Kind is "contradiction", "burned", "undelivered" or "stray".
 	Kind string
 	// At is when it last happened. For a stray, it is the time of the commit before.
@@ -22,6 +24,35 @@ type Alarm struct {
 	Detail string
 	// Count is how often it has happened. All strays are one alarm.
 	Count int
+	// Orders is how many orders a stalled alarm is about.
+	Orders int
+
+	AcknowledgedBy string
+	AcknowledgedAt time.Time
+}
+
+// AlarmID names an alarm by all that makes it the one that it is.
+func AlarmID(parts ...any) string { return events.Hash(fmt.Appendln(nil, parts...))[:12] }
+
+// Acknowledgement is an acknowledgement, and when it was given.
+type Acknowledgement struct {
+	events.AlarmAcknowledged
+	At time.Time
+}
+
+// Acknowledgement returns the latest for a kind of alarm that is in no event,
+// and stands only as long as its cause.
+func (a *Account) Acknowledgement(kind string) Acknowledgement { return a.acknowledged[kind] }
+
+func (a *Account) acknowledge(e events.AlarmAcknowledged, at time.Time) {
+	i := slices.IndexFunc(a.alarms, func(alarm Alarm) bool { return alarm.ID == e.Alarm })
+	if i < 0 {
+		put(&a.journal, a.acknowledged, e.Kind, Acknowledgement{e, at})
+		return
+	}
+	kept := slices.Clone(a.alarms)
+	kept[i].AcknowledgedBy, kept[i].AcknowledgedAt = e.By, at
+	assign(&a.journal, &a.alarms, kept)
 }
 
 // Alarms returns at most a hundred, oldest first.
@@ -73,6 +104,7 @@ func (a *Account) raise(alarm Alarm) {
 		alarm.Count += kept[i].Count
 		kept = slices.Delete(kept, i, i+1)
 	}
+	alarm.ID = AlarmID(alarm.Kind, alarm.Order, alarm.Detail, alarm.Count, alarm.At.UnixNano())
 	if kept = append(kept, alarm); len(kept) > maxAlarms {
 		i := oldestOfTheCommonest(kept)
 		kept = slices.Delete(kept, i, i+1)

@@ -38,6 +38,8 @@ type snapshot struct {
 
 	ObservingCutShort time.Time
 	Definitions       definitionSet
+	Pause             Pause
+	Acknowledged      map[string]Acknowledgement
 
 	Credentials  map[string]projections.Credential
 	IDByHash     map[string]string
@@ -92,6 +94,7 @@ func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 	})
 	s.Mandates, s.Latest, s.ObservingCutShort = a.mandates.save(), a.latest, a.ObservingCutShort
 	s.Definitions = a.definitions.clone()
+	s.Pause, s.Acknowledged = a.Pause, maps.Clone(a.acknowledged)
 	for _, tally := range a.tallies {
 		s.Counters = append(s.Counters, tally.save())
 	}
@@ -143,6 +146,8 @@ func (a *Account) restore(s *snapshot) error {
 	}
 	a.latest = s.Latest
 	maps.Copy(a.definitions, s.Definitions)
+	a.Pause = s.Pause
+	maps.Copy(a.acknowledged, s.Acknowledged)
 	a.restoreMandates(s.Mandates)
 	for i, budget := range s.Policy.Limits.Budgets {
 		tally, err := a.emptyTally(budget)

@@ -40,6 +40,11 @@ var accountRoutes = []route{{
 	description: "For operators and auditors.",
 	action:      does(func(x *exchange, _ none) (client.AlarmList, error) { return x.caller.Alarms(x.ctx) }),
 }, {
+	method: http.MethodPost, path: "/v1/alarms/acknowledge", id: "acknowledgeAlarms", summary: "Record that a person has seen some alarms",
+	description: "For operators and admins. If one has happened again or ended since its id was read, none is acknowledged.",
+	refusals:    []refusal.Code{refusal.NotFound},
+	action:      calls((*service.Caller).Acknowledge),
+}, {
 	method: http.MethodPost, path: "/v1/login", id: "login", summary: "Make a link that signs the caller in to the inbox",
 	description: "For operators and auditors. The link works once, within ten minutes.",
 	action:      does(func(x *exchange, _ none) (client.Login, error) { return x.caller.Login(x.ctx) }),

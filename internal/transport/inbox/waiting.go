@@ -34,7 +34,7 @@ func (v *visit) waiting() error { return v.showWaiting("waiting", "Waiting") }
 func (v *visit) review() error { return v.showWaiting("review", "Batch review") }
 
 func (v *visit) showWaiting(name, title string) error {
-	waiting, err := v.session.Waiting(v.ctx(), v.pageNumber())
+	waiting, err := v.session.Waiting(v.ctx(), service.WaitingQuery{Page: v.pageNumber()})
 	if err != nil {
 		return err
 	}
