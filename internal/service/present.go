@@ -66,6 +66,8 @@ func (c *Caller) present(seen orderView) (order client.Order) {
 	order.URL = c.service.PublicURL + "/orders/" + order.ID
 	if c.credential.Role == events.Agent {
 		order.Request = ""
+	} else {
+		order.Description = c.tenant.rules.Load().Title(seen.order.Proposed)
 	}
 	return order
 }

@@ -27,8 +27,10 @@ func (p *Policy) Describe(pr *Proposal, records Records) string {
 			return clip(text, maxDescription)
 		}
 	}
-	return clip("Call "+pr.Tool, maxDescription)
+	return plainDescription(pr.Tool)
 }
+
+func plainDescription(tool string) string { return clip("Call "+tool, maxDescription) }
 
 func (t template) render(s *scope) (string, error) {
 	var out strings.Builder

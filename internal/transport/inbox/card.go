@@ -6,6 +6,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 )
 
 // maxListedBytes keeps a list short enough to read. A longer order is approved on its own page.
@@ -18,10 +19,11 @@ type card struct {
 	FormToken string
 	// Question is set in place of the order, for a mandate among those that wait.
 	Question *mandateCard
+	Leading  policy.Leading
 }
 
 func (v *visit) card(order client.Order) card {
-	return card{Order: order, Now: v.me.Now, FormToken: v.session.FormToken}
+	return card{Order: order, Now: v.me.Now, FormToken: v.session.FormToken, Leading: v.session.LeadingOf(order.Tool)}
 }
 
 // Whole reports whether a list can show every field. It shows no private values, and no changes to a tool.

@@ -35,8 +35,8 @@ func TestWhatAnAgentWroteStaysVisibleText(t *testing.T) {
 
 func TestATypedEscapeIsNotMarkedAsReal(t *testing.T) {
 	s := openShop(t)
-	order := s.propose(client.Intent{Work: "w", Tool: "post", Arguments: `{"text": "real\n typed\\n [40 spaces]"}`})
-	require.Contains(t, s.signIn("lucy").get("/orders/"+order.ID).body, `"<bdi>real<mark>\n</mark> typed\n [40 spaces]</bdi>"`)
+	order := s.propose(client.Intent{Work: "w", Tool: "post", Arguments: `{"text": "real\r typed\\n [40 spaces]"}`})
+	require.Contains(t, s.signIn("lucy").get("/orders/"+order.ID).body, `"<bdi>real<mark>\r</mark> typed\n [40 spaces]</bdi>"`)
 }
 
 func TestAListOffersNoApprovalOfWhatItCannotShow(t *testing.T) {

@@ -19,8 +19,15 @@ var (
 // text shows untrusted text whole, with its escapes marked, and isolated so
 // that its direction cannot reorder what is around it.
 func text(s string) template.HTML {
+	return template.HTML("<bdi>" + marked(s) + "</bdi>") //nolint:gosec // marked escapes every piece
+}
+
+// marked is the HTML of [text], for a place that isolates it already.
+func marked(s string) string {
+	if safetext.Text(s) == s {
+		return html.EscapeString(s)
+	}
 	var out strings.Builder
-	out.WriteString("<bdi>")
 	for _, piece := range pieces.FindAllString(s, -1) {
 		shown := html.EscapeString(safetext.Text(piece))
 		if shown != piece {
@@ -28,6 +35,5 @@ func text(s string) template.HTML {
 		}
 		out.WriteString(shown)
 	}
-	out.WriteString("</bdi>")
-	return template.HTML(out.String()) //nolint:gosec // every piece is escaped above
+	return out.String()
 }
