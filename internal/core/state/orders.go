@@ -27,8 +27,6 @@ type orderSet struct {
 	// revivals only grows. It counts the changes to archived orders, and the undoing of each.
 	revivals int
 	precount *Precount
-	// was is the memory for an order as it stood before it was written over.
-	was projections.Order
 }
 
 func newOrderSet() orderSet {
@@ -84,7 +82,7 @@ func (a *Account) applyToOrder(event events.OrderEvent, at time.Time, latest *pr
 	case !proposed && before == nil:
 		return nil, fmt.Errorf("order %s was never proposed", id)
 	case rewritten:
-		a.orders.was, before = *before, &a.orders.was
+		before = new(*before)
 	case !proposed:
 		*after = *before
 	}
