@@ -13,7 +13,3 @@ type AlarmAcknowledged struct {
 	Through time.Time `json:"through,omitzero"`
 	By      string    `json:"by"`
 }
-
-func init() { register[AlarmAcknowledged]() }
-
-func (AlarmAcknowledged) Type() string { return "alarm_acknowledged" }

@@ -41,6 +41,7 @@ func init() {
 	register[Flagged]()
 	register[TrustReset]()
 	register[Undelivered]()
+	register[AlarmAcknowledged]()
 	register[MandateProposed]()
 	register[MandateApproved]()
 	register[MandateDeclined]()
@@ -86,6 +87,8 @@ func (Contradicted) Type() string   { return "contradicted" }
 func (Flagged) Type() string        { return "flagged" }
 func (TrustReset) Type() string     { return "trust_reset" }
 func (Undelivered) Type() string    { return "undelivered" }
+
+func (AlarmAcknowledged) Type() string { return "alarm_acknowledged" }
 
 func (RecordFetched) Type() string   { return "record_fetched" }
 func (RecordForgotten) Type() string { return "record_forgotten" }

@@ -72,7 +72,7 @@ func TestWhatWaitsComesMostUrgentFirstForEachPerson(t *testing.T) {
 	assert.Equal(t, []string{"lost others", "lapsed others", "half others", "dear others", "plain others"}, s.waitingFor("ada"))
 	identity, err := s.inboxOf("lucy").Identity(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, service.Identity{Account: "default", Name: "lucy", Role: events.Operator, Decides: true, Paused: true, Waiting: 5, Alarms: 1, Sequence: identity.Sequence, Now: identity.Now}, identity)
+	assert.Equal(t, service.Identity{Account: "default", Name: "lucy", Role: events.Operator, Decides: true, Paused: true, Waiting: 5, Alarms: 1, Sequence: identity.Sequence, Now: identity.Now, Zone: identity.Zone}, identity)
 	reserved, err := s.inboxOf("lucy").Reservations(t.Context(), 1)
 	require.NoError(t, err)
 	require.Len(t, reserved.Items, 3)
