@@ -108,6 +108,7 @@ type Order struct {
 	Revoked      bool   `json:"revoked,omitzero" doc:"Set also on an order that was revoked after it was admitted."`
 	DecidedBy    string `json:"decided_by,omitempty"`
 	Reason       string `json:"reason,omitempty" doc:"Why it was declined or revoked."`
+	Comment      string `json:"comment,omitempty" doc:"What those who approved it wrote for the agent. Each one's begins a line."`
 	FlaggedBy    string `json:"flagged_by,omitempty" doc:"The operator who counted it as wrong in the agent's track record."`
 	EditedBy     string `json:"edited_by,omitempty" doc:"The operator whose edit made this order."`
 	Supersedes   string `json:"supersedes,omitempty"`
@@ -136,6 +137,7 @@ type Approval struct {
 	By        string    `json:"by"`
 	At        time.Time `json:"at"`
 	ExpiresAt time.Time `json:"expires_at"`
+	Comment   string    `json:"comment,omitempty"`
 }
 
 // OrderFilter selects orders. An empty field selects all.
@@ -170,8 +172,9 @@ type OrderPage struct {
 
 // ApproveRequest approves the proposal that has a digest.
 type ApproveRequest struct {
-	Digest string `json:"digest" doc:"The digest of the proposal that the approver saw."`
-	TTL    string `json:"ttl,omitempty" doc:"How long the approval lasts: the policy's approval_ttl by default, a day at most."`
+	Digest  string `json:"digest" doc:"The digest of the proposal that the approver saw."`
+	TTL     string `json:"ttl,omitempty" doc:"How long the approval lasts: the policy's approval_ttl by default, a day at most."`
+	Comment string `json:"comment,omitempty" doc:"Told to the agent. It changes nothing of what is sent."`
 }
 
 // ReasonRequest declines, revokes or flags an order.

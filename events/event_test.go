@@ -27,6 +27,9 @@ func populate(t *testing.T, v reflect.Value, name string) {
 		for i := range v.NumField() {
 			populate(t, v.Field(i), name+"."+v.Type().Field(i).Name)
 		}
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		populate(t, v.Elem(), name)
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		populate(t, v.Index(0), name)

@@ -41,6 +41,8 @@ func (s shapes) nameOf(t reflect.Type) string {
 		return "base64"
 	case kind == reflect.Slice:
 		return "[" + s.nameOf(t.Elem()) + "]"
+	case kind == reflect.Pointer:
+		return s.nameOf(t.Elem())
 	case kind == reflect.Map:
 		return "{" + s.nameOf(t.Elem()) + "}"
 	case kind == reflect.Struct:

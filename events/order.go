@@ -219,6 +219,8 @@ type Approved struct {
 	// Would and Why are set with [BasisObserved], to what the rules would have done, "ask" or "deny", and the reason.
 	Would string `json:"would,omitzero"`
 	Why   string `json:"why,omitzero"`
+	// Comment is the person's own words for the agent.
+	Comment *string `json:"comment,omitzero"`
 }
 
 // Reserved sets an order's amount aside and makes it APPROVED.

@@ -108,6 +108,11 @@ func (o *Order) Apply(event events.OrderEvent, at time.Time) {
 func (o *Order) applyDecision(event events.OrderEvent, at time.Time) {
 	switch e := event.(type) {
 	case events.Approved:
+		for i := range o.Approvals {
+			if earlier := &o.Approvals[i]; earlier.By == e.By { // a renewal takes back no comment
+				e.Comment = cmp.Or(e.Comment, earlier.Comment)
+			}
+		}
 		others := slices.DeleteFunc(slices.Clone(o.Approvals), func(a Approval) bool { return a.By == e.By })
 		o.Approvals = append(others, Approval{Approved: e, At: at})
 		o.Basis, o.DecidedBy, o.Mandate = e.Basis, e.By, cmp.Or(e.Mandate, o.Mandate)

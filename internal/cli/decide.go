@@ -18,6 +18,7 @@ const digestLength = 64
 
 func approveCommand() *cobra.Command {
 	var ttl duration
+	var comment string
 	command := &cobra.Command{
 		Use: "approve ID [DIGEST]", Short: "Approve an order, exactly as you saw it",
 		Long: `Approve an order and reserve its amount. DIGEST names the exact effect that you
@@ -26,8 +27,9 @@ out, to be shown the proposal and asked.`,
 		Args: cobra.MatchAll(takes("ID", "[DIGEST]"), digestFrom("show")),
 	}
 	command.Flags().Var(&ttl, "ttl", "how long the approval lasts, a day at most (default: the policy's approval_ttl)")
+	command.Flags().StringVar(&comment, "comment", "", "a `TEXT` for the agent, which changes nothing of what is sent")
 	return onOrder(command, func(s *session, id string, args []string) (err error) {
-		approval := client.ApproveRequest{TTL: ttl.String()}
+		approval := client.ApproveRequest{TTL: ttl.String(), Comment: comment}
 		if len(args) == 2 {
 			approval.Digest = strings.ToLower(args[1])
 		} else if approval.Digest, err = s.ask(id); err != nil {

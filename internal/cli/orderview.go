@@ -104,6 +104,7 @@ func (f *fields) addAuthority(order client.Order) {
 	f.add("Mandate", order.Mandate)
 	for _, approval := range order.Approvals {
 		f.add("Approved by", approval.By+", until "+moment(approval.ExpiresAt))
+		f.add("Comment", approval.Comment)
 	}
 	if order.Status.Reserves() && (order.Basis == events.BasisAutomatic || order.Basis == events.BasisMandate || order.Basis == events.BasisObserved) {
 		f.add("Approved until", moment(order.ApprovalExpiresAt))

@@ -17,8 +17,10 @@ type Identity struct {
 	Account, Name   string
 	Role            events.Role
 	Decides, Paused bool
-	Unreconciled    bool
-	Observing       *client.Observing
+	// OnlyReads says why the caller does not decide.
+	OnlyReads    string
+	Unreconciled bool
+	Observing    *client.Observing
 	// Mandates says that the account has any, or may.
 	Mandates bool
 	// Waiting counts what waits for a person, and Alarms those that nobody has acknowledged.
@@ -34,6 +36,7 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 	identity = Identity{Account: c.tenant.Name, Name: c.credential.Name, Role: c.credential.Role}
 	identity.Sequence, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		identity.Decides, identity.Paused = decide.Decides(s, c.credential), s.Paused
+		identity.OnlyReads = decide.WhyOnlyReads(s, c.credential)
 		identity.Unreconciled, identity.Mandates = s.Restores.Unreconciled, decide.HasMandates(s)
 		identity.Alarms, identity.Now = unacknowledged(s), s.Now
 		identity.Observing, identity.Zone = presentObserving(s), s.Rules.Zone()
@@ -56,12 +59,16 @@ type ShownApproval struct {
 	// Message and At are set in a chat, as for [Caller.ApproveByMessage].
 	Message string
 	At      time.Time
+	// Effect is that of the choice that was shown, and Sequence is as in [Shown]. Either may be left out.
+	Effect   string
+	Sequence uint64
+	Comment  string
 }
 
 // ApproveShown approves an order only if it still stands as it was shown.
 func (c *Caller) ApproveShown(ctx context.Context, p ShownApproval) (client.Order, error) {
-	approval := decide.Approval{Order: p.Order, Digest: p.Digest, Message: p.Message, WrittenAt: p.At}
-	return c.change(ctx, p.Order, command(c, decide.ApproveShown, decide.ShownApproval{Approval: approval, Status: p.Status, Warned: p.Warned, WarnedOfRestore: p.WarnedOfRestore, WarnedOfBudget: p.WarnedOfBudget}))
+	approval := decide.Approval{Order: p.Order, Digest: p.Digest, Message: p.Message, WrittenAt: p.At, Comment: p.Comment}
+	return c.press(ctx, Shown{Order: p.Order, Sequence: p.Sequence}, events.Approved{Comment: &p.Comment}, command(c, decide.ApproveShown, decide.ShownApproval{Approval: approval, Status: p.Status, Effect: p.Effect, Warned: p.Warned, WarnedOfRestore: p.WarnedOfRestore, WarnedOfBudget: p.WarnedOfBudget}))
 }
 
 // RecordKinds lists the kinds that have records, sorted.

@@ -19,6 +19,8 @@ type Detail struct {
 	History                []Step
 	// Mandatable says that the reader could make a mandate that takes the order.
 	Mandatable bool
+	// NotTheirs says why it waits for other operators than the reader.
+	NotTheirs string
 }
 
 // Impact is how much of one limit is used without an order, and with it.
@@ -43,6 +45,7 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 		order, err := decide.Find(s, c.credential, id)
 		if err == nil {
 			seen, impacts = c.view(s, order), decide.ImpactsOf(s, order)
+			detail.NotTheirs = decide.WhyNotTheirs(s, c.credential, order, seen.options)
 			_, unsuited = decide.SuggestMandate(s, c.actor(), id)
 		}
 		return err
@@ -54,7 +57,7 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 	replaced, unreadReplaced := c.related(ctx, item.Supersedes)
 	earlier, unreadEarlier := c.related(ctx, item.Earlier)
 	return Detail{
-		Order: item, Mandatable: unsuited == nil, Impacts: presentImpacts(impacts, seen.order.Currency),
+		Order: item, NotTheirs: detail.NotTheirs, Mandatable: unsuited == nil, Impacts: presentImpacts(impacts, seen.order.Currency),
 		Replaced: replaced, EarlierOrder: earlier, History: c.history(ctx, sequence, seen.order),
 	}, cmp.Or(unread, unreadReplaced, unreadEarlier)
 }

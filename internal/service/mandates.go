@@ -100,6 +100,11 @@ func (c *Caller) FinishMandate(ctx context.Context, id string) (client.Mandate, 
 
 // ReviseMandate replaces a mandate with the caller's edit, and returns the new one.
 func (c *Caller) ReviseMandate(ctx context.Context, id string, edit client.ReviseMandateRequest) (client.Mandate, error) {
+	return c.ReviseShownMandate(ctx, id, "", edit)
+}
+
+// ReviseShownMandate edits a mandate only in the status that was shown.
+func (c *Caller) ReviseShownMandate(ctx context.Context, id string, shown events.MandateStatus, edit client.ReviseMandateRequest) (client.Mandate, error) {
 	var terms decide.StatedTerms
 	if _, err := c.read(ctx, decide.ToDecide, func(s *decide.State) error {
 		old, err := decide.FindMandate(s, c.credential, id)
@@ -114,7 +119,7 @@ func (c *Caller) ReviseMandate(ctx context.Context, id string, edit client.Revis
 		return client.Mandate{}, err
 	}
 	return c.changeMandate(ctx, ledger.Command{}, func(s *decide.State) (string, []events.Event, error) {
-		return decide.ReviseMandate(s, c.actor(), decide.MandateRevision{Mandate: id, Digest: edit.Digest, Terms: terms})
+		return decide.ReviseMandate(s, c.actor(), decide.MandateRevision{Mandate: id, Digest: edit.Digest, Terms: terms, Shown: shown})
 	})
 }
 

@@ -47,14 +47,19 @@ func (c *Caller) readIntent(agent, tool string, arguments events.JSON, rest deci
 
 // Revise replaces an unsent order with the caller's edit, and returns the new order.
 func (c *Caller) Revise(ctx context.Context, id string, request client.ReviseRequest) (client.Order, error) {
+	return c.ReviseShown(ctx, Shown{Order: id, Digest: request.Digest}, request.Arguments, "")
+}
+
+// ReviseShown is [Caller.Revise] for a button. revokes names another order that the caller knows the edit to revoke.
+func (c *Caller) ReviseShown(ctx context.Context, shown Shown, edited events.JSON, revokes string) (client.Order, error) {
 	var old *projections.Order
 	if _, err := c.read(ctx, decide.ToDecide, func(s *decide.State) (err error) {
-		old, err = decide.Editable(s, c.actor(), id)
+		old, err = decide.Editable(s, c.actor(), shown.Order)
 		return err
 	}); err != nil {
 		return client.Order{}, err
 	}
-	arguments, err := c.keepPrivate(ctx, old, request.Arguments)
+	arguments, err := c.keepPrivate(ctx, old, edited)
 	if err != nil {
 		return client.Order{}, err
 	}
@@ -63,7 +68,7 @@ func (c *Caller) Revise(ctx context.Context, id string, request client.ReviseReq
 		return client.Order{}, err
 	}
 	order, _, err := c.submit(ctx, intent, func(s *decide.State, intent decide.Intent) (string, []events.Event, error) {
-		return decide.Revise(s, c.actor(), decide.Revision{Order: id, Digest: request.Digest, Intent: intent})
+		return decide.Revise(s, c.actor(), decide.Revision{Order: shown.Order, Digest: shown.Digest, Intent: intent, Shown: shown.Status, Revokes: revokes})
 	})
 	return order, err
 }
@@ -86,7 +91,7 @@ func (c *Caller) Approve(ctx context.Context, id string, request client.ApproveR
 	if err != nil {
 		return client.Order{}, err
 	}
-	return c.change(ctx, id, command(c, decide.Approve, decide.Approval{Order: id, Digest: request.Digest, TTL: ttl}))
+	return c.change(ctx, id, command(c, decide.Approve, decide.Approval{Order: id, Digest: request.Digest, TTL: ttl, Comment: request.Comment}))
 }
 
 // Decline closes a draft.

@@ -99,6 +99,7 @@ func presentOrder(order *client.Order, seen orderView) {
 	case o.Status == events.StatusRejected:
 		order.SettledAt = o.ClosedAt
 	}
+	order.Comment = joinComments(order.Approvals)
 }
 
 func presentOptions(order *client.Order, options decide.Options) {
@@ -129,8 +130,25 @@ func presentApprovals(approvals []projections.Approval) []client.Approval {
 	var list []client.Approval
 	for _, a := range approvals {
 		if a.Basis == events.BasisOperator {
-			list = append(list, client.Approval{By: a.By, At: a.At, ExpiresAt: a.ExpiresAt})
+			list = append(list, client.Approval{By: a.By, At: a.At, ExpiresAt: a.ExpiresAt, Comment: orEmpty(a.Comment)})
 		}
 	}
 	return list
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
+func joinComments(approvals []client.Approval) string {
+	var comments []string
+	for _, a := range approvals {
+		if a.Comment != "" {
+			comments = append(comments, a.Comment)
+		}
+	}
+	return strings.Join(comments, "\n")
 }

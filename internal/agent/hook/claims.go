@@ -26,6 +26,8 @@ type claim struct {
 	Attempt string `json:"attempt"`
 	// Changed says why the call was given another input, if it was.
 	Changed string `json:"changed,omitempty"`
+	// Comments are the approvers', for a host that tells the model only afterwards.
+	Comments string `json:"comments,omitempty"`
 }
 
 // claimPrefix is a hash, so that no input can choose a path. A call that has no

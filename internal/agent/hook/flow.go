@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/client"
@@ -72,6 +73,9 @@ func describeSent(order client.Order) string {
 	if order.EditedBy != "" {
 		told += fmt.Sprintf(" %s edited it, so it was sent with these arguments, not yours: %s", order.EditedBy, order.Arguments)
 	}
+	if comments := order.CommentNotice(); comments != "" {
+		told += " " + comments
+	}
 	if order.Result != nil {
 		told += " Result: " + order.Result.String()
 	} else if order.Receipt != "" {
@@ -97,7 +101,7 @@ func (h *Hook) refuse(ctx context.Context, err error) int {
 func (h *Hook) handOver(ctx context.Context, c call, asked map[string]events.JSON, permit *client.Permit) error {
 	order, host := permit.Order, h.host.Load()
 	allowed := allowance{order: order.ID, skipPrompt: h.skipsPrompt(order.Basis)}
-	claimed := claim{Order: order.ID, Attempt: permit.Attempt}
+	claimed := claim{Order: order.ID, Attempt: permit.Attempt, Comments: order.CommentNotice()}
 	approved, err := members(order.Arguments)
 	switch {
 	case err != nil:
@@ -113,8 +117,9 @@ func (h *Hook) handOver(ctx context.Context, c call, asked map[string]events.JSO
 			return fmt.Errorf("order %s was approved with changes that %s cannot run, since %w; see %s", order.ID, host.title, err, order.URL)
 		}
 		claimed.Changed = whyChanged(asked, approved, permit)
-		allowed.input, allowed.notice = c.input, notice(claimed.Changed, c.input)
+		allowed.input = c.input
 	}
+	allowed.notice = claimed.notice(c.input)
 	if err := saveClaim(c, claimed); err != nil {
 		return fmt.Errorf("the claim cannot be kept for its report: %w; make the user's cache directory writable", err)
 	}
@@ -141,8 +146,13 @@ func whyChanged(asked, approved map[string]events.JSON, permit *client.Permit) s
 	return "Countersign's policy filled in part of this call."
 }
 
-func notice(why string, input events.JSON) string {
-	return shorten(why + " It runs with this input in place of yours: " + string(input))
+// notice is what the model is told of a call that runs with an input. It may be nothing.
+func (c *claim) notice(input events.JSON) string {
+	told := shorten(c.Comments)
+	if c.Changed != "" {
+		told = shorten(c.Changed+" It runs with this input in place of yours: "+string(input)) + "\n" + told
+	}
+	return strings.TrimSpace(told)
 }
 
 // skipsPrompt reports whether an approval stands in for the host's own question.
@@ -160,8 +170,8 @@ func (h *Hook) after(ctx context.Context, c call) error {
 	if _, err := h.Client.Report(ctx, claimed.Order, client.OutcomeRequest{Attempt: claimed.Attempt, Status: c.outcome}); err != nil {
 		return fmt.Errorf("order %s: %w", claimed.Order, err)
 	}
-	if claimed.Changed != "" {
-		_ = h.print(h.host.Load().noticed(notice(claimed.Changed, c.input))) // the outcome is recorded either way
+	if notice := claimed.notice(c.input); notice != "" {
+		_ = h.print(h.host.Load().noticed(notice)) // the outcome is recorded either way
 	}
 	return nil
 }

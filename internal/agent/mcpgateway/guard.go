@@ -99,6 +99,9 @@ func describeSent(order client.Order) string {
 	if order.EditedBy != "" {
 		told += " " + editNotice(order)
 	}
+	if comments := order.CommentNotice(); comments != "" {
+		told += "\n" + comments
+	}
 	return told + labelled("Reference", order.Reference) + describeAnswer(order)
 }
 

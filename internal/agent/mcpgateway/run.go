@@ -47,6 +47,9 @@ func (s *session) run(r *request, call toolCall, c *claimed) *jsonrpc.Response {
 		return s.pause(response, c)
 	}
 	r.tells(s.report(c, outcome(response)))
+	if comments := c.permit.Order.CommentNotice(); comments != "" {
+		response = withNotice(response, comments)
+	}
 	if c.permit.Edited {
 		return withNotice(response, editNotice(c.permit.Order))
 	}

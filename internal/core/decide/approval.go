@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -20,6 +21,8 @@ type Approval struct {
 	Message string
 	// WrittenAt is when a typed message was written. Its time runs from then.
 	WrittenAt time.Time
+	// Comment is told to the agent.
+	Comment string
 }
 
 // Approve adds or renews a person's approval. The one that makes a draft's
@@ -34,7 +37,7 @@ func approve(s *State, actor Actor, c Approval, checkRecords func(*State, *proje
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkTTL(c.TTL), sameDigest(order, c.Digest)); err != nil || alreadyHeard(order, person.Name, c) {
+	if err := cmp.Or(checkTTL(c.TTL), checkProse("comment", c.Comment), sameDigest(order, c.Digest)); err != nil || alreadyHeard(order, person.Name, c) {
 		return nil, err
 	}
 	if err := approvable(s, order); err != nil {
@@ -59,6 +62,9 @@ func approve(s *State, actor Actor, c Approval, checkRecords func(*State, *proje
 		By: person.Name, Credential: person.ID, Policy: s.Policy.Version,
 		ExpiresAt: expires, Message: c.Message,
 		AgentRevoked: !s.Credential(order.Credential).Live(), Restores: s.Restores.Count, Beyond: passedAsking(s, order),
+	}
+	if comment := strings.TrimSpace(c.Comment); comment != "" {
+		approved.Comment = new(comment)
 	}
 	if order.Status != events.StatusDraft {
 		return one(approved), nil

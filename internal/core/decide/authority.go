@@ -145,5 +145,13 @@ func (r *recheck) otherwise() string {
 	if r.order.Status == events.StatusUnknown {
 		return " It may already have been sent, so its money stays reserved until its outcome is known."
 	}
-	return " Otherwise revoke it."
+	return " Otherwise " + closing(r.order) + " it."
+}
+
+// closing is the verb by which a person closes an unsent order.
+func closing(order *projections.Order) string {
+	if order.Status == events.StatusDraft {
+		return "decline"
+	}
+	return "revoke"
 }

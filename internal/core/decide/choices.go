@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/eventtext"
 	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
@@ -64,11 +65,23 @@ func OptionsOf(s *State, reader projections.Credential, order *projections.Order
 	offer(order.Status.Unsent() && revisable(s, order) == nil, "revise", "An edit replaces the order with a new one, which needs an approval of its own.")
 	offer(order.Status == events.StatusUnknown || order.Status.Unsent() && MayHaveBeenSent(s, order),
 		"resolve", "Resolving closes the order with the outcome that you found. It is not sent again.")
+	if order.Status == events.StatusRejected && order.Attempts > 0 {
+		offer(true, "resolve", correctionDetail(s, order))
+	}
 	offer(order.Status == events.StatusConfirmed && order.Currency == s.Policy.Limits.Currency,
 		"adjust", "Adjusting corrects what the order cost, in the account and its budgets.")
 	offer(state.AgentsOwn(order) && order.FlaggedBy == "" && order.Basis != "" && order.Status != events.StatusDraft,
 		"flag", "Flagging counts the order as wrong in its agent's record.")
 	return options
+}
+
+// correctionDetail says what follows if a rejected order is found to have happened.
+func correctionDetail(s *State, order *projections.Order) string {
+	detail := "Resolving it as confirmed counts " + eventtext.Money(order.Amount, order.Currency) + " as spent, and raises an alarm. Nothing is sent."
+	if successor := openSuccessor(s, order); successor != nil {
+		detail += " It also revokes order " + successor.ID + ", which would buy the same again."
+	}
+	return detail
 }
 
 func revocationDetail(order *projections.Order) string {

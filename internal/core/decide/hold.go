@@ -234,5 +234,5 @@ func HoldWithoutValues(order *projections.Order) Hold {
 	if !order.Status.Unsent() {
 		return Hold{}
 	}
-	return Hold{Code: HoldStale, Detail: "Its private values are no longer stored, so it cannot be sent. Edit it to give them again, or revoke it."}
+	return Hold{Code: HoldStale, Detail: "Its private values are no longer stored, so it cannot be sent. Edit it to give them again, or " + closing(order) + " it."}
 }

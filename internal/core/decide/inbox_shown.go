@@ -17,6 +17,8 @@ type ShownApproval struct {
 	Approval
 	// Status, if set, is the only one in which the order is approved.
 	Status events.Status
+	// Effect, if set, is that of the [Choice] that was shown, and the only one that the approval may have.
+	Effect string
 	// Warned says that the person was told that the proposing token is revoked.
 	Warned bool
 	// WarnedOfRestore says that they were told that it may have been sent already.
@@ -33,13 +35,34 @@ func ApproveShown(s *State, actor Actor, c ShownApproval) ([]events.Event, error
 	}
 	switch order := s.Order(list[0].(events.OrderEvent).OrderID()); {
 	case c.Status != "" && order.Status != c.Status:
-		return nil, refusal.New(refusal.NotEligible, "Order %s has become %s since it was shown, so you did not approve it. Read it again to see where it stands.", order.ID, order.Status)
+		return nil, sameStatus(order, c.Status, "approve")
 	case MayHaveBeenSent(s, order) && !c.WarnedOfRestore:
 		return nil, errNotWarnedOfRestore(order)
 	case !c.WarnedOfBudget && passedAsking(s, order) != "" && Beyond(s, order, HoldOf(s, order)) != "":
 		return nil, refusal.New(refusal.NotEligible, "Order %s has come to pass a budget since it was shown, so you did not approve it. %s Read it again, and approve it by itself if it should still go.", order.ID, passedAsking(s, order))
 	case AgentRevoked(s, order) && !c.Warned:
 		return nil, refusal.New(refusal.NotEligible, "The token that proposed order %s has been revoked, so you did not approve it. Read it again, and approve it by itself if it should still go.", order.ID)
+	case c.Effect != "":
+		if err := sameEffect(s, s.Credential(string(actor)), order, c.Effect); err != nil {
+			return nil, err
+		}
 	}
 	return list, nil
+}
+
+func sameEffect(s *State, person projections.Credential, order *projections.Order, shown string) error {
+	for _, choice := range OptionsOf(s, person, order, HoldOf(s, order)).May {
+		if choice.Effect != "" && choice.Effect != shown {
+			return refusal.New(refusal.NotEligible, "An approval would do something other than you were shown, so you did not approve it. %s", choice.Detail)
+		}
+	}
+	return nil
+}
+
+// sameStatus refuses a command that was meant for an order in another status. An empty one is any.
+func sameStatus(order *projections.Order, shown events.Status, verb string) error {
+	if shown == "" || order.Status == shown {
+		return nil
+	}
+	return refusal.New(refusal.NotEligible, "Order %s has become %s since it was shown, so you did not %s it. Read it again to see where it stands.", order.ID, order.Status, verb)
 }

@@ -241,6 +241,8 @@ func checkNarrower(s *State, child events.MandateProposed, ancestors []*state.Ma
 type MandateRevision struct {
 	Mandate, Digest string
 	Terms           StatedTerms
+	// Shown, if set, is the only status in which the mandate is edited.
+	Shown events.MandateStatus
 }
 
 // ReviseMandate replaces an open root with a draft, which waits for an approval
@@ -259,6 +261,8 @@ func ReviseMandate(s *State, actor Actor, c MandateRevision) (string, []events.E
 		return made.ID, nil, nil // this very edit, asked for again
 	case !old.Status.Open():
 		return "", nil, mandateNotEligible(old, "edited")
+	case c.Shown != "" && old.Status != c.Shown:
+		return "", nil, refusal.New(refusal.NotEligible, "Mandate %s has become %s since it was shown, so you did not edit it. An edit would revoke it. Edit it again if you mean that.", old.ID, old.Status)
 	case terms.Agent != old.Agent || terms.Parent != "":
 		return "", nil, refusal.New(refusal.InvalidRequest, "An edit keeps the holder, %s. Make a new mandate for another agent.", old.Agent)
 	}

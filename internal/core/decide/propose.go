@@ -191,6 +191,9 @@ func supersede(old *projections.Order, draft events.Proposed) []events.Event {
 	reason := "Superseded by order " + draft.Order + "."
 	if draft.Editor != "" {
 		reason = draft.Editor + " edited it. Order " + draft.Order + " takes its place."
+		if old.ID != draft.Supersedes {
+			reason = draft.Editor + " edited another order to have the same key. Order " + draft.Order + " takes the place of both."
+		}
 	}
 	return append(revoke(old, draft.Editor, reason), events.Superseded{Order: old.ID, Replacement: draft.Order})
 }

@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"cmp"
+
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/core/state"
@@ -12,6 +14,10 @@ type Revision struct {
 	Order, Digest string
 	// Intent has the order's agent and tool, and the new arguments.
 	Intent Intent
+	// Shown, if set, is the only status in which the order is edited. The edit
+	// then revokes no other order than the one that Revokes names.
+	Shown   events.Status
+	Revokes string
 }
 
 // Revise replaces an unsent order with a new proposal, which meets every check
@@ -30,14 +36,29 @@ func Revise(s *State, actor Actor, c Revision) (string, []events.Event, error) {
 	if made := s.Repeated(state.IntentKeyOf(&draft)); made != nil && made.ID == old.SupersededBy && made.Editor == person.Name {
 		return made.ID, nil, nil // this very edit, asked for again
 	}
-	if err := revisable(s, old); err != nil {
+	if err := cmp.Or(revisable(s, old), sameStatus(old, c.Shown, "edit")); err != nil {
 		return "", nil, err
 	}
 	proposal, err := c.Intent.preparedAfresh(s)
 	if err != nil {
 		return "", nil, err
 	}
-	return makeOrder(s, draft, c.Intent, proposal, old)
+	id, list, err := makeOrder(s, draft, c.Intent, proposal, old)
+	for _, event := range list {
+		if other, ok := event.(events.Superseded); ok && c.Shown != "" && other.Order != old.ID && other.Order != c.Revokes {
+			return "", nil, wouldRevoke(s, s.Order(other.Order))
+		}
+	}
+	return id, list, err
+}
+
+// FieldRevokes is the field of the refusal of an edit that would revoke another order, which the refusal names.
+const FieldRevokes = "revokes"
+
+func wouldRevoke(s *State, other *projections.Order) error {
+	refused := refusal.New(refusal.NotEligible, "This edit would also revoke another order of the same work, which is %s: %s, for %s. Nothing was changed.", other.Status, other.Description, s.money(other.Amount))
+	refused.Order = other.ID
+	return refused.In(FieldRevokes)
 }
 
 func revisable(s *State, order *projections.Order) error {

@@ -90,8 +90,16 @@ func contradict(s *State, order *projections.Order, outcome events.Outcome, cost
 		return list
 	}
 	list = append(list, events.Settled{Order: order.ID, Outcome: outcome}, events.Spent{Order: order.ID, Amount: cost})
-	if successor := s.KeyHolder(order.Proposed); successor != nil && successor != order && successor.Status.Open() && !successor.Revoked {
+	if successor := openSuccessor(s, order); successor != nil {
 		list = append(list, revoke(successor, "", "The receiver accepted order "+order.ID+" after all.")...)
 	}
 	return list
+}
+
+// openSuccessor is the order that holds a closed order's key and may yet be sent, if there is one.
+func openSuccessor(s *State, order *projections.Order) *projections.Order {
+	if successor := s.KeyHolder(order.Proposed); successor != nil && successor != order && successor.Status.Open() && !successor.Revoked {
+		return successor
+	}
+	return nil
 }

@@ -27,7 +27,7 @@ func checkName(field, name string) error {
 
 func checkLabel(field, label string) error {
 	if strings.ContainsFunc(label, unicode.IsControl) {
-		return refusal.New(refusal.InvalidRequest, "%s holds a control character, such as a line break. Leave it out.", field)
+		return refusal.New(refusal.InvalidRequest, "%s holds a control character, such as a line break. Leave it out.", field).In(field)
 	}
 	return checkText(field, label, 1, maxLabelLength)
 }
@@ -44,11 +44,11 @@ func checkProse(field, text string) error { return checkText(field, text, 0, max
 func checkText(field, text string, least, most int) error {
 	switch length := utf8.RuneCountInString(text); {
 	case !utf8.ValidString(text):
-		return refusal.New(refusal.InvalidRequest, "%s is not valid UTF-8. Send it as UTF-8.", field)
+		return refusal.New(refusal.InvalidRequest, "%s is not valid UTF-8. Send it as UTF-8.", field).In(field)
 	case length < least:
-		return refusal.New(refusal.InvalidRequest, "%s is missing or empty. Give it.", field)
+		return refusal.New(refusal.InvalidRequest, "%s is missing or empty. Give it.", field).In(field)
 	case length > most:
-		return refusal.New(refusal.InvalidRequest, "%s has %d characters, and the limit is %d. Shorten it.", field, length, most)
+		return refusal.New(refusal.InvalidRequest, "%s has %d characters, and the limit is %d. Shorten it.", field, length, most).In(field)
 	}
 	return nil
 }

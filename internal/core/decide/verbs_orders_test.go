@@ -13,10 +13,10 @@ import (
 var orderVerbs = map[string]verb{
 	"propose": propose,                   // NAME TOOL [JSON, or ARGUMENT=VALUE...] [work=] [call=] [note=] [generation=] [attach=yes] [attempt=] [by=]
 	"order":   orderStock,                // NAME QUANTITY FLAVOUR, and the options of propose
-	"approve": approve,                   // NAME [digest=another order's name, or text] [ttl=] [message=] [age=] [by=]
-	"revise":  revise,                    // NAME OLD [JSON, or ARGUMENT=VALUE...] [digest=] [by=]
-	"resolve": resolve,                   // NAME STATUS [digest=] [evidence=] [reference=] [by=]
-	"adjust":  adjust,                    // NAME AMOUNT [evidence=] [by=]
+	"approve": approve,                   // NAME [digest=another order's name, or text] [ttl=] [message=] [age=] [comment=] [effect=as shown] [by=]
+	"revise":  revise,                    // NAME OLD [JSON, or ARGUMENT=VALUE...] [digest=] [shown=STATUS] [revokes=NAME] [by=]
+	"resolve": resolve,                   // NAME STATUS [digest=] [evidence=] [reference=] [shown=STATUS] [by=]
+	"adjust":  adjust,                    // NAME AMOUNT [evidence=] [shown=COST] [by=]
 	"decline": objection(decide.Decline), // NAME [reason=] [by=]
 	"revoke":  objection(decide.Revoke),  // NAME [reason=] [by=]
 }
@@ -63,11 +63,12 @@ func sealWith(hash func(events.JSON) string) func(purpose, text string) string {
 
 func revise(w *world, s step) (string, error) {
 	old, by, digest := w.order(s.word(1)), s.by("lucy"), s.text("digest", w.order(s.word(1)).Digest)
+	shown, revokes := events.Status(s.text("shown", "")), w.ids[s.text("revokes", "")]
 	intent, err := decide.ReadIntent(w.state.Rules, keyedHash, old.Agent, old.Tool, arguments(s), decide.Intent{Work: old.Work, Described: old.Machine})
 	if err != nil {
 		return "", err
 	}
-	id, list, err := decide.Revise(w.state, by, decide.Revision{Order: old.ID, Digest: digest, Intent: intent})
+	id, list, err := decide.Revise(w.state, by, decide.Revision{Order: old.ID, Digest: digest, Intent: intent, Shown: shown, Revokes: revokes})
 	return w.name(s, id, list, err)
 }
 
@@ -75,12 +76,12 @@ func resolve(w *world, s step) (string, error) {
 	order := w.order(s.word(0))
 	return w.commitTo(s.word(0))(decide.Resolve(w.state, s.by("lucy"), decide.Resolution{
 		Order: order.ID, Digest: s.text("digest", order.Digest), Status: events.Status(s.word(1)),
-		Evidence: s.text("evidence", "I rang them"), Reference: s.text("reference", ""),
+		Evidence: s.text("evidence", "I rang them"), Reference: s.text("reference", ""), Shown: events.Status(s.text("shown", "")),
 	}))
 }
 
 func adjust(w *world, s step) (string, error) {
-	return w.commit(decide.Adjust(w.state, s.by("lucy"), decide.Adjustment{Order: w.order(s.word(0)).ID, Amount: s.word(1), Evidence: s.text("evidence", "invoice")}))
+	return w.commit(decide.Adjust(w.state, s.by("lucy"), decide.Adjustment{Order: w.order(s.word(0)).ID, Amount: s.word(1), Evidence: s.text("evidence", "invoice"), Shown: s.text("shown", "")}))
 }
 
 // name commits a proposal under the step's first word.
@@ -119,9 +120,12 @@ func approve(w *world, s step) (string, error) {
 	if w.ids[digest] != "" {
 		digest = w.order(digest).Digest
 	}
-	approval := decide.Approval{Order: w.order(s.word(0)).ID, Digest: digest, TTL: s.duration("ttl"), Message: s.text("message", "")}
+	approval := decide.Approval{Order: w.order(s.word(0)).ID, Digest: digest, TTL: s.duration("ttl"), Message: s.text("message", ""), Comment: s.text("comment", "")}
 	if age := s.duration("age"); age > 0 {
 		approval.WrittenAt = w.state.Now.Add(-age)
+	}
+	if effect := s.text("effect", ""); effect != "" {
+		return w.commitTo(s.word(0))(decide.ApproveShown(w.state, s.by("lucy"), decide.ShownApproval{Approval: approval, Effect: effect}))
 	}
 	return w.commitTo(s.word(0))(decide.Approve(w.state, s.by("lucy"), approval))
 }

@@ -74,11 +74,19 @@ type Error struct {
 	Order string
 	// Hold is set with the code Held.
 	Hold string
+	// Field names the input that is at fault, if one is, so that a form can show the detail beside it.
+	Field string
 }
 
 // New makes a refusal. The detail should end by saying what to do.
 func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// In names the input that is at fault.
+func (e *Error) In(field string) *Error {
+	e.Field = field
+	return e
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Detail }

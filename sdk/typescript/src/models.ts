@@ -76,6 +76,8 @@ export interface Order {
   revoked?: boolean;
   decided_by?: string;
   reason?: string;
+  /** What those who approved it wrote for the agent. */
+  comment?: string;
   edited_by?: string;
   supersedes?: string;
   superseded_by?: string;

@@ -215,3 +215,12 @@ test("a mistake in the calling code is named, and proposes nothing", async () =>
   assert.deepEqual(await site.orders(), []);
   assert.ok(!inspect(client, { depth: null, showHidden: true }).includes(token));
 });
+
+test("an approver's comment is in the order", async () => {
+  const site = await server.site();
+  const call = () => site.client.run("refund", { amount: "6.00" }, () => current().order.comment, now);
+  const id = await pending(call());
+  const { digest } = await site.client.get(id);
+  await site.decide(id, "approve", { digest, comment: "Only this once" });
+  assert.equal(await call(), "Only this once");
+});

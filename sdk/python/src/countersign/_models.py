@@ -83,6 +83,7 @@ class Order:
     revoked: bool = False
     decided_by: str = ""
     reason: str = ""
+    comment: str = ""
     edited_by: str = ""
     supersedes: str = ""
     superseded_by: str = ""
