@@ -13,6 +13,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/store/projector"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // alter changes the last byte of the last occurrence of a text. It works from
@@ -46,6 +47,9 @@ func (b *book) requireWhole(views *projector.Views) {
 	quarters, err := views.Spending(b.ctx, b.chain.Sequence, time.Time{})
 	require.NoError(b.t, err)
 	require.Equal(b.t, []projector.Quarter{{Start: opening.Truncate(time.Hour), Cost: events.Amount(len(b.ids) / 5 * 1700), Orders: len(b.ids) / 5}}, quarters)
+	byAgent, err := views.SpendingByAgent(b.ctx, b.chain.Sequence, time.Time{}, opening.AddDate(1, 0, 0))
+	require.NoError(b.t, err)
+	require.Len(b.t, byAgent, 3)
 	b.requireSame(views)
 }
 
@@ -64,7 +68,7 @@ func (b *book) requireMandate(views *projector.Views) {
 func TestAChangedByteInAnyPageNeverReachesAnAnswer(t *testing.T) {
 	b := newBook(t)
 	b.fill(20)
-	b.commit(events.MandateProposed{Mandate: "m", Number: 1, Terms: events.Terms{Agent: "buyer"}})
+	b.commit(events.MandateProposed{Mandate: "m", Number: 1, Terms: events.Terms{Agent: "buyer"}}, events.Adjusted{Order: idOf(4), From: 1700, To: 1700})
 	b.project()
 	whole, err := os.ReadFile(b.path)
 	require.NoError(t, err)
@@ -76,6 +80,9 @@ func TestAChangedByteInAnyPageNeverReachesAnAnswer(t *testing.T) {
 		views, stop := b.start()
 		b.requireWhole(views)
 		b.requireMandate(views)
+		adjusted, err := views.Adjustments(b.ctx, []*projections.Order{{ID: idOf(4)}})
+		require.NoError(t, err)
+		require.Len(t, adjusted[idOf(4)], 1)
 		stop()
 	}
 	require.Equal(t, len(whole)/pageBytes, b.logged.count(rebuilding))
@@ -111,7 +118,7 @@ func TestAnotherProgramsWritesNeverReachAnAnswer(t *testing.T) {
 	b.fill(20)
 	b.project()
 	for _, statement := range []string{
-		"UPDATE orders SET body = (SELECT body FROM orders WHERE position = 1)",
+		"UPDATE bodies SET body = (SELECT body FROM bodies WHERE position = 1)",
 		"DELETE FROM orders WHERE position = 11",
 		"UPDATE orders SET agent = 'nobody'",
 		"UPDATE spending SET cost = 1",

@@ -21,7 +21,7 @@ func TestADamagedFileIsRebuilt(t *testing.T) {
 		"another version": statement("PRAGMA user_version = 99"),
 		"no table":        statement("DROP TABLE orders"),
 		"no progress":     statement("DELETE FROM progress"),
-		"bad body":        statement("UPDATE orders SET body = x'7b' WHERE position = 3"),
+		"bad body":        statement("UPDATE bodies SET body = x'7b' WHERE position = 3"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBook(t)

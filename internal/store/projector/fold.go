@@ -26,6 +26,7 @@ type folder struct {
 	changedBytes int
 	spent        spending
 	mandates     mandateRows
+	adjusted     adjustmentRows
 	// cached holds open orders as they were saved. None is also in changed.
 	cached      map[string]*row
 	cachedBytes int
@@ -72,6 +73,9 @@ func (f *folder) foldOrder(event events.OrderEvent, at time.Time) error {
 	if e, approved := event.(events.Approved); approved && e.Mandate != "" {
 		f.mandates.approved = append(f.mandates.approved, approvedUnder{e.Mandate, r.position})
 	}
+	if e, adjusted := event.(events.Adjusted); adjusted {
+		f.adjusted = append(f.adjusted, Adjustment{e, at})
+	}
 	r.note(f.lastCommit)
 	f.changed[event.OrderID()] = r
 	return nil
@@ -112,12 +116,12 @@ func (f *folder) save() error {
 		return nil
 	}
 	rows := slices.SortedFunc(maps.Values(f.changed), func(a, b *row) int { return cmp.Compare(a.position, b.position) })
-	if err := f.store.save(rows, f.spent, &f.mandates, f.summary); err != nil {
+	if err := f.store.save(rows, f.spent, &f.mandates, f.adjusted, f.summary); err != nil {
 		return err
 	}
 	clear(f.changed)
 	clear(f.spent)
-	f.mandates = mandateRows{}
+	f.mandates, f.adjusted = mandateRows{}, nil
 	f.changedBytes = 0
 	f.remember(rows)
 	return nil

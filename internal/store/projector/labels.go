@@ -34,3 +34,8 @@ func writeLabels(tx *sql.Tx, rows []*row, past int64) (err error) {
 	}
 	return nil
 }
+
+// LabelNames lists the names of all labels that any order has, sorted.
+func (v *Views) LabelNames(ctx context.Context) ([]string, error) {
+	return readAll(ctx, v, 0, "SELECT DISTINCT name FROM labels ORDER BY name", nil, scanText)
+}

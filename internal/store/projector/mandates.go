@@ -80,20 +80,5 @@ func (v *Views) MandateIDs(ctx context.Context, atLeast uint64, q MandateQuery) 
 	if q.IDPrefix != "" {
 		statement, args = statement+" AND id >= ? AND id < ?", append(args, q.IDPrefix, q.IDPrefix+"\xff")
 	}
-	err = v.read(ctx, atLeast, func(db *sql.DB) error {
-		rows, err := db.QueryContext(ctx, statement+" GROUP BY number ORDER BY number DESC LIMIT ?", append(args, q.Limit)...)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for ids = nil; rows.Next(); {
-			var id string
-			if err := rows.Scan(&id); err != nil {
-				return err
-			}
-			ids = append(ids, id)
-		}
-		return rows.Err()
-	})
-	return ids, err
+	return readAll(ctx, v, atLeast, statement+" GROUP BY number ORDER BY number DESC LIMIT ?", append(args, q.Limit), scanText)
 }

@@ -28,9 +28,14 @@ type Query struct {
 	Label, Value string
 	// Since is the earliest time of proposal, and Until is past the latest.
 	Since, Until time.Time
+	// Settled selects the orders that have an outcome, and makes Since and Until bound the time of that.
+	Settled bool
+	// Flagged selects the orders that an operator marked as wrong.
+	Flagged bool
 	// Mandate selects the orders under a mandate and its descendants.
 	Mandate string
-	// Search is text in the description, id, work, reference or arguments, in any case.
+	// Search is words, each of which is in the description, id, agent, work, tool,
+	// reference or arguments, whatever their case and accents.
 	Search string
 	// Limit is the size of a page: 50 if it is not positive, and 500 at most.
 	Limit int
@@ -56,6 +61,10 @@ func (q Query) statement() (statement string, args []any, err error) {
 	if len(statuses) > maxStatuses {
 		return "", nil, refusal.New(refusal.InvalidRequest, "That is more statuses than there are. Name at most %d.", maxStatuses)
 	}
+	words, err := searchWords(q.Search)
+	if err != nil {
+		return "", nil, err
+	}
 	// An index is in order only within one status. SQLite merges a branch for
 	// each, where for IN it may sort all the matches.
 	groups := [][]events.Status{statuses}
@@ -64,7 +73,7 @@ func (q Query) statement() (statement string, args []any, err error) {
 	}
 	var branches []string
 	for _, group := range groups {
-		branch, values := q.branch(before, group)
+		branch, values := q.branch(before, group, words)
 		branches, args = append(branches, branch), append(args, values...)
 	}
 	order := "position DESC"
@@ -72,10 +81,10 @@ func (q Query) statement() (statement string, args []any, err error) {
 		order = "block DESC, position DESC" // the same, as SQLite cannot know
 	}
 	positions := strings.Join(branches, " UNION ALL ") + " ORDER BY " + order + " LIMIT ?"
-	return "SELECT position, commits, body FROM orders WHERE position IN (" + positions + ") ORDER BY position DESC", append(args, q.limit()+1), nil
+	return "SELECT position, commits, body FROM bodies WHERE position IN (" + positions + ") ORDER BY position DESC", append(args, q.limit()+1), nil
 }
 
-func (q Query) branch(before int64, statuses []events.Status) (statement string, args []any) {
+func (q Query) branch(before int64, statuses []events.Status, words []byte) (statement string, args []any) {
 	statement = "SELECT position FROM orders"
 	if index := q.index(); index != "" {
 		statement += " INDEXED BY " + index
@@ -88,8 +97,19 @@ func (q Query) branch(before int64, statuses []events.Status) (statement string,
 	} else {
 		statement, args = statement+" WHERE position < min(?, "+firstFrom+")", []any{before, timeBound(q.Until)}
 	}
-	if !q.Since.IsZero() {
+	if q.Settled { // an order may settle any time after it is proposed
+		statement += " AND +status IN ('CONFIRMED', 'REJECTED')"
+		if !q.Since.IsZero() {
+			statement, args = statement+" AND closed_at >= ?", append(args, timeBound(q.Since))
+		}
+		if !q.Until.IsZero() {
+			statement, args = statement+" AND closed_at < ?", append(args, timeBound(q.Until))
+		}
+	} else if !q.Since.IsZero() {
 		statement, args = statement+" AND position >= "+firstFrom, append(args, timeBound(q.Since))
+	}
+	if q.Flagged {
+		statement += " AND flagged"
 	}
 	require := func(value, condition string) {
 		if value != "" {
@@ -112,8 +132,8 @@ func (q Query) branch(before int64, statuses []events.Status) (statement string,
 	for _, status := range statuses {
 		args = append(args, string(status))
 	}
-	if q.Search != "" {
-		statement, args = statement+" AND "+searchCondition, append(args, searchArguments(q.Search)...)
+	if len(words) > 0 {
+		statement, args = statement+" AND "+searchCondition, append(args, words)
 	}
 	return statement, args
 }

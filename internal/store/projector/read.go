@@ -74,6 +74,31 @@ func readPage(rows *sql.Rows, limit int) (orders []*projections.Order, next stri
 	return orders, "", rows.Err()
 }
 
+// readAll gives a value for each row of a query, once the views have reached the sequence atLeast.
+func readAll[T any](ctx context.Context, v *Views, atLeast uint64, query string, args []any, scan func(*sql.Rows) (T, error)) (list []T, err error) {
+	err = v.read(ctx, atLeast, func(db *sql.DB) error {
+		rows, err := db.QueryContext(ctx, query, args...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for list = nil; rows.Next(); {
+			one, err := scan(rows)
+			if err != nil {
+				return err
+			}
+			list = append(list, one)
+		}
+		return rows.Err()
+	})
+	return list, err
+}
+
+func scanText(rows *sql.Rows) (text string, err error) {
+	err = rows.Scan(&text)
+	return text, err
+}
+
 // read runs a query on fresh views. If they prove damaged, it has them rebuilt
 // and runs the query again.
 func (v *Views) read(ctx context.Context, atLeast uint64, query func(*sql.DB) error) (err error) {

@@ -15,11 +15,12 @@ import (
 )
 
 const (
-	upsertOrder = `INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?)
+	upsertOrder = `INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (position) DO UPDATE
 		SET status = excluded.status, cost = excluded.cost, closed_at = excluded.closed_at,
-			reference = excluded.reference, commits = excluded.commits, body = excluded.body`
-	findOrder = "SELECT position, commits, body FROM orders WHERE id = ?"
+			reference = excluded.reference, flagged = excluded.flagged`
+	upsertBody = "INSERT OR REPLACE INTO bodies VALUES (?, CAST(? AS TEXT), ?)"
+	findOrder  = "SELECT position, commits, body FROM orders JOIN bodies USING (position) WHERE id = ?"
 )
 
 var bodies = packed.For[projections.Order]()
@@ -78,11 +79,11 @@ func (s *store) load(id string) (*row, error) {
 }
 
 // save writes the rows, the spending and the summary together or not at all.
-func (s *store) save(rows []*row, spent spending, mandates *mandateRows, now summary) error {
+func (s *store) save(rows []*row, spent spending, mandates *mandateRows, adjusted adjustmentRows, now summary) error {
 	err := s.transact(func(tx *sql.Tx) error {
-		upsert := tx.StmtContext(context.Background(), s.upsert)
+		upsert, upsertBody := tx.StmtContext(context.Background(), s.upsert), tx.StmtContext(context.Background(), s.upsertBody)
 		for _, r := range rows {
-			if err := s.write(r, upsert); err != nil {
+			if err := s.write(r, upsert, upsertBody); err != nil {
 				return err
 			}
 		}
@@ -90,6 +91,9 @@ func (s *store) save(rows []*row, spent spending, mandates *mandateRows, now sum
 			return err
 		}
 		if err := mandates.write(tx); err != nil {
+			return err
+		}
+		if err := adjusted.write(tx); err != nil {
 			return err
 		}
 		if err := spent.write(tx); err != nil {
@@ -115,13 +119,16 @@ func (s *store) transact(write func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-func (s *store) write(r *row, upsert *sql.Stmt) (err error) {
+func (s *store) write(r *row, upsert, upsertBody *sql.Stmt) (err error) {
 	o := r.order
 	s.body = bodies.Append(s.body[:0], o)
 	r.measure(s.body)
 	_, err = upsert.ExecContext(context.Background(), r.position, o.ID, string(o.Status), o.Agent, o.Work, o.Tool,
 		int64(o.Amount), int64(o.Cost), string(o.Currency), timeColumn(o.CreatedAt), timeColumn(o.ClosedAt), o.Description,
-		string(o.Arguments), o.Outcome.Reference, r.commits, s.body)
+		string(o.Arguments), o.Outcome.Reference, o.FlaggedBy != "")
+	if err == nil {
+		_, err = upsertBody.ExecContext(context.Background(), r.position, r.commits, s.body)
+	}
 	return err
 }
 

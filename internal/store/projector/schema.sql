@@ -1,3 +1,4 @@
+-- A search, and a filter that no index serves, reads every row of orders. So the bulk of each is in bodies.
 CREATE TABLE orders (
     position    INTEGER PRIMARY KEY, -- 1 for the first order in the log, and so on
     id          TEXT NOT NULL,
@@ -13,8 +14,13 @@ CREATE TABLE orders (
     description TEXT NOT NULL,
     arguments   TEXT NOT NULL,       -- as JSON
     reference   TEXT NOT NULL,       -- the receiver's name for it, if any
-    commits     TEXT NOT NULL,       -- the sequences of the commits that name it, each after a space
-    body        BLOB NOT NULL        -- the whole order, in a form that only this release reads
+    flagged     INTEGER NOT NULL     -- 1 once an operator has marked it as wrong
+) STRICT;
+
+CREATE TABLE bodies (
+    position INTEGER PRIMARY KEY, -- the order's
+    commits  TEXT NOT NULL,       -- the sequences of the commits that name it, each after a space
+    body     BLOB NOT NULL        -- the whole order, in a form that only this release reads
 ) STRICT;
 
 -- SQLite ends every index with the position, so each also gives a page's order.
@@ -60,6 +66,26 @@ CREATE TABLE spending (         -- CONFIRMED orders, by the quarter of an hour i
     cost   INTEGER NOT NULL,
     orders INTEGER NOT NULL
 ) STRICT;
+
+CREATE TABLE agent_spending ( -- the same for each agent
+    span   INTEGER NOT NULL,  -- start divided by 1048576, which is 12 days. It keeps new rows together
+    agent  TEXT NOT NULL,
+    start  INTEGER NOT NULL,
+    cost   INTEGER NOT NULL,
+    orders INTEGER NOT NULL,
+    PRIMARY KEY (span, agent, start)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE adjustments (     -- each correction of what an order cost, in the order of the log
+    id       TEXT NOT NULL,    -- the order's
+    at       TEXT NOT NULL,    -- UTC
+    was      INTEGER NOT NULL, -- in minor units
+    became   INTEGER NOT NULL,
+    operator TEXT NOT NULL,
+    evidence TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX adjustments_by_id ON adjustments (id);
 
 CREATE TABLE budget (          -- one row, in minor units
     currency TEXT NOT NULL,

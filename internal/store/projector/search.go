@@ -1,37 +1,68 @@
 package projector
 
 import (
+	"bytes"
 	"database/sql/driver"
+	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"modernc.org/sqlite"
+
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/fold"
 )
 
-// SQLite's own LIKE and lower know only ASCII. The arguments are kept as JSON,
-// so there the text is sought as JSON would write it.
-const searchCondition = "(mentions(?, description, id, work, reference) OR mentions(?, arguments))"
+const (
+	// SQLite's own LIKE and lower know only ASCII.
+	searchCondition = "mentions(?, id, description, arguments, work, reference, agent, tool)"
+	maxSearchWords  = 32
+	// Among several words, a shorter one is not sought in the id, where it would be found by chance.
+	leastOfID = 8
+)
 
-func init() { sqlite.MustRegisterDeterministicScalarFunction("mentions", -1, mentions) }
-
-// searchArguments are blobs, which the driver never cuts short at a NUL.
-func searchArguments(text string) []any {
-	quoted, _ := jsontext.AppendQuote(nil, text) // invalid UTF-8 is replaced, as in foldCase
-	return []any{[]byte(foldCase(text)), []byte(foldCase(string(quoted[1 : len(quoted)-1])))}
+func init() {
+	sqlite.MustRegisterFunction("mentions", &sqlite.FunctionImpl{NArgs: -1, Deterministic: true, VolatileArgs: true, Scalar: mentions})
 }
 
+// searchWords has a line for each word, folded. The arguments are kept as JSON, so
+// a word that JSON writes otherwise has that form too, after a space. It is a
+// blob, which the driver never cuts short at a NUL.
+func searchWords(text string) (lines []byte, err error) {
+	words := slices.Compact(slices.Sorted(strings.FieldsSeq(fold.String(text))))
+	if len(words) > maxSearchWords {
+		return nil, refusal.New(refusal.InvalidRequest, "The search has %d words. Give at most %d.", len(words), maxSearchWords)
+	}
+	for _, word := range words {
+		lines = append(lines, word...)
+		quoted, _ := jsontext.AppendQuote(nil, word) // folding leaves only UTF-8
+		if quoted = quoted[1 : len(quoted)-1]; string(quoted) != word {
+			lines = append(append(lines, ' '), quoted...)
+		}
+		lines = append(lines, '\n')
+	}
+	return lines, nil
+}
+
+// mentions reports whether each of the [searchWords] is in an id or in one of the
+// texts after it. Its arguments are SQLite's own memory, so it keeps none.
 func mentions(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-	sought, _ := args[0].([]byte)
+	lines, _ := args[0].([]byte)
+	id, _ := args[1].(string)
+	all := make([]byte, 0, 1024)
 	for _, arg := range args[1:] {
-		if text, _ := arg.(string); strings.Contains(foldCase(text), string(sought)) {
-			return true, nil
+		text, _ := arg.(string)
+		all = append(fold.Append(all, text), '\n')
+	}
+	for line := range bytes.Lines(lines) {
+		word, asJSON, differs := bytes.Cut(line[:len(line)-1], []byte(" "))
+		within := all
+		if len(word) < leastOfID && len(line) < len(lines) {
+			within = all[min(len(id), len(all)):]
+		}
+		if !bytes.Contains(within, word) && (!differs || !bytes.Contains(within, asJSON)) {
+			return false, nil
 		}
 	}
-	return false, nil
-}
-
-// foldCase goes by way of upper case, so that letters with two lower forms meet.
-func foldCase(text string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
+	return true, nil
 }

@@ -46,14 +46,14 @@ type summary struct {
 // store is one open database. Its writer takes no context, since a write is
 // short and should finish even during shutdown.
 type store struct {
-	writer, readers *sql.DB
-	upsert, find    *sql.Stmt
-	saved           summary
-	body            []byte // the memory of each order in turn, as it is written
-	path            string
-	checker         *pagesum.Checker
-	inspection      inspection
-	files           map[string]fs.FileInfo
+	writer, readers          *sql.DB
+	upsert, upsertBody, find *sql.Stmt
+	saved                    summary
+	body                     []byte // the memory of each order in turn, as it is written
+	path                     string
+	checker                  *pagesum.Checker
+	inspection               inspection
+	files                    map[string]fs.FileInfo
 	// damage carries a fault from the reader that met it to the follower.
 	damage chan error
 
@@ -87,6 +87,9 @@ func (s *store) open(origin events.Chain) (err error) {
 		return err
 	}
 	if s.upsert, err = s.writer.PrepareContext(context.Background(), upsertOrder); err != nil {
+		return err
+	}
+	if s.upsertBody, err = s.writer.PrepareContext(context.Background(), upsertBody); err != nil {
 		return err
 	}
 	if s.find, err = s.writer.PrepareContext(context.Background(), findOrder); err != nil {
