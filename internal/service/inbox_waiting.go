@@ -22,8 +22,8 @@ const (
 type Waiting struct {
 	Items              []WaitingItem
 	Total, Page, Pages int
-	// All, ToDecide and Stuck count what matches a query, whatever it shows. Some are in both of the last two.
-	All, ToDecide, Stuck int
+	// ToDecide and Stuck count what matches a query, whatever it shows. An order may be in both.
+	ToDecide, Stuck int
 	// Mandates says that some of the Total are mandates.
 	Mandates bool
 	// Newest is the latest proposal on any page of [Caller.Waiting].
@@ -49,11 +49,11 @@ func (c *Caller) Waiting(ctx context.Context, query WaitingQuery) (Waiting, erro
 	}
 	offers := offered(placed)
 	placed = slices.DeleteFunc(placed, func(u decide.Urgency) bool { return !query.matches(u) })
-	all, toDecide, stuck := len(placed), WaitingQuery{Show: ShowToDecide}.count(placed), WaitingQuery{Show: ShowStuck}.count(placed)
+	toDecide, stuck := WaitingQuery{Show: ShowToDecide}.count(placed), WaitingQuery{Show: ShowStuck}.count(placed)
 	placed = slices.DeleteFunc(placed, func(u decide.Urgency) bool { return !query.shows(u) })
 	slices.SortFunc(placed, decide.Urgency.Compare)
 	list, err := c.page(ctx, query.Page, len(placed), func(i int) (string, bool) { return placed[i].Order, placed[i].Terms != nil })
-	list.All, list.ToDecide, list.Stuck, list.Offered = all, toDecide, stuck, offers
+	list.ToDecide, list.Stuck, list.Offered = toDecide, stuck, offers
 	list.Mandates = slices.ContainsFunc(placed, func(u decide.Urgency) bool { return u.Terms != nil })
 	if len(placed) > 0 {
 		list.Newest = slices.MaxFunc(placed, func(a, b decide.Urgency) int { return a.Proposed.Compare(b.Proposed) })

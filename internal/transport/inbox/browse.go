@@ -83,11 +83,3 @@ func (v *visit) records() error {
 	}
 	return v.show("records", page{Title: "Records", Section: "/records", Live: "offer", Data: data})
 }
-
-func (v *visit) alarms() error {
-	list, err := v.session.Alarms(v.ctx())
-	if err != nil {
-		return err
-	}
-	return v.show("alarms", page{Title: "Alarms", Section: "/alarms", Live: "offer", Data: list.Alarms})
-}

@@ -38,16 +38,15 @@ func TestARevokedTokensDraftIsApprovedOnlyBesideAWarning(t *testing.T) {
 	s := openShop(t)
 	lucy, order := s.signIn("lucy"), s.propose(vanilla("monday", 6))
 	action, unwarned := lucy.form(order.ID, "approve")
-	batch := lucy.get("/review").form("/review")
-	batch.Add("order", order.ID+":"+order.Digest+":DRAFT")
+	batch := lucy.get("/review").batch(order)
 	_, err := s.Admin.RevokeToken(t.Context(), s.Tokens["buyer"].ID)
 	require.NoError(t, err)
 
 	for _, path := range []string{"/", "/review", "/orders/" + order.ID} {
 		require.Contains(t, lucy.get(path).text(), "The token that proposed this order has been revoked.")
 	}
-	require.NotContains(t, lucy.get("/review").body, "checkbox")
-	require.Contains(t, lucy.post("/review", batch).text(), "Refused")
+	require.NotContains(t, lucy.get("/review").body, `name="order"`)
+	require.Contains(t, lucy.results(batch), "Not approved")
 	lucy.post(action, unwarned).is(http.StatusConflict)
 	require.Empty(t, s.order(order.ID).Approvals)
 
@@ -60,11 +59,10 @@ func TestARevokedTokensDraftIsApprovedOnlyBesideAWarning(t *testing.T) {
 func TestABatchRenewsNothingUnseen(t *testing.T) {
 	s := openShop(t)
 	lucy, order := s.signIn("lucy"), s.propose(client.Intent{Work: "w", Tool: "pay", Arguments: `{"cents": 900}`})
-	form := lucy.get("/review").form("/review")
-	form["order"] = []string{order.ID + ":" + order.Digest + ":DRAFT", order.ID + ":" + order.Digest}
+	form := lucy.get("/review").batch(order)
 	lucy.post(lucy.form(order.ID, "approve")).is(http.StatusSeeOther)
 	before := s.budget().Sequence
-	require.Regexp(t, `(?s)has become APPROVED.*could not be read`, lucy.post("/review", form).is(http.StatusOK).text())
+	require.Contains(t, lucy.results(form), "You approved 1 of 1")
 	require.Equal(t, before, s.budget().Sequence)
 }
 

@@ -50,15 +50,11 @@ func TestABatchApprovesEachTickedOrderByItsDigest(t *testing.T) {
 	lucy.post("/pause", lucy.get("/").form("/pause")).is(http.StatusSeeOther)
 	ticked, stale, unticked := s.propose(vanilla("a", 1)), s.propose(vanilla("b", 2)), s.propose(vanilla("c", 3))
 	page := lucy.get("/review")
-	require.NotContains(t, page.body, "checked")
-	form := page.form("/review")
-	for _, order := range []client.Order{stale, ticked} {
-		require.Contains(t, page.body, `value="`+order.ID+":"+order.Digest+`:DRAFT"`)
-		form.Add("order", order.ID+":"+order.Digest+":DRAFT")
-	}
+	require.NotContains(t, page.body, `" checked>`+"Include")
+	form := page.batch(stale, ticked)
 	revised := s.propose(vanilla("b", 20))
 
-	require.Regexp(t, `(?s)Order 2 ×.*replaced it.*Refused.*Order 1 ×.*Approved`, lucy.post("/review", form).is(http.StatusOK).text())
+	require.Regexp(t, `(?s)Order 2 ×.*replaced it.*Not approved.*Order 1 ×.*Approved`, lucy.results(form))
 	require.Equal(t, "2.50", s.budget().Reserved)
 	require.Equal(t, events.StatusDraft, s.order(unticked.ID).Status)
 	require.Equal(t, events.StatusDraft, s.order(revised.ID).Status)

@@ -38,7 +38,9 @@ func (in *inbox) routes() http.Handler {
 	for pattern, page := range map[string]func(*visit) error{
 		"GET /{$}":                   (*visit).waiting,
 		"GET /review":                (*visit).review,
-		"POST /review":               (*visit).approveTicked,
+		"POST /review":               (*visit).submitReview,
+		"GET /review/results":        (*visit).results,
+		"GET /next":                  (*visit).next,
 		"GET /orders/{id}":           (*visit).order,
 		"GET /orders/{id}/{verb}":    (*visit).backToOrder,
 		"POST /orders/{id}/{verb}":   (*visit).decide,
@@ -53,6 +55,7 @@ func (in *inbox) routes() http.Handler {
 		"GET /policy":                (*visit).policy,
 		"GET /records":               (*visit).records,
 		"GET /alarms":                (*visit).alarms,
+		"POST /alarms":               (*visit).acknowledge,
 		"GET /trust":                 (*visit).trust,
 		"POST /trust/reset":          (*visit).resetTrust,
 		"POST /pause":                (*visit).pause,

@@ -56,7 +56,7 @@ func TestAMandateWaitsAndIsShownWholeAsText(t *testing.T) {
 		assert.Contains(t, page.body, `href="`+path+`"`)
 		assert.NotContains(t, page.body, m.Digest, "it is approved only on its own page")
 	}
-	assert.Contains(t, lucy.get("/").text(), "2 to decide")
+	assert.Contains(t, lucy.get("/").text(), "To decide 2")
 	page := lucy.get(path).is(http.StatusOK)
 	for _, want := range []string{`args.quantity < 9 &&\nargs.sku != "<script>\u202e"`, "untrusted, and not checked<b>Safe</b>", "up to 40.00 USD", "sent to supplier", draft.Description} {
 		assert.Contains(t, page.text(), want)

@@ -48,7 +48,7 @@ func TestAListOffersNoApprovalOfWhatItCannotShow(t *testing.T) {
 	}
 	lucy := s.signIn("lucy")
 	require.NotContains(t, lucy.get("/").body, ">Approve<")
-	require.NotContains(t, lucy.get("/review").body, "checkbox")
+	require.NotContains(t, lucy.get("/review").body, `name="order"`)
 	for value, order := range orders {
 		page := lucy.get("/orders/" + order.ID)
 		require.Contains(t, page.text(), `"`+value+`"`)

@@ -1,80 +1,111 @@
 package inbox
 
 import (
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 // maxListed is the most orders that the script lets one page gather.
 const maxListed = 100
 
+// listing is a page of open orders.
 type listing struct {
 	service.Waiting
-	Cards []card
+	Query service.WaitingQuery
+	Cards []row
 }
 
-func (v *visit) listing(waiting service.Waiting) listing {
-	list := listing{Waiting: waiting}
-	for _, item := range waiting.Items {
-		c := v.card(item.Order)
-		if item.Question != nil {
-			c.Question = new(v.mandateCard(*item.Question))
-		}
-		list.Cards = append(list.Cards, c)
+func waitingQuery(asked url.Values) service.WaitingQuery {
+	query := service.WaitingQuery{Agent: asked.Get("agent"), Tool: asked.Get("tool"), Label: strings.TrimSpace(asked.Get("label"))}
+	query.Page, _ = strconv.Atoi(asked.Get("page")) // anything else means the first
+	if show := asked.Get("show"); show == service.ShowToDecide || show == service.ShowStuck {
+		query.Show = show
 	}
-	return list
+	return query
 }
 
-func (v *visit) waiting() error { return v.showWaiting("waiting", "Waiting") }
+func queryValues(query service.WaitingQuery) url.Values {
+	values := url.Values{"show": {query.Show}, "agent": {query.Agent}, "tool": {query.Tool}, "label": {query.Label}}
+	maps.DeleteFunc(values, func(_ string, value []string) bool { return value[0] == "" })
+	if query.Page > 1 {
+		values.Set("page", strconv.Itoa(query.Page))
+	}
+	return values
+}
 
-func (v *visit) review() error { return v.showWaiting("review", "Batch review") }
+func withQuery(path string, values url.Values) string {
+	return (&url.URL{Path: path, RawQuery: values.Encode()}).String()
+}
 
-func (v *visit) showWaiting(name, title string) error {
-	waiting, err := v.session.Waiting(v.ctx(), service.WaitingQuery{Page: v.pageNumber()})
+// Address is that of a page of one part of Waiting, with the same filter.
+func (l listing) Address(show string, page int) string {
+	l.Query.Show, l.Query.Page = show, page
+	return withQuery("/", queryValues(l.Query))
+}
+
+// Review is the address of the same orders in batch review.
+func (l listing) Review() string { return batchAddress("/review", l.Query, nil) }
+
+// option is one choice of a select.
+type option struct {
+	Value, Shown string
+	Chosen       bool
+}
+
+func (l listing) Agents() []option { return filterOptions(l.Offered.Agents, l.Query.Agent) }
+
+func (l listing) Tools() []option { return filterOptions(l.Offered.Tools, l.Query.Tool) }
+
+// Labels leaves out any that an input could not show as it is.
+func (l listing) Labels() []string {
+	return slices.DeleteFunc(slices.Clone(l.Offered.Labels), func(label string) bool { return safetext.Text(label) != label })
+}
+
+func filterOptions(offered []string, chosen string) (options []option) {
+	if chosen != "" && !slices.Contains(offered, chosen) {
+		offered = append([]string{chosen}, offered...)
+	}
+	for _, name := range offered {
+		options = append(options, option{Value: name, Shown: safetext.Text(name), Chosen: name == chosen})
+	}
+	return options
+}
+
+func (v *visit) findWaiting(query service.WaitingQuery) (listing, error) {
+	waiting, err := v.session.Waiting(v.ctx(), query)
+	list := v.listing(waiting)
+	list.Query, list.Query.Page = query, waiting.Page
+	return list, err
+}
+
+func (v *visit) waiting() error {
+	list, err := v.findWaiting(waitingQuery(v.r.URL.Query()))
 	if err != nil {
 		return err
 	}
-	return v.show(name, page{Title: title, Section: "/", Live: "list", Data: v.listing(waiting)})
+	return v.show("waiting", page{Title: "Waiting", Section: "/", Live: "list", Data: list})
 }
 
-// result is what came of one approval in a batch.
-type result struct {
-	Card    card
-	Refusal *refusal.Error
-}
-
-// approveTicked approves each "ID:DIGEST:STATUS" by itself, so that one refusal stops no other.
-func (v *visit) approveTicked() error {
-	ticked := v.r.PostForm["order"]
-	if len(ticked) > maxListed {
-		return refusal.New(refusal.TooLarge, "A batch is %d orders at most, so nothing was approved. Go back and tick fewer.", maxListed)
-	}
-	results := make([]result, len(ticked))
-	for i, one := range ticked {
-		parts := strings.Split(one, ":")
-		if len(parts) != 3 || parts[2] == "" {
-			results[i].Refusal = refusal.New(refusal.InvalidRequest, "That tick could not be read. Reload the list, and tick the order again.")
-			continue
-		}
-		results[i] = v.approveOne(service.ShownApproval{Order: parts[0], Digest: parts[1], Status: events.Status(parts[2])})
-	}
-	if err := v.identify(); err != nil {
+// next leads to the next thing that this person can decide or, with none, back to the list.
+func (v *visit) next() error {
+	query := waitingQuery(v.r.URL.Query())
+	id, mandate, err := v.session.NextWaiting(v.ctx(), query, v.query("after"))
+	switch {
+	case err != nil:
 		return err
+	case id == "":
+		return v.redirect(withQuery("/", queryValues(query)))
+	case mandate:
+		return v.redirect("/mandates/" + url.PathEscape(id))
 	}
-	return v.show("results", page{Title: "Batch results", Section: "/", Data: results})
-}
-
-func (v *visit) approveOne(tick service.ShownApproval) result {
-	order, err := v.session.ApproveShown(v.ctx(), tick)
-	if err == nil {
-		return result{Card: v.card(order)}
-	}
-	order, _ = v.session.Order(v.ctx(), tick.Order, "") // only to name it beside the refusal
-	return result{Card: v.card(order), Refusal: v.explain(err)}
+	return v.redirect(orderPath(id))
 }
 
 func (v *visit) pause() error { return v.back(v.session.Pause(v.ctx())) }
