@@ -83,6 +83,12 @@ func TestAChangedByteInAnyPageNeverReachesAnAnswer(t *testing.T) {
 		adjusted, err := views.Adjustments(b.ctx, []*projections.Order{{ID: idOf(4)}})
 		require.NoError(t, err)
 		require.Len(t, adjusted[idOf(4)], 1)
+		installs, err := views.Installs(b.ctx, b.chain.Sequence, 1, 1)
+		require.NoError(t, err)
+		require.Len(t, installs, 1)
+		changed, err := views.LastChange(b.ctx, b.chain.Sequence, "products", "none", false)
+		require.NoError(t, err)
+		require.Zero(t, changed)
 		stop()
 	}
 	require.Equal(t, len(whole)/pageBytes, b.logged.count(rebuilding))

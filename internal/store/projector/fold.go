@@ -27,6 +27,7 @@ type folder struct {
 	spent        spending
 	mandates     mandateRows
 	adjusted     adjustmentRows
+	changes      changeRows
 	// cached holds open orders as they were saved. None is also in changed.
 	cached      map[string]*row
 	cachedBytes int
@@ -51,6 +52,9 @@ func (f *folder) fold(commit events.Commit, size int) error {
 		switch e := event.(type) {
 		case events.PolicySet:
 			f.currency, f.ceiling = e.Limits.Currency, e.Limits.Ceiling
+			f.changes.note(event, commit.Header)
+		case events.RecordSet, events.RecordDeleted, events.RecordFetched:
+			f.changes.note(event, commit.Header)
 		case events.MandateProposed:
 			f.mandates.made = append(f.mandates.made, e)
 		case events.OrderEvent:
@@ -116,12 +120,12 @@ func (f *folder) save() error {
 		return nil
 	}
 	rows := slices.SortedFunc(maps.Values(f.changed), func(a, b *row) int { return cmp.Compare(a.position, b.position) })
-	if err := f.store.save(rows, f.spent, &f.mandates, f.adjusted, f.summary); err != nil {
+	if err := f.store.save(rows, f.spent, &f.mandates, f.adjusted, f.changes, f.summary); err != nil {
 		return err
 	}
 	clear(f.changed)
 	clear(f.spent)
-	f.mandates, f.adjusted = mandateRows{}, nil
+	f.mandates, f.adjusted, f.changes = mandateRows{}, nil, nil
 	f.changedBytes = 0
 	f.remember(rows)
 	return nil

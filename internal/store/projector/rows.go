@@ -79,7 +79,7 @@ func (s *store) load(id string) (*row, error) {
 }
 
 // save writes the rows, the spending and the summary together or not at all.
-func (s *store) save(rows []*row, spent spending, mandates *mandateRows, adjusted adjustmentRows, now summary) error {
+func (s *store) save(rows []*row, spent spending, mandates *mandateRows, adjusted adjustmentRows, changes changeRows, now summary) error {
 	err := s.transact(func(tx *sql.Tx) error {
 		upsert, upsertBody := tx.StmtContext(context.Background(), s.upsert), tx.StmtContext(context.Background(), s.upsertBody)
 		for _, r := range rows {
@@ -94,6 +94,9 @@ func (s *store) save(rows []*row, spent spending, mandates *mandateRows, adjuste
 			return err
 		}
 		if err := adjusted.write(tx); err != nil {
+			return err
+		}
+		if err := changes.write(tx); err != nil {
 			return err
 		}
 		if err := spent.write(tx); err != nil {

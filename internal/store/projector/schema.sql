@@ -100,3 +100,19 @@ CREATE TABLE progress (          -- one row: where the projector resumes
     chain       TEXT NOT NULL,   -- its place in the log, as JSON
     last_commit INTEGER NOT NULL -- the sequence of the commit whose hash the chain holds
 ) STRICT;
+
+CREATE TABLE policies (            -- one row for each version
+    version      INTEGER PRIMARY KEY,
+    sequence     INTEGER NOT NULL, -- of the commit that holds it
+    installed_at TEXT NOT NULL,    -- UTC
+    installed_by TEXT NOT NULL,
+    raised       INTEGER NOT NULL  -- 1 if it raised a limit
+) STRICT;
+
+CREATE TABLE record_changes (  -- the commits that set, deleted or fetched each record
+    kind     TEXT NOT NULL,
+    name     TEXT NOT NULL,
+    fetched  INTEGER NOT NULL, -- 1 for a live record
+    sequence INTEGER NOT NULL,
+    PRIMARY KEY (kind, name, fetched, sequence)
+) STRICT, WITHOUT ROWID;
