@@ -138,6 +138,7 @@ type Approval struct {
 	At        time.Time `json:"at"`
 	ExpiresAt time.Time `json:"expires_at"`
 	Comment   string    `json:"comment,omitempty"`
+	Signed    bool      `json:"signed,omitzero" doc:"It was signed with a passkey."`
 }
 
 // OrderFilter selects orders. An empty field selects all.
@@ -350,8 +351,9 @@ type AccountList struct {
 
 // PolicyVersion describes an installed policy.
 type PolicyVersion struct {
-	Version int    `json:"version"`
-	ETag    string `json:"etag"`
+	Version int     `json:"version"`
+	ETag    string  `json:"etag"`
+	Pending *Change `json:"pending,omitzero" doc:"The policy that was sent is not installed. It may weaken a signed rule, and waits as this change."`
 }
 
 // Record is a trusted JSON object.

@@ -34,6 +34,8 @@ type Limits struct {
 	Mandates MandateOffer `json:"mandates,omitzero"`
 	// Observe is as the policy states it, whether or not its time has passed.
 	Observe Observation `json:"observe,omitzero"`
+	// Signed has what each signed rule needs. A [ChangeProposed] needs them all.
+	Signed []Need `json:"signed,omitempty"`
 }
 
 // AccountCreated lists another account in the log of the account "default".
@@ -77,6 +79,8 @@ type TokenIssued struct {
 	Telegram int64 `json:"telegram,omitzero"`
 	// Identity is set for a credential that has no token that anyone knows.
 	Identity Identity `json:"identity,omitzero"`
+	// Passkey is set if the provider is [PasskeyProvider].
+	Passkey *Passkey `json:"passkey,omitzero"`
 	// ExpiresAt is zero for a credential that lasts until it is revoked or replaced.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	// Replaces is the id of a credential that can make no request from here on.

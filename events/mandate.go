@@ -144,6 +144,8 @@ type MandateApproved struct {
 	Policy     int    `json:"policy"`
 	// Message names the chat message that gave it, if one did.
 	Message string `json:"message,omitzero"`
+	// Assertion is set if By signed it. Credential is then their passkey.
+	Assertion *Assertion `json:"assertion,omitzero"`
 }
 
 // MandateDeclined closes a draft by an operator's word.

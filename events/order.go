@@ -85,7 +85,7 @@ type Ruling struct {
 	// Errors describes each condition that failed to evaluate.
 	Errors []string `json:"errors,omitempty"`
 	// Needs has an entry for each matching ask rule that wants more than one
-	// approver, or names who. With none, any one operator will do.
+	// approver, names who, or is signed. With none, any one operator will do.
 	Needs []Need `json:"needs,omitempty"`
 	// Commands has an entry for each command of a shell line, in order.
 	Commands []CommandRuling `json:"commands,omitempty"`
@@ -99,6 +99,8 @@ type Need struct {
 	Approvers int    `json:"approvers"`
 	// From is empty when any operator counts.
 	From []string `json:"from,omitempty"`
+	// Signed says that only approvals with an [Assertion] count for the order.
+	Signed bool `json:"signed,omitzero"`
 }
 
 // Proposed makes a DRAFT. It is the whole proposal, which never changes.
@@ -221,6 +223,8 @@ type Approved struct {
 	Why   string `json:"why,omitzero"`
 	// Comment is the person's own words for the agent.
 	Comment *string `json:"comment,omitzero"`
+	// Assertion is set if By signed it. Credential is then their passkey.
+	Assertion *Assertion `json:"assertion,omitzero"`
 }
 
 // Reserved sets an order's amount aside and makes it APPROVED.

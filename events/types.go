@@ -47,6 +47,11 @@ func init() {
 	register[MandateDeclined]()
 	register[MandateRevoked]()
 	register[MandateFinished]()
+	register[ChangeProposed]()
+	register[ChangeSigned]()
+	register[ChangeRefused]()
+	register[ChangeAccepted]()
+	register[ChangeDropped]()
 }
 
 func (Opened) Type() string         { return "opened" }
@@ -98,6 +103,12 @@ func (MandateApproved) Type() string { return "mandate_approved" }
 func (MandateDeclined) Type() string { return "mandate_declined" }
 func (MandateRevoked) Type() string  { return "mandate_revoked" }
 func (MandateFinished) Type() string { return "mandate_finished" }
+
+func (ChangeProposed) Type() string { return "change_proposed" }
+func (ChangeSigned) Type() string   { return "change_signed" }
+func (ChangeRefused) Type() string  { return "change_refused" }
+func (ChangeAccepted) Type() string { return "change_accepted" }
+func (ChangeDropped) Type() string  { return "change_dropped" }
 
 func (e Proposed) OrderID() string     { return e.Order }
 func (e Approved) OrderID() string     { return e.Order }

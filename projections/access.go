@@ -16,6 +16,8 @@ type Credential struct {
 	Telegram  int64
 	CreatedAt time.Time
 	CreatedBy string
+	// Passkey is nil unless it is one.
+	Passkey *events.Passkey
 	// ExpiresAt is zero if the credential never expires.
 	ExpiresAt time.Time
 	// ReplacedBy is the id of the credential that took its place, at ReplacedAt.
@@ -43,7 +45,7 @@ func (c Credential) Next(event events.Event, at time.Time) Credential {
 			return c
 		}
 		identity := e.OutsideIdentity()
-		return Credential{ID: e.ID, Name: e.Name, Role: e.Role, Identity: identity, Telegram: identity.TelegramUser(), CreatedAt: at, CreatedBy: e.By, ExpiresAt: e.ExpiresAt}
+		return Credential{ID: e.ID, Name: e.Name, Role: e.Role, Identity: identity, Telegram: identity.TelegramUser(), Passkey: e.Passkey, CreatedAt: at, CreatedBy: e.By, ExpiresAt: e.ExpiresAt}
 	case events.TokenRevoked:
 		c.RevokedAt = at
 	}

@@ -27,6 +27,9 @@ type audit struct {
 	restores    restores
 	live        liveRecords
 	definitions definitions
+	signing     signing
+	// commits counts those before the one in hand.
+	commits int
 	// sent is by order, for each that was admitted to a destination.
 	sent map[string]request
 	// hadLookups says that some policy so far gave a tool a lookup.
@@ -42,7 +45,7 @@ type audit struct {
 
 func newAudit(account string) *audit {
 	tracks := trackRecords{of: map[[2]string]*trackRecord{}, trials: map[string]trial{}}
-	return &audit{Account: state.NewAccount(account), credentialsOf: map[string][]string{}, holderOf: map[events.Identity]string{}, counter: counter{charges: map[string]charge{}}, mandates: newMandates(), tracks: tracks, definitions: definitions{}, live: newLiveRecords(), sent: map[string]request{}}
+	return &audit{Account: state.NewAccount(account), credentialsOf: map[string][]string{}, holderOf: map[events.Identity]string{}, counter: counter{charges: map[string]charge{}}, mandates: newMandates(), tracks: tracks, definitions: definitions{}, live: newLiveRecords(), signing: signing{waiting: map[int64]*change{}}, sent: map[string]request{}}
 }
 
 func (a *audit) commit(commit events.Commit, forged forgery) *Fault {
@@ -57,6 +60,7 @@ func (a *audit) commit(commit events.Commit, forged forgery) *Fault {
 		}
 		a.previous = event
 	}
+	a.commits++
 	a.Keep()
 	a.Trim(0)
 	return a.checkCommitEnd()
@@ -84,7 +88,7 @@ func (a *audit) event(event events.Event) error {
 	if e, ok := event.(events.MandateEvent); ok {
 		return a.mandateEvent(e)
 	}
-	if err := cmp.Or(a.checkWho(event), a.checkLeases(event), a.checkAccountEvent(event)); err != nil {
+	if err := cmp.Or(a.checkWho(event), a.checkLeases(event), a.checkAccountEvent(event), a.followChanges(event)); err != nil {
 		return err
 	}
 	err = a.Apply(a.now, event)

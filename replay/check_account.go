@@ -51,13 +51,13 @@ func (a *audit) issue(e events.TokenIssued) error {
 	if e.ID == "" || a.Credential(e.ID).ID != "" {
 		return fmt.Errorf("%q is not a new id for a credential", e.ID)
 	}
-	if e.By != "" {
+	if e.By != "" && e.Passkey == nil {
 		if err := a.requireRole(e.By, events.Admin); err != nil {
 			return err
 		}
 	}
 	a.credentialsOf[e.Name] = append(a.credentialsOf[e.Name], e.ID)
-	return a.checkTerms(e)
+	return cmp.Or(a.checkTerms(e), a.enrol(e))
 }
 
 func (a *audit) requireOperator(name string) error {

@@ -24,7 +24,7 @@ func (a *audit) checkApproval(order *projections.Order, e events.Approved, impor
 	case e.Would != "" && e.Basis != events.BasisObserved:
 		return errors.New("it says what the rules would do, and its basis is not OBSERVED")
 	case imported:
-		return nil
+		return a.checkSignedApproval(e)
 	case !a.now.Before(e.ExpiresAt) || e.ExpiresAt.Sub(a.now) > longestApproval:
 		return fmt.Errorf("it expires at %s, which is not within the day that follows", stamp(e.ExpiresAt))
 	case order.Status == events.StatusDraft && !a.now.Before(order.QuestionExpiresAt):
@@ -32,7 +32,7 @@ func (a *audit) checkApproval(order *projections.Order, e events.Approved, impor
 	case e.AgentRevoked && a.Credential(order.Credential).Live():
 		return errors.New("it says that the proposing credential was revoked, and it was not")
 	}
-	return cmp.Or(a.notRevoked(order), a.checkPolicyVersion(e.Policy), a.checkApprover(order, e))
+	return cmp.Or(a.notRevoked(order), a.checkPolicyVersion(e.Policy), a.checkApprover(order, e), a.checkSignedApproval(e))
 }
 
 func (a *audit) checkApprover(order *projections.Order, e events.Approved) error {
@@ -86,7 +86,7 @@ func (a *audit) checkOperators(order *projections.Order, needs []events.Need) er
 			current = append(current, approval.Approved)
 		}
 	}
-	err := cmp.Or(checkNeeds(needs, current), a.checkVouchedFor(order, current), a.checkRenewed(current...))
+	err := cmp.Or(checkSignatures(needs, current), a.checkVouchedFor(order, current), a.checkRenewed(current...))
 	if err != nil && lapsed != nil {
 		return fmt.Errorf("%w: %w", err, lapsed)
 	}

@@ -133,14 +133,14 @@ func (a *audit) checkAskedBy(e events.MandateProposed, agent string) error {
 }
 
 func (a *audit) approveMandate(m *mandate, e events.MandateApproved) error {
-	approval := events.Approved{By: e.By, Credential: e.Credential}
+	approval := events.Approved{By: e.By, Credential: e.Credential, Assertion: e.Assertion}
 	switch {
 	case m.parent != nil:
 		return errors.New("only a root is approved")
 	case e.Digest != m.digest:
 		return fmt.Errorf("it names the digest %s, which is not the mandate's", e.Digest)
 	}
-	if err := cmp.Or(m.checkOpen(a.now), a.checkPolicyVersion(e.Policy), a.checkPerson(approval)); err != nil {
+	if err := cmp.Or(m.checkOpen(a.now), a.checkPolicyVersion(e.Policy), a.checkPerson(approval), a.checkSignedMandate(e)); err != nil {
 		return err
 	}
 	if m.isDraft() {

@@ -143,7 +143,7 @@ func (a *audit) checkMandateApprovers(root *mandate, needs []events.Need) error 
 			current = append(current, approval)
 		}
 	}
-	switch err := checkNeeds(needs, current); {
+	switch err := checkSignatures(needs, current); {
 	case err != nil && lapsed != nil:
 		return fmt.Errorf("under mandate %s, %w: %w", root.id, err, lapsed)
 	case err != nil:

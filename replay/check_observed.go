@@ -69,6 +69,8 @@ func (a *audit) checkObserved(order *projections.Order, v *verdict) error {
 		return errors.New("it was only observed, and observing leaves out its tool or its agent")
 	case v.EachTime != "":
 		return fmt.Errorf("it was only observed, and the rule %s asks each time", v.EachTime)
+	case wantsSignatures(v.Needs):
+		return errors.New("it was only observed, and a rule wants signatures")
 	}
 	// Any later approval would have changed the basis.
 	return cmp.Or(a.unexpired(order.Approvals[0].Approved), a.checkVouchedFor(order, nil), a.checkRenewed(order.Approvals[0].Approved))

@@ -22,7 +22,7 @@ func (a *audit) install(e events.PolicySet) error {
 	case !sameLimits(e.Limits, rules.Limits):
 		return errors.New("its limits are not those that its source states")
 	case e.Version > 1:
-		err = cmp.Or(a.requireRole(e.By, events.Admin), a.checkChange(e, rules))
+		err = cmp.Or(a.requireRole(e.By, events.Admin), a.checkChange(e, rules), a.checkWaited(e, rules))
 	}
 	a.rules, a.verdicts, a.hadLookups = rules, verdicts{}, a.hadLookups || rules.HasLookups()
 	return cmp.Or(err, a.checkObservingEnds(e.Limits.Observe))
@@ -33,7 +33,7 @@ func sameLimits(x, y events.Limits) bool {
 		return x.Name == y.Name && x.Limit == y.Limit && x.Count == y.Count && x.CountOnly == y.CountOnly && x.Beyond == y.Beyond && x.SameScope(y)
 	}
 	return x.Currency == y.Currency && x.Ceiling == y.Ceiling && x.AutomaticLimit == y.AutomaticLimit && x.Mandates == y.Mandates &&
-		sameObservation(x.Observe, y.Observe) && slices.Equal(x.Operators, y.Operators) && slices.EqualFunc(x.Budgets, y.Budgets, sameBudget)
+		sameObservation(x.Observe, y.Observe) && slices.EqualFunc(x.Signed, y.Signed, sameNeed) && slices.Equal(x.Operators, y.Operators) && slices.EqualFunc(x.Budgets, y.Budgets, sameBudget)
 }
 
 func (a *audit) checkChange(e events.PolicySet, rules *policy.Policy) error {

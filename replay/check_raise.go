@@ -33,7 +33,7 @@ func standsIn(gate, old policy.Gate) bool {
 		return false
 	case gate.Denies:
 		return true
-	case gate.Approvers < old.Approvers, old.EachTime && !gate.EachTime:
+	case gate.Approvers < old.Approvers, old.EachTime && !gate.EachTime, old.Signed && !gate.Signed:
 		return false
 	case len(old.From) == 0:
 		return true

@@ -18,6 +18,8 @@ type Options struct {
 	PublicKey ed25519.PublicKey
 	// Head rules out a log that lost its end. A longer log must agree with it.
 	Head Head
+	// Passkeys, unless nil, rules out that any other passkey ever counted, or one of these for another person.
+	Passkeys []TrustedPasskey
 	// Progress is called now and then with what has passed so far.
 	Progress func(Report)
 }
@@ -39,6 +41,11 @@ type Report struct {
 	Mandates, MandatedSends int
 	Currency                events.Currency
 	Totals                  projections.Totals
+	// Passkeys lists those that were enrolled, and SignedApprovals counts the approvals that they signed.
+	Passkeys        []Passkey
+	SignedApprovals int
+	// Waited describes each policy, and each change of records, that took effect because nobody refused it.
+	Waited []string
 	// Accounts names the others that the log lists.
 	Accounts []string
 	// End is the place after Head, with the keys that the log has had.
@@ -74,6 +81,7 @@ func (v *verifier) open(m events.Message) error {
 	commit, err := v.chain.Read(m)
 	if err == nil {
 		v.audit = newAudit(v.chain.Account)
+		v.audit.signing.trusted = v.options.Passkeys
 	}
 	return v.take(examined{message: m, commit: commit, forged: firstForgery(commit)}, err)
 }
@@ -118,6 +126,7 @@ func (v *verifier) count(commit events.Commit) {
 	r.Account, r.PublicKey, r.Time, r.Format = v.chain.Account, v.chain.PublicKey, commit.Time, commit.Format
 	r.Currency, r.Totals = v.audit.Policy.Limits.Currency, v.audit.Totals
 	r.Mandates, r.MandatedSends = len(v.audit.mandates.byID), v.audit.mandates.sends
+	r.Passkeys, r.SignedApprovals, r.Waited = v.audit.signing.passkeys, v.audit.signing.approvals, v.audit.signing.waited
 	r.Commits++
 	r.Events += len(commit.Events)
 	for _, event := range commit.Events {

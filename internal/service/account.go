@@ -68,7 +68,7 @@ func (c *Caller) Policy(ctx context.Context) (string, client.PolicyVersion, erro
 	return installed.Source, policyVersion(installed), err
 }
 
-// SetPolicy installs a policy file.
+// SetPolicy installs a policy file, or says in Pending that it must wait.
 func (c *Caller) SetPolicy(ctx context.Context, file []byte, ifMatch string, raise bool) (client.PolicyVersion, error) {
 	if err := decide.ToManage.Check(c.credential.Role); err != nil {
 		return client.PolicyVersion{}, err
@@ -81,16 +81,23 @@ func (c *Caller) SetPolicy(ctx context.Context, file []byte, ifMatch string, rai
 	if err != nil {
 		return client.PolicyVersion{}, err
 	}
-	var installed events.PolicySet
+	var version client.PolicyVersion
 	_, err = c.tenant.Ledger.Do(ctx, ledger.Command{
 		Decide: func(s *decide.State) ([]events.Event, error) {
 			s.Offer(parsed)
 			s.OfferPrecount(counted)
 			return decide.SetPolicy(s, c.actor(), decide.PolicyChange{Policy: parsed, IfMatch: ifMatch, Raise: raise})
 		},
-		Then: func(s *decide.State) { installed = s.Policy },
+		Then: func(s *decide.State) {
+			version = policyVersion(s.Policy)
+			for _, change := range decide.WaitingChanges(s) {
+				if change.Source == parsed.Source {
+					version.Pending = new(c.service.presentChange(s, c.credential, change))
+				}
+			}
+		},
 	})
-	return policyVersion(installed), err
+	return version, err
 }
 
 func policyVersion(installed events.PolicySet) client.PolicyVersion {

@@ -42,7 +42,7 @@ func presentMandate(s *decide.State, reader projections.Credential, m *state.Man
 		shown.Covers = append(shown.Covers, client.CoveredTool{Tool: entry.Tool, Destination: entry.Destination})
 	}
 	for _, a := range decide.MandateApprovers(s, root) {
-		shown.Approvals = append(shown.Approvals, client.Approval{By: a.By, At: a.At, ExpiresAt: root.ExpiresAt})
+		shown.Approvals = append(shown.Approvals, client.Approval{By: a.By, At: a.At, ExpiresAt: root.ExpiresAt, Signed: a.Assertion != nil})
 	}
 	return shown
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
@@ -24,10 +23,8 @@ type AccountNotice struct {
 
 // AccountNotices lists those that stand now.
 func (n *Notifications) AccountNotices(ctx context.Context) ([]AccountNotice, error) {
-	return ledger.Get(ctx, n.tenant.Ledger, accountNotices)
+	return ledger.Get(ctx, n.tenant.Ledger, n.tenant.changeNotices)
 }
-
-func accountNotices(*decide.State) []AccountNotice { return nil }
 
 // URL is the address of a page.
 func (n *Notifications) URL(path string) string { return n.service.PublicURL + path }

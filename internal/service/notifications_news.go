@@ -79,7 +79,7 @@ func (n *Notifications) fill(ctx context.Context, news *News, message events.Mes
 
 func affectsOthers(event events.Event) bool {
 	switch event.(type) {
-	case events.PolicySet, events.TokenRevoked:
+	case events.PolicySet, events.ChangeProposed, events.ChangeAccepted, events.TokenRevoked:
 		return true
 	}
 	return false

@@ -130,7 +130,7 @@ func presentApprovals(approvals []projections.Approval) []client.Approval {
 	var list []client.Approval
 	for _, a := range approvals {
 		if a.Basis == events.BasisOperator {
-			list = append(list, client.Approval{By: a.By, At: a.At, ExpiresAt: a.ExpiresAt, Comment: orEmpty(a.Comment)})
+			list = append(list, client.Approval{By: a.By, At: a.At, ExpiresAt: a.ExpiresAt, Comment: orEmpty(a.Comment), Signed: a.Assertion != nil})
 		}
 	}
 	return list

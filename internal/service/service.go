@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -66,8 +67,10 @@ type tenant struct {
 	credentials sync.Map // id → projections.Credential
 	// lookups bounds the room that tokens not yet verified take in the queue.
 	lookups chan struct{}
-	waiters waiters
-	recent  recent
+	// changesMoved wakes [tenant.sweepChanges].
+	changesMoved chan struct{}
+	waiters      waiters
+	recent       recent
 }
 
 // New returns a service with no accounts. Attach the default before any request.
@@ -79,7 +82,7 @@ func New(options Options) *Service {
 
 // Attach starts serving an account.
 func (s *Service) Attach(ctx context.Context, account Account) error {
-	t := &tenant{Account: account, lookups: make(chan struct{}, maxTokenLookups)}
+	t := &tenant{Account: account, lookups: make(chan struct{}, maxTokenLookups), changesMoved: make(chan struct{}, 1)}
 	account.Ledger.Watch(t.notice)
 	_, err := account.Ledger.Read(ctx, func(state *decide.State) error {
 		t.rules.Store(state.Rules)
@@ -91,6 +94,7 @@ func (s *Service) Attach(ctx context.Context, account Account) error {
 	})
 	if err == nil {
 		s.accounts.Store(account.Name, t)
+		go t.sweepChanges(s.serving)
 	}
 	return err
 }
@@ -110,6 +114,10 @@ func (t *tenant) notice(s *decide.State, list []events.Event) {
 		case events.TokenRevoked:
 			t.credentials.Store(e.ID, s.Credential(e.ID))
 			t.forget(e.ID)
+		case events.RecordSet, events.RecordDeleted, events.PolicySet, events.ChangeProposed, events.ChangeAccepted, events.ChangeDropped:
+			if len(s.Policy.Limits.Signed) > 0 || len(s.Changes()) > 0 {
+				concurrent.Offer(t.changesMoved, struct{}{})
+			}
 		case events.MandateEvent:
 			t.waiters.wake(e.MandateID())
 		case events.OrderEvent:

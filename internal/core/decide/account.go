@@ -35,24 +35,28 @@ type PolicyChange struct {
 	Raise bool
 }
 
-// SetPolicy installs a policy. Orders already approved are judged by it from then on.
+// SetPolicy installs a policy, or makes a change of one that may weaken a signed rule.
+// Orders already approved are judged by it from then on.
 func SetPolicy(s *State, actor Actor, c PolicyChange) ([]events.Event, error) {
 	admin, err := Authorize(s, actor, ToManage)
 	if err != nil || c.Policy.Source == s.Policy.Source {
 		return nil, err
 	}
-	if err := cmp.Or(c.Policy.InstallableAt(s.Now), precondition("The policy", c.IfMatch, s.Policy.Source)); err != nil {
+	if err := cmp.Or(c.Policy.InstallableAt(s.Now), precondition("The policy", c.IfMatch, s.Policy.Source), keepsCurrency(s, c.Policy)); err != nil {
 		return nil, err
-	}
-	was, next := s.Policy.Limits, c.Policy.Limits
-	if s.HadCost && next.Currency != was.Currency {
-		return nil, refusal.New(refusal.InvalidPolicy, "The currency is %s for good, since an order has had a cost. Keep it, and use another account for %s.", was.Currency, next.Currency)
 	}
 	raised := raises(s, c.Policy)
 	if len(raised) > 0 && !c.Raise {
 		return nil, refusal.New(refusal.LimitRaised, "This policy %s. If you mean that, apply it with --raise (?raise=true).", strings.Join(raised, " and "))
 	}
-	return one(events.PolicySet{Version: s.Policy.Version + 1, Source: c.Policy.Source, Limits: next, Raised: raised, By: admin.Name}), nil
+	return installOrPropose(s, c.Policy, events.PolicySet{Version: s.Policy.Version + 1, Source: c.Policy.Source, Limits: c.Policy.Limits, Raised: raised, By: admin.Name})
+}
+
+func keepsCurrency(s *State, next *policy.Policy) error {
+	if was := s.Policy.Limits.Currency; s.HadCost && next.Limits.Currency != was {
+		return refusal.New(refusal.InvalidPolicy, "The currency is %s for good, since an order has had a cost. Keep it, and use another account for %s.", was, next.Limits.Currency)
+	}
+	return nil
 }
 
 // ETag names one value of the policy or of a record.

@@ -23,6 +23,10 @@ type Approval struct {
 	WrittenAt time.Time
 	// Comment is told to the agent.
 	Comment string
+	// Signature is nil for an approval that is not signed.
+	Signature *Signature
+	// supposeSigned tries an approval that will not be committed.
+	supposeSigned bool
 }
 
 // Approve adds or renews a person's approval. The one that makes a draft's
@@ -37,7 +41,7 @@ func approve(s *State, actor Actor, c Approval, checkRecords func(*State, *proje
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkTTL(c.TTL), checkProse("comment", c.Comment), sameDigest(order, c.Digest)); err != nil || alreadyHeard(order, person.Name, c) {
+	if err := cmp.Or(checkTTL(c.TTL), checkProse("comment", c.Comment), sameDigest(order, c.Digest)); err != nil || alreadyHeard(order, person.Name, c) || signedAlready(order, person.Name, c.Signature) {
 		return nil, err
 	}
 	if err := approvable(s, order); err != nil {
@@ -65,6 +69,9 @@ func approve(s *State, actor Actor, c Approval, checkRecords func(*State, *proje
 	}
 	if comment := strings.TrimSpace(c.Comment); comment != "" {
 		approved.Comment = new(comment)
+	}
+	if err := r.signApproval(person, &approved, c); err != nil {
+		return nil, err
 	}
 	if order.Status != events.StatusDraft {
 		return one(approved), nil

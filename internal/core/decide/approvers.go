@@ -107,7 +107,7 @@ func (r *recheck) wanted(approvals []projections.Approval) string {
 	var wants []string
 	for _, need := range r.needs() {
 		if short := lacking(need, approvals); short > 0 && need.Rule != "" {
-			wants = append(wants, fmt.Sprintf("The rule %s needs %d more of %s to approve.", need.Rule, short, cmp.Or(strings.Join(need.From, ", "), "the operators")))
+			wants = append(wants, fmt.Sprintf("The rule %s needs %d more of %s to %s.", need.Rule, short, cmp.Or(strings.Join(need.From, ", "), "the operators"), either(signedRule(r.verdict.Needs) == "", "approve", "sign")))
 		}
 	}
 	return cmp.Or(strings.Join(wants, " "), "It needs an operator's approval.")
@@ -124,7 +124,7 @@ func (r *recheck) standing() []projections.Approval {
 func (r *recheck) stands(a projections.Approval) bool {
 	switch a.Basis {
 	case events.BasisOperator:
-		return slices.Contains(r.Policy.Limits.Operators, a.By) && r.Credential(a.Credential).Live()
+		return slices.Contains(r.Policy.Limits.Operators, a.By) && r.Credential(a.Credential).Live() && (a.Assertion != nil || signedRule(r.verdict.Needs) == "")
 	case events.BasisAutomatic:
 		return true // stillAutomatic puts it to today's rules
 	case events.BasisMandate:

@@ -100,15 +100,16 @@ func revocationDetail(order *projections.Order) string {
 // approvalChoice tries the approval and judges the order that it would leave,
 // so that it cannot differ from what approving does.
 func approvalChoice(s *State, person projections.Credential, order *projections.Order, wanted bool) []Choice {
-	list, err := approve(s, Actor(person.ID), Approval{Order: order.ID, Digest: order.Digest}, func(*State, *projections.Order) error { return nil })
+	list, err := approve(s, Actor(person.ID), Approval{Order: order.ID, Digest: order.Digest, supposeSigned: true}, func(*State, *projections.Order) error { return nil })
 	if err != nil {
 		return nil
 	}
+	action := either(list[0].(events.Approved).Assertion == nil, "approve", "sign")
 	if !wanted {
-		return []Choice{{"approve", EffectNone, "Your approval would be recorded, but would bring the order no nearer to going."}}
+		return []Choice{{action, EffectNone, "Your approval would be recorded, but would bring the order no nearer to going."}}
 	}
 	after := judged(s, new(order.Next(list[0].(events.OrderEvent), s.Now)))
-	choice, current := Choice{Action: "approve"}, unexpired(after.standing(), s.Now)
+	choice, current := Choice{Action: action}, unexpired(after.standing(), s.Now)
 	switch {
 	case !after.enough(current):
 		choice.Effect, choice.Detail = EffectCounts, fmt.Sprintf("Yours is one of %d approvals needed. %s Nothing is sent until there are enough.", after.needed(current), after.wanted(current))
@@ -159,6 +160,6 @@ func (o Options) WithoutValues(reader projections.Credential) Options {
 	if o.Wants != WantOthers && reader.Role != events.Agent {
 		o.Wants = WantReview
 	}
-	o.May = slices.DeleteFunc(o.May, func(c Choice) bool { return c.Action == "approve" })
+	o.May = slices.DeleteFunc(o.May, func(c Choice) bool { return c.Action == "approve" || c.Action == "sign" })
 	return o
 }

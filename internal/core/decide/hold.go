@@ -183,7 +183,7 @@ func (c change) lifts(code HoldCode) bool { return holdTable[code].liftedBy&c !=
 
 func changeIn(s *State, event events.Event) change {
 	switch e := event.(type) {
-	case events.PolicySet:
+	case events.PolicySet, events.ChangeAccepted:
 		return newPolicy
 	case events.RecordSet, events.RecordDeleted, events.RecordFetched, events.RecordForgotten:
 		return newRecord

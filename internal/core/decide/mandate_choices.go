@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +48,8 @@ func MandateOptionsOf(s *State, reader projections.Credential, m *state.Mandate)
 	offer(openRoot && draft, "approve", EffectAuthorizes,
 		"If you approve, orders within these terms go with nobody asked, up to "+most+" in all. One whose rule needs other approvers waits until they have approved the mandate too.")
 	offer(openRoot && !draft && !approvedBy(s, m, reader.Name), "approve", EffectCounts, "Your approval is added, and counts for each order under the mandate.")
+	offer(openRoot && s.Rules.MayAnswerSigned(m.Terms) && !signedBy(s, m, reader.Name), "sign", either(draft, EffectAuthorizes, EffectCounts),
+		"Some orders within these terms need signatures. The mandate covers those only once enough people have signed it with a passkey.")
 	offer(openRoot && draft, "decline", "", "Declining closes the mandate, and the agent is told why.")
 	offer(openRoot && draft, "revise", "", "An edit replaces the mandate with a new one, which needs an approval of its own.")
 	offer(openRoot && !draft, "revise", "", "An edit revokes the mandate and its parts. The new one needs an approval of its own, and starts with nothing used.")
@@ -59,8 +62,11 @@ func MandateOptionsOf(s *State, reader projections.Credential, m *state.Mandate)
 // WouldTake lists the waiting orders that a reader's approval of a mandate would
 // let go. It tries the approval, so that it cannot differ from what approving does.
 func WouldTake(s *State, reader projections.Credential, m *state.Mandate) (orders []*projections.Order) {
-	if MandateOptionsOf(s, reader, m).approves() {
+	if options := MandateOptionsOf(s, reader, m); options.offers("approve") || options.offers("sign") {
 		list, _ := ApproveMandate(s, Actor(reader.ID), MandateApproval{Mandate: m.ID, Digest: m.Digest}) // a refusal takes none
+		if options.offers("sign") {
+			list = one(events.MandateApproved{Mandate: m.ID, Digest: m.Digest, By: reader.Name, Credential: reader.ID, Assertion: &events.Assertion{}})
+		}
 		list, _ = andThen(s, list, func() ([]events.Event, error) { return take(s, m.ID, supposeFetched) })
 		taken := Taken(list)
 		for _, id := range taken[:min(len(taken), MaxTakenAtOnce)] {
@@ -70,7 +76,9 @@ func WouldTake(s *State, reader projections.Credential, m *state.Mandate) (order
 	return orders
 }
 
-func (o Options) approves() bool { return len(o.May) > 0 && o.May[0].Action == "approve" }
+func (o Options) offers(action string) bool {
+	return slices.ContainsFunc(o.May, func(c Choice) bool { return c.Action == action })
+}
 
 // TryMandate shows look the draft that an operator's terms would make, before
 // their approval. It leaves the state as it found it.

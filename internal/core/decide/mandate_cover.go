@@ -114,6 +114,7 @@ func (f *fitting) tryLimits(m *state.Mandate, entry events.Covered) misfit {
 }
 
 func approversEnough(approvers []projections.Approval, needs []events.Need) bool {
+	approvers = signedOnly(approvers, needs)
 	return len(approvers) > 0 && !slices.ContainsFunc(needs, func(need events.Need) bool { return lacking(need, approvers) > 0 })
 }
 
@@ -148,6 +149,9 @@ func (f *fitting) explain(found misfit, m *state.Mandate) string {
 	case uncounted:
 		return fmt.Sprintf("Mandate %s has no count, so it covers no order that costs nothing.", m.ID)
 	case tooFewApprovers:
+		if signedRule(f.needs) != "" {
+			return fmt.Sprintf("Those who signed mandate %s are not enough for it.", m.ID)
+		}
 		return fmt.Sprintf("Those who approved mandate %s are not enough for it.", m.ID)
 	case outOfReach:
 		return fmt.Sprintf("Its commands or files are not all within mandate %s.", m.ID)

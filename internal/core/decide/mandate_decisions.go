@@ -95,6 +95,8 @@ type MandateApproval struct {
 	Message string
 	// WrittenAt is when that was written. One that is too old to approve an order approves no mandate.
 	WrittenAt time.Time
+	// Signature is nil for an approval that is not signed, which answers no signed rule.
+	Signature *Signature
 }
 
 // ApproveMandate adds a person's approval. The first makes the mandate ACTIVE,
@@ -117,9 +119,17 @@ func ApproveMandate(s *State, actor Actor, c MandateApproval) ([]events.Event, e
 	if writtenBeforeRestore(s, c.WrittenAt) {
 		return nil, refusal.New(refusal.NotEligible, "That was written before the account was restored from a backup, so it may be about a mandate that was lost. Look at this one, and approve it anew.")
 	}
+	approved := events.MandateApproved{Mandate: m.ID, Digest: m.Digest, By: person.Name, Credential: person.ID, Policy: s.Policy.Version, Message: c.Message}
+	if c.Signature != nil {
+		key, err := signer(s, person, "mandate", m.ID, m.Digest, c.Signature)
+		if err != nil {
+			return nil, err
+		}
+		approved.Credential, approved.Assertion = key.ID, &c.Signature.Assertion
+	}
 	var list []events.Event
-	if !approvedBy(s, m, person.Name) {
-		list = one(events.MandateApproved{Mandate: m.ID, Digest: m.Digest, By: person.Name, Credential: person.ID, Policy: s.Policy.Version, Message: c.Message})
+	if !approvedBy(s, m, person.Name) || c.Signature != nil && !signedBy(s, m, person.Name) {
+		list = one(approved)
 	}
 	return andThen(s, list, func() ([]events.Event, error) { return TakeWaiting(s, m.ID) })
 }
@@ -128,7 +138,7 @@ func ApproveMandate(s *State, actor Actor, c MandateApproval) ([]events.Event, e
 func MandateApprovers(s *State, m *state.Mandate) (standing []projections.Approval) {
 	for _, a := range rootOf(s, m).Approvals {
 		if slices.Contains(s.Policy.Limits.Operators, a.By) && s.Credential(a.Credential).Live() {
-			standing = append(standing, projections.Approval{Approved: events.Approved{By: a.By}, At: a.At})
+			standing = append(standing, projections.Approval{Approved: events.Approved{By: a.By, Assertion: a.Assertion}, At: a.At})
 		}
 	}
 	return standing
@@ -136,6 +146,10 @@ func MandateApprovers(s *State, m *state.Mandate) (standing []projections.Approv
 
 func approvedBy(s *State, m *state.Mandate, name string) bool {
 	return slices.ContainsFunc(MandateApprovers(s, m), func(a projections.Approval) bool { return a.By == name })
+}
+
+func signedBy(s *State, m *state.Mandate, name string) bool {
+	return slices.ContainsFunc(MandateApprovers(s, m), func(a projections.Approval) bool { return a.By == name && a.Assertion != nil })
 }
 
 // MandateObjection is a no to a mandate.

@@ -43,7 +43,7 @@ func NextOf(s *State, order *projections.Order, hold Hold) Next {
 	return NextStop
 }
 
-func either(condition bool, yes, no Next) Next {
+func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}

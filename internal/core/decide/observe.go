@@ -38,6 +38,8 @@ func underObservation(s *State, draft *events.Proposed, ruled Verdict, guards []
 		why = "only a person can answer the reason that is given first"
 	case draft.Ruling.EachTime != "":
 		why = fmt.Sprintf("the rule %s asks each time", draft.Ruling.EachTime)
+	case signedRule(draft.Ruling.Needs) != "":
+		why = fmt.Sprintf("the rule %s needs signatures", signedRule(draft.Ruling.Needs))
 	case len(wouldOverspend(s, draft, replaced)) > 0:
 		why = "that passes no budget or ceiling"
 	default:
@@ -55,7 +57,7 @@ func underObservation(s *State, draft *events.Proposed, ruled Verdict, guards []
 
 // observed reports whether observing is an order's authority, and still is.
 func (r *recheck) observed() bool {
-	return r.order.Basis == events.BasisObserved && observes(r.State, r.order.Proposed) && r.verdict.EachTime == ""
+	return r.order.Basis == events.BasisObserved && observes(r.State, r.order.Proposed) && r.verdict.EachTime == "" && signedRule(r.verdict.Needs) == ""
 }
 
 func (r *recheck) stillObserved() string {
@@ -63,7 +65,11 @@ func (r *recheck) stillObserved() string {
 		return ""
 	}
 	why := "observing has ended for it"
-	if observes(r.State, r.order.Proposed) {
+	switch {
+	case !observes(r.State, r.order.Proposed):
+	case r.verdict.EachTime == "":
+		why = fmt.Sprintf("the rule %s needs signatures", signedRule(r.verdict.Needs))
+	default:
 		why = fmt.Sprintf("the rule %s asks each time", r.verdict.EachTime)
 	}
 	return "It was approved only because the account was observing, and " + why + ". Approve it if it should still go." + r.otherwise()

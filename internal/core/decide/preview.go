@@ -19,10 +19,10 @@ type HoldChange struct {
 // PreviewPolicy says which limits a policy would raise and the holds of which of
 // some orders it would change. It leaves the state as it found it.
 func PreviewPolicy(s *State, actor Actor, candidate *policy.Policy, orders []*projections.Order) (raised []string, changes []HoldChange, err error) {
-	list, err := SetPolicy(s, actor, PolicyChange{Policy: candidate, Raise: true})
-	if err != nil {
+	if _, err := SetPolicy(s, actor, PolicyChange{Policy: candidate, Raise: true}); err != nil {
 		return nil, nil, err
 	}
+	list := one(events.PolicySet{Version: s.Policy.Version + 1, Source: candidate.Source, Limits: candidate.Limits}) // even if it would have to wait
 	raised = raises(s, candidate)
 	for _, listed := range orders {
 		order := cmp.Or(s.Order(listed.ID), listed)

@@ -54,13 +54,15 @@ func includes(globs, old events.Globs) bool {
 
 func asksAsMuch(gate, old policy.Gate) bool {
 	outsider := func(name string) bool { return !counts(old.Need, name) }
-	return gate.Denies || (gate.EachTime || !old.EachTime) && gate.Approvers >= old.Approvers && (len(old.From) == 0 || len(gate.From) > 0 && !slices.ContainsFunc(gate.From, outsider))
+	return gate.Denies || (gate.EachTime || !old.EachTime) && (gate.Signed || !old.Signed) && gate.Approvers >= old.Approvers && (len(old.From) == 0 || len(gate.From) > 0 && !slices.ContainsFunc(gate.From, outsider))
 }
 
 func eased(old policy.Gate, gates []policy.Gate) string {
 	switch i := slices.IndexFunc(gates, func(gate policy.Gate) bool { return gate.Rule == old.Rule }); {
 	case i >= 0 && asksAsMuch(gates[i], old):
 		return "changes which orders need the approvers of the rule " + old.Rule
+	case old.Signed && (i < 0 || !gates[i].Signed):
+		return "drops signed from the rule " + old.Rule
 	case old.EachTime && (i < 0 || !gates[i].EachTime):
 		return "drops each_time from the rule " + old.Rule
 	case i >= 0 && gates[i].Approvers < old.Approvers || i < 0 && old.Approvers > 1:

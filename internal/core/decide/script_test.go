@@ -19,7 +19,7 @@ import (
 // A verb plays one step, and returns its result in words or a refusal.
 type verb func(*world, step) (string, error)
 
-var verbTables = []map[string]verb{accountVerbs, orderVerbs, sendingVerbs, claimVerbs, readingVerbs, trustVerbs, mandateVerbs, liveVerbs}
+var verbTables = []map[string]verb{accountVerbs, orderVerbs, sendingVerbs, claimVerbs, readingVerbs, trustVerbs, mandateVerbs, liveVerbs, signedVerbs}
 
 // TestScripts plays each script of testdata in a new ice-cream shop, where
 // root is the admin, buyer the agent and lucy the operator. A line is

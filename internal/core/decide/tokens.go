@@ -93,6 +93,8 @@ func checkIdentity(s *State, token Token) error {
 	switch holder := s.CredentialByIdentity(token.Identity, s.Now); {
 	case !providerName.MatchString(token.Identity.Provider) || !subjectText.MatchString(token.Identity.Subject):
 		return refusal.New(refusal.InvalidRequest, "An identity is PROVIDER:SUBJECT, such as slack:U123: a name in lower case, and the person's id there, in ASCII with no spaces.")
+	case token.Identity.Provider == events.PasskeyProvider:
+		return refusal.New(refusal.InvalidRequest, "Only its holder enrols a passkey, on their own page in the inbox.")
 	case token.Role != events.Operator:
 		return refusal.New(refusal.InvalidRequest, "An outside identity is one person's, with the role operator.")
 	case holder.ID != "" && holder.ID != token.Replaces:
@@ -114,13 +116,13 @@ func (c TokenChoice) Among(s *State) []projections.Credential {
 }
 
 // RevokeTokens ends credentials. What they proposed and approved stops counting,
-// even if they had expired or been replaced.
+// even if they had expired or been replaced, and the passkeys that they enrolled end too.
 func RevokeTokens(s *State, actor Actor, choice TokenChoice) ([]events.Event, error) {
 	admin, err := Authorize(s, actor, ToManage)
 	if err != nil {
 		return nil, err
 	}
-	chosen := choice.Among(s)
+	chosen := withPasskeys(s, choice.Among(s))
 	if len(chosen) == 0 {
 		return nil, refusal.New(refusal.NotFound, "No token has the id or name %.128q. See `countersign token list`.", choice.ID+choice.Name)
 	}

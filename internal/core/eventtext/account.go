@@ -75,6 +75,9 @@ func policySet(e events.PolicySet) string {
 }
 
 func tokenIssued(e events.TokenIssued) string {
+	if e.Passkey != nil {
+		return fmt.Sprintf("%s enrolled the passkey %s, with the fingerprint %s.", e.Name, e.ID, e.Passkey.Fingerprint())
+	}
 	sentence := fmt.Sprintf("%s gave %s the token %s, with the role %s", cmp.Or(e.By, keyHolder), e.Name, e.ID, e.Role)
 	if identity := e.OutsideIdentity().String(); identity != "" {
 		sentence += ", as " + identity

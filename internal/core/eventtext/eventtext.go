@@ -15,7 +15,7 @@ import (
 // Tell says what an event did. Amounts are in the account's currency. The
 // sentence for an order's event calls the order "it".
 func Tell(event events.Event, currency events.Currency) string {
-	return cmp.Or(ofOrder(event, currency), ofMandate(event), ofAccount(event), fmt.Sprintf("An event of the type %s was logged.", event.Type()))
+	return cmp.Or(ofOrder(event, currency), ofMandate(event), ofAccount(event), ofChange(event), fmt.Sprintf("An event of the type %s was logged.", event.Type()))
 }
 
 // Money writes an amount with its currency.

@@ -16,11 +16,17 @@ import (
 var noon = time.Date(2030, 5, 6, 12, 0, 0, 0, time.UTC)
 
 var told = map[string]events.Event{
+	"Change 3 began to wait. A policy from max may weaken a signed rule: it adds the tool wire.": events.ChangeProposed{Change: 3, Kind: events.ChangeOfPolicy, By: "max", Weakens: []string{"adds the tool wire"}},
+
 	"Its agent asked for it with the idempotency key k1.":                         events.Requested{Key: "k1"},
 	"planner asked for mandate m1, for up to 300 JPY.":                            events.MandateProposed{Mandate: "m1", By: "planner", Terms: events.Terms{Total: 300, Currency: "JPY"}},
 	"lucy approved mandate m1.":                                                   events.MandateApproved{Mandate: "m1", By: "lucy"},
 	"lucy declined mandate m1: too much.":                                         events.MandateDeclined{Mandate: "m1", By: "lucy", Reason: "too much"},
 	"lucy revoked mandate m1.":                                                    events.MandateRevoked{Mandate: "m1", By: "lucy"},
+	"ana signed for change 3.":                                                    events.ChangeSigned{Change: 3, By: "ana"},
+	"Someone who was told of it refused change 3: not mine.":                      events.ChangeRefused{Change: 3, Reason: "not mine"},
+	"Change 3 took effect.":                                                       events.ChangeAccepted{Change: 3},
+	"Change 3 was dropped: It was refused.":                                       events.ChangeDropped{Change: 3, Reason: "It was refused."},
 	"Its holder finished mandate m1.":                                             events.MandateFinished{Mandate: "m1"},
 	"lucy flagged it as wrong: too many.":                                         events.Flagged{By: "lucy", Reason: "too many"},
 	"lucy acknowledged the alarm 0a1b (stray).":                                   events.AlarmAcknowledged{Alarm: "0a1b", Kind: "stray", By: "lucy"},

@@ -7,7 +7,7 @@ import (
 )
 
 // Gate is a rule that one approval by any operator does not get past: a deny
-// rule, or an ask rule with approvers, from or each_time.
+// rule, or an ask rule with approvers, from, each_time or signed.
 type Gate struct {
 	events.Need
 	Denies        bool
@@ -29,11 +29,11 @@ func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
 func (p *Policy) Gates() []Gate {
 	var gates []Gate
 	for _, r := range p.rules {
-		if r.effect != Deny && r.approvers == 1 && len(r.from) == 0 && !r.eachTime {
+		if r.effect != Deny && r.approvers == 1 && len(r.from) == 0 && !r.eachTime && !r.signed {
 			continue
 		}
 		gate := Gate{
-			Need:   events.Need{Rule: r.name, Approvers: r.approvers, From: r.from},
+			Need:   r.need(),
 			Denies: r.effect == Deny, EachTime: r.eachTime, Tools: r.tools, Agents: r.agents, Least: r.least, Most: r.most,
 			Reach: r.reach, box: p.tools,
 		}

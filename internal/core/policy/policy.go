@@ -138,6 +138,7 @@ func (r *reader) file(root *node) {
 		{"remind_after", r.remindAfter},
 		{"escalate", r.escalate},
 	})
+	r.noteSigned(root)
 	r.requireLimit(root.child("tools"))
 	if len(p.Limits.Operators) == 0 {
 		r.warn(cmp.Or(root.child("operators"), root), "there are no operators, so nobody can approve an order; name some, as in operators: [lucy]")

@@ -34,7 +34,10 @@ type rule struct {
 	from        []string
 	earned      *Earned
 	eachTime    bool
-	reach       Reach
+	signed      bool
+	// restsOn has the kinds of stored record that bear on a signed rule.
+	restsOn []string
+	reach   Reach
 }
 
 // Verdict is what the rules make of a proposal. Its Policy is left at zero.
@@ -63,7 +66,8 @@ func (p *Policy) Judge(pr *Proposal, records Records, now time.Time) Verdict {
 			matched = r.effect != Allow
 			verdict.Errors = append(verdict.Errors, fmt.Sprintf("%s: %s", r.name, clip(err.Error(), maxRuleError)))
 		}
-		if !matched || !call.takes(r) {
+		doubted := len(r.restsOn) > 0 && p.asAccepted(r, matched, pr, records, now)
+		if !matched && !doubted || !call.takes(r) {
 			continue
 		}
 		if r.earned != nil {
@@ -71,14 +75,17 @@ func (p *Policy) Judge(pr *Proposal, records Records, now time.Time) Verdict {
 			continue
 		}
 		verdict.Matched = append(verdict.Matched, r.name)
-		if r.approvers > 1 || len(r.from) > 0 {
-			verdict.Needs = append(verdict.Needs, events.Need{Rule: r.name, Approvers: r.approvers, From: slices.Clone(r.from)})
+		if r.approvers > 1 || len(r.from) > 0 || r.signed {
+			verdict.Needs = append(verdict.Needs, r.need())
 		}
-		if r.eachTime && verdict.EachTime == "" {
+		if (r.eachTime || doubted) && verdict.EachTime == "" {
 			verdict.EachTime = r.name
 		}
 		if strength[r.effect] > strongest {
 			verdict.Effect, verdict.Rule, verdict.Message, strongest = r.effect, r.name, r.message, strength[r.effect]
+		}
+		if doubted && verdict.Effect == Ask {
+			verdict.Message = doubtedRecords(r.name)
 		}
 	}
 	return call.conclude(verdict)
@@ -125,6 +132,7 @@ func (r *reader) rule(n *node) rule {
 		{"from", func(v *node) { read.from = r.from(v) }},
 		{"approvers", func(v *node) { read.approvers = r.approvers(v, read.from) }},
 		{"each_time", func(v *node) { read.eachTime = r.boolean(v) }},
+		{"signed", func(v *node) { read.signed = r.boolean(v) }},
 		{"message", func(v *node) { read.message = r.message(v) }},
 		{"earned", func(v *node) { read.earned = r.earned(v, read) }},
 	})
@@ -134,7 +142,7 @@ func (r *reader) rule(n *node) rule {
 		r.fail(n, "no amount can match rule %q; make over less than up_to", read.name)
 	}
 	if read.effect != Ask {
-		r.forbid(n, "belongs to ask rules only; remove it, or write effect: ask", "approvers", "from", "each_time")
+		r.forbid(n, "belongs to ask rules only; remove it, or write effect: ask", "approvers", "from", "each_time", "signed")
 	}
 	if read.effect != Allow {
 		r.forbid(n, "belongs to allow rules only; remove it, or write effect: allow", "options")

@@ -47,6 +47,7 @@ type Account struct {
 	accounts map[string]time.Time
 	alarms   []Alarm
 	trust    trustSet
+	changes  changeSet
 	journal  journal
 
 	definitions definitionSet
@@ -115,6 +116,9 @@ func (a *Account) Apply(at time.Time, list ...events.Event) (err error) {
 }
 
 func (a *Account) apply(event events.Event, at time.Time) error {
+	if err := a.applyToChanges(event, at); err != nil {
+		return err
+	}
 	switch e := event.(type) {
 	case events.PolicySet:
 		assign(&a.journal, &a.Policy, e)
@@ -140,9 +144,9 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 	case events.Reconciled:
 		assign(&a.journal, &a.Restores, a.Restores.Next(e, at))
 	case events.RecordSet:
-		assign(&a.journal, &a.records, a.records.with(recordName{e.Kind, e.Name}, e.Value))
+		a.writeRecord(e.Kind, e.Name, e.Value)
 	case events.RecordDeleted:
-		assign(&a.journal, &a.records, a.records.with(recordName{e.Kind, e.Name}, ""))
+		a.writeRecord(e.Kind, e.Name, "")
 	case events.RecordFetched:
 		a.noteFetch(e)
 	case events.RecordForgotten:

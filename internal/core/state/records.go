@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -33,7 +34,11 @@ func finder(t *recordTree) func(kind, name string) (events.JSON, bool) {
 }
 
 // RecordKinds lists the kinds that have records, sorted.
-func (a *Account) RecordKinds() (kinds []string) {
+func (a *Account) RecordKinds() []string {
+	return slices.DeleteFunc(a.allRecordKinds(), func(kind string) bool { return strings.HasPrefix(kind, hiddenPrefix) })
+}
+
+func (a *Account) allRecordKinds() (kinds []string) {
 	var from recordName
 	takeOne := func(r *recordTree) bool {
 		kinds, from.Kind = append(kinds, r.name.Kind), r.name.Kind+"\x00"

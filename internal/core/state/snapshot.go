@@ -38,6 +38,7 @@ type snapshot struct {
 
 	ObservingCutShort time.Time
 	Definitions       definitionSet
+	Changes           changeSet
 	Pause             Pause
 	Acknowledged      map[string]Acknowledgement
 
@@ -93,7 +94,7 @@ func (a *Account) Snapshot() (encode func() ([]byte, error)) {
 		return Trimmed(order)
 	})
 	s.Mandates, s.Latest, s.ObservingCutShort = a.mandates.save(), a.latest, a.ObservingCutShort
-	s.Definitions = a.definitions.clone()
+	s.Definitions, s.Changes = a.definitions.clone(), a.changes
 	s.Pause, s.Acknowledged = a.Pause, maps.Clone(a.acknowledged)
 	for _, tally := range a.tallies {
 		s.Counters = append(s.Counters, tally.save())
@@ -144,7 +145,7 @@ func (a *Account) restore(s *snapshot) error {
 		a.store(nil, order)
 		a.regroup(nil, order)
 	}
-	a.latest = s.Latest
+	a.latest, a.changes = s.Latest, s.Changes
 	maps.Copy(a.definitions, s.Definitions)
 	a.Pause = s.Pause
 	maps.Copy(a.acknowledged, s.Acknowledged)

@@ -36,6 +36,8 @@ func fill(v reflect.Value) {
 		v.SetString("1")
 	case kind == reflect.Bool:
 		v.SetBool(true)
+	case v.CanUint():
+		v.SetUint(1)
 	default:
 		v.SetInt(1)
 	}

@@ -25,10 +25,16 @@ var policyRoutes = []route{{
 	method: http.MethodPut, path: "/v1/policy", id: "setPolicy", summary: "Install a policy",
 	description: "For admins. The body is the file, in YAML or JSON.",
 	params:      []param{raiseLimits, ifMatch},
-	answers:     []answer{{status: http.StatusOK, description: "The installed version.", header: "ETag"}},
-	refusals:    []refusal.Code{refusal.InvalidPolicy, refusal.LimitRaised, refusal.Changed},
+	answers: []answer{
+		{status: http.StatusOK, description: "The installed version.", header: "ETag"},
+		{status: http.StatusAccepted, description: "The version that stays installed, while the policy that was sent waits as a change.", header: "ETag"},
+	},
+	refusals: []refusal.Code{refusal.InvalidPolicy, refusal.LimitRaised, refusal.Changed},
 	action: does(inTurn(func(x *exchange, file policyFile) (client.PolicyVersion, error) {
 		version, err := x.caller.SetPolicy(x.ctx, file, x.text(ifMatch), x.boolean(raiseLimits))
+		if version.Pending != nil {
+			x.status = http.StatusAccepted
+		}
 		return version, x.tag(version.ETag, err)
 	})),
 }, {
