@@ -47,6 +47,13 @@ func (c *Caller) Resume(ctx context.Context) (client.Budget, error) {
 	return c.switchAdmissions(ctx, decide.Resume)
 }
 
+// ResumeShown ends only the pause that began at a time.
+func (c *Caller) ResumeShown(ctx context.Context, since time.Time) (client.Budget, error) {
+	return c.switchAdmissions(ctx, func(s *decide.State, actor decide.Actor) ([]events.Event, error) {
+		return decide.ResumeShown(s, actor, since)
+	})
+}
+
 // ResumeReconciled also ends the caution that follows a restore.
 func (c *Caller) ResumeReconciled(ctx context.Context) (client.Budget, error) {
 	return c.switchAdmissions(ctx, decide.ResumeReconciled)

@@ -7,6 +7,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 )
 
 // anyCommit is the key under which waiters hear of every commit.
@@ -17,6 +18,7 @@ type Identity struct {
 	Account, Name   string
 	Role            events.Role
 	Decides, Paused bool
+	Pause           state.Pause
 	// OnlyReads says why the caller does not decide.
 	OnlyReads    string
 	Unreconciled bool
@@ -36,7 +38,7 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 	identity = Identity{Account: c.tenant.Name, Name: c.credential.Name, Role: c.credential.Role}
 	identity.Sequence, err = c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
 		identity.Decides, identity.Paused = decide.Decides(s, c.credential), s.Paused
-		identity.OnlyReads = decide.WhyOnlyReads(s, c.credential)
+		identity.Pause, identity.OnlyReads = s.Pause, decide.WhyOnlyReads(s, c.credential)
 		identity.Unreconciled, identity.Mandates = s.Restores.Unreconciled, decide.HasMandates(s)
 		identity.Alarms, identity.Now = unacknowledged(s), s.Now
 		identity.Observing, identity.Zone = presentObserving(s), s.Rules.Zone()

@@ -1,6 +1,9 @@
 package decide
 
 import (
+	"cmp"
+	"time"
+
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/projections"
@@ -65,4 +68,13 @@ func sameStatus(order *projections.Order, shown events.Status, verb string) erro
 		return nil
 	}
 	return refusal.New(refusal.NotEligible, "Order %s has become %s since it was shown, so you did not %s it. Read it again to see where it stands.", order.ID, order.Status, verb)
+}
+
+// ResumeShown is [Resume], unless the pause is another than the one that the person was shown.
+func ResumeShown(s *State, actor Actor, since time.Time) ([]events.Event, error) {
+	list, err := Resume(s, actor)
+	if len(list) > 0 && !s.Pause.At.Equal(since) {
+		return nil, refusal.New(refusal.NotEligible, "The account was paused again by %s since it was shown, so you did not resume it. Resume it again if you mean that.", cmp.Or(s.Pause.By, "a restore"))
+	}
+	return list, err
 }

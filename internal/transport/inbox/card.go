@@ -16,6 +16,7 @@ const maxListedBytes = 1200
 type card struct {
 	client.Order
 	Now       time.Time
+	Sequence  uint64
 	FormToken string
 	// Question is set in place of the order, for a mandate among those that wait.
 	Question *mandateCard
@@ -23,7 +24,7 @@ type card struct {
 }
 
 func (v *visit) card(order client.Order) card {
-	return card{Order: order, Now: v.me.Now, FormToken: v.session.FormToken, Leading: v.session.LeadingOf(order.Tool)}
+	return card{Order: order, Now: v.me.Now, Sequence: v.me.Sequence, FormToken: v.session.FormToken, Leading: v.session.LeadingOf(order.Tool)}
 }
 
 // Whole reports whether a list can show every field. It shows no private values, and no changes to a tool.
@@ -48,7 +49,11 @@ func (c card) CanBatch() bool {
 
 // State differs whenever the order has moved in a way that matters to a decision.
 func (c card) State() string {
-	return fmt.Sprint(c.Status, "/", c.Hold, "/", c.Revoked, "/", c.AgentRevoked, "/", c.Beyond != "", "/", len(c.Approvals), "/", c.ApprovalExpiresAt.Unix())
+	effect := ""
+	if approval := c.Approval(); approval != nil {
+		effect = approval.Effect
+	}
+	return fmt.Sprint(c.Status, "/", effect, "/", c.Cost, "/", c.Hold, "/", c.Revoked, "/", c.AgentRevoked, "/", c.Beyond != "", "/", len(c.Approvals), "/", c.ApprovalExpiresAt.Unix())
 }
 
 // Standing is the status in a word or two.

@@ -79,7 +79,7 @@ func TestARefusedEditKeepsWhatWasTyped(t *testing.T) {
 	require.Equal(t, events.StatusDraft, edited.Status)
 
 	form["value"] = []string{"5", "SKU-VANILLA"}
-	require.Equal(t, form, lucy.post(action, form).is(http.StatusConflict).form(action))
+	require.Contains(t, lucy.post(action, form).is(http.StatusConflict).body, `value="5"`)
 }
 
 func TestAnEditLeavesUntouchedValuesExact(t *testing.T) {

@@ -154,9 +154,9 @@ func (a answer) text() string { return html.UnescapeString(tags.ReplaceAllString
 
 func (a answer) form(action string) url.Values {
 	a.t.Helper()
-	_, rest, found := strings.Cut(a.body, `action="`+action+`"`)
+	before, rest, found := strings.Cut(a.body, `action="`+action+`"`)
 	require.True(a.t, found, "no form for %s in %s", action, a.text())
-	form, _, _ := strings.Cut(rest, "</form>")
+	form, _, _ := strings.Cut(before[strings.LastIndex(before, "<form"):]+rest, "</form>")
 	values := url.Values{}
 	for _, input := range inputs.FindAllStringSubmatch(form, -1) {
 		values.Add(input[1]+input[3], html.UnescapeString(input[2]+input[4]))

@@ -37,7 +37,7 @@ func beneathHome(next http.Handler) http.Handler {
 // linksBeneath moves a page's links and forms beneath a home. It can match no
 // text of the page, in which every quotation mark is escaped.
 func linksBeneath(home string, page []byte) []byte {
-	for _, attribute := range []string{` href="`, ` action="`} {
+	for _, attribute := range []string{` href="`, ` action="`, ` formaction="`} {
 		page = bytes.ReplaceAll(page, []byte(attribute+"/"), []byte(attribute+home+"/"))
 	}
 	return page

@@ -64,6 +64,7 @@ func (in *inbox) routes() http.Handler {
 		"GET /logout":                (*visit).logoutPage,
 		"POST /logout":               (*visit).logout,
 		"GET /changes":               (*visit).changes,
+		"GET /frame":                 (*visit).frame,
 		"GET /standing":              (*visit).standing,
 	} {
 		mux.Handle(pattern, in.signedIn(page))

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"time"
@@ -51,53 +52,78 @@ func mandateTone(status events.MandateStatus) string {
 type mandatePage struct {
 	Card  mandateCard
 	Terms termsForm
-	refusedForm
+	pressed
+}
+
+// Unplaced is typed text whose field the page has lost.
+func (p mandatePage) Unplaced() []typedText {
+	if p.Card.May.Find("decline") != nil || p.Card.May.Find("revoke") != nil {
+		return nil
+	}
+	return p.unplaced(nil)
 }
 
 func mandatePath(id string) string { return "/mandates/" + url.PathEscape(id) }
 
-func (v *visit) mandate() error { return v.showMandate("", nil) }
+func (v *visit) mandate() error { return v.showMandate(v.r.PathValue("id"), pressed{}) }
 
-// backToMandate serves a refused form's address, when that is opened again.
+// backToMandate serves a button's address, when that is opened again.
 func (v *visit) backToMandate() error { return v.redirect(mandatePath(v.r.PathValue("id"))) }
 
-func (v *visit) showMandate(verb string, refused *refusal.Error) error {
-	m, err := v.session.Mandate(v.ctx(), v.r.PathValue("id"), 0)
+func (v *visit) showMandate(id string, press pressed) error {
+	m, err := v.session.Mandate(v.ctx(), id, 0)
 	if err != nil {
 		return err
 	}
-	data := mandatePage{Card: v.mandateCard(m), Terms: termsFormOf(m.MandateRequest), refusedForm: refusedForm{verb, v.r.PostForm}}
-	if verb == "edit" {
+	data := mandatePage{Card: v.mandateCard(m), Terms: termsFormOf(m.MandateRequest), pressed: press}
+	if press.Edited {
 		data.Terms = v.typedTerms()
 	}
-	p := page{Title: "Mandate " + short(m.ID), Section: "/mandates", Live: "swap", Refusal: refused, Data: data}
-	if refused != nil {
-		p.Source, p.Live = mandatePath(m.ID), ""
+	p := page{Title: "Mandate " + short(m.ID), Section: "/mandates", Live: "swap", Refusal: press.Refusal, Data: data}
+	if press.Verb != "" {
+		p.Source = mandatePath(m.ID)
 	}
 	return v.show("mandate", p)
 }
 
 // decideMandate answers with the mandate's own page either way.
 func (v *visit) decideMandate() error {
-	verb := v.r.PathValue("verb")
-	m, err := v.performOnMandate(verb, v.r.PathValue("id"), v.posted("digest"))
-	return v.decided(mandatePath(m.ID), err, func(refused *refusal.Error) error { return v.showMandate(verb, refused) })
+	id, press := v.r.PathValue("id"), pressed{Verb: v.r.PathValue("verb"), Typed: v.r.PostForm}
+	press.Edited = press.Verb == fieldEdit || v.typedOtherTerms(id)
+	used := usedBy[press.Verb]
+	if press.Verb == "approve" {
+		used = nil // a mandate's approval takes no comment
+	}
+	var m client.Mandate
+	err := press.slip(used)
+	if err == nil {
+		m, err = v.performOnMandate(press.Verb, id, v.posted("digest"))
+	}
+	id = cmp.Or(m.ID, id)
+	return v.answerPress(press, used, mandatePath(id), err, func(p pressed) error { return v.showMandate(id, p) })
+}
+
+// typedOtherTerms reports whether the form has other terms than the mandate's. If that cannot be told, it has.
+func (v *visit) typedOtherTerms(id string) bool {
+	if !v.r.PostForm.Has("total") {
+		return false
+	}
+	m, err := v.session.Mandate(v.ctx(), id, 0)
+	return err != nil || v.typedTerms().asSent() != termsFormOf(m.MandateRequest).asSent()
 }
 
 func (v *visit) performOnMandate(verb, id, digest string) (client.Mandate, error) {
 	switch verb {
 	case "approve":
 		return v.session.ApproveMandate(v.ctx(), id, client.ApproveMandateRequest{Digest: digest})
-	case "decline":
-		return v.session.DeclineMandate(v.ctx(), id, client.ReasonRequest{Reason: v.posted("reason")})
-	case "revoke":
-		return v.session.RevokeMandate(v.ctx(), id, client.ReasonRequest{Reason: v.posted("reason")})
+	case "decline", "revoke":
+		return v.session.StopShownMandate(v.ctx(), id, verb == "decline", v.posted("reason"))
 	case "edit":
 		edit, err := v.typedTerms().edit(digest)
 		if err != nil {
 			return client.Mandate{}, err
 		}
-		return v.session.ReviseMandate(v.ctx(), id, edit)
+		return v.session.ReviseShownMandate(v.ctx(), id, events.MandateStatus(v.posted("shown")), edit)
 	}
 	return client.Mandate{}, refusal.New(refusal.NotFound, "A mandate has no such action. Use the buttons on its page.")
 }

@@ -35,7 +35,10 @@ func (v *visit) newMandate() error {
 	}
 	terms, err := v.session.SuggestMandate(v.ctx(), order.ID)
 	if err != nil {
-		return v.showOrder("mandate", v.explain(err))
+		if m, unread := v.session.Mandate(v.ctx(), order.Mandate, 0); unread == nil && m.Digest == v.posted("approve") {
+			return v.redirect(mandatePath(m.ID)) // an earlier press made it
+		}
+		return v.showOrder(order.ID, pressed{Verb: "mandate", Refusal: v.explain(err)})
 	}
 	data := newMandatePage{Order: v.card(order), Terms: termsFormOf(terms)}
 	if v.r.Method == http.MethodPost {

@@ -66,3 +66,11 @@ func split(list, between string) (found []string) {
 	}
 	return found
 }
+
+// asSent leaves out the spacing that a browser or [visit.typedTerms] may change.
+func (f termsForm) asSent() termsForm {
+	for _, text := range []*string{&f.Tools, &f.When, &f.Command, &f.File, &f.HandTo} {
+		*text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(*text))
+	}
+	return f
+}

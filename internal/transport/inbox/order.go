@@ -1,7 +1,9 @@
 package inbox
 
 import (
+	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/countersign-ledger/countersign/client"
@@ -14,44 +16,53 @@ type orderPage struct {
 	Card   card
 	Detail service.Detail
 	Edit   editForm
-	refusedForm
+	pressed
 }
 
-// refusedForm is the verb of a form that was just refused, and what it held.
-type refusedForm struct {
-	Refused string
-	Typed   url.Values
-}
+// Resolving and Adjusting are the press as each form sees it, since both have a field for evidence.
+func (p orderPage) Resolving() pressed { return p.ifSent("reference") }
 
-// Kept returns what a field held, if its form was the one refused.
-func (p refusedForm) Kept(verb, name string) string {
-	if verb != p.Refused {
-		return ""
+func (p orderPage) Adjusting() pressed { return p.ifSent("amount") }
+
+func (p orderPage) ifSent(field string) pressed {
+	if p.Typed.Has(field) {
+		return p.pressed
 	}
-	return p.Typed.Get(name)
+	return pressed{}
+}
+
+// Unplaced is typed text whose field the page has lost.
+func (p orderPage) Unplaced() []typedText {
+	var placed []string
+	for _, choice := range p.Card.May {
+		if verb := choice.Action; (verb != "approve" || p.Card.Approval() != nil) && !slices.ContainsFunc(usedBy[verb], func(name string) bool { return name != "status" && !p.Typed.Has(name) }) {
+			placed = append(placed, usedBy[verb]...)
+		}
+	}
+	return p.unplaced(placed)
 }
 
 func orderPath(id string) string { return "/orders/" + url.PathEscape(id) }
 
-func (v *visit) order() error { return v.showOrder("", nil) }
+func (v *visit) order() error { return v.showOrder(v.r.PathValue("id"), pressed{}) }
 
-// backToOrder serves a refused form's address, when that is opened again.
+// backToOrder serves a button's address, when that is opened again.
 func (v *visit) backToOrder() error { return v.redirect(orderPath(v.r.PathValue("id"))) }
 
-func (v *visit) showOrder(verb string, refused *refusal.Error) error {
-	detail, err := v.session.Detail(v.ctx(), v.r.PathValue("id"))
+func (v *visit) showOrder(id string, press pressed) error {
+	detail, err := v.session.Detail(v.ctx(), id)
 	if err != nil {
 		return err
 	}
-	data := orderPage{Card: v.card(detail.Order), Detail: detail, refusedForm: refusedForm{verb, v.r.PostForm}}
-	if verb == "edit" {
-		data.Edit = typedEditForm(v.r.PostForm)
+	data := orderPage{Card: v.card(detail.Order), Detail: detail, pressed: press}
+	if press.Edited {
+		data.Edit = typedEditForm(press.Typed)
 	} else if data.Edit, err = newEditForm(detail.Intent, v.query("edit") == "json"); err != nil {
 		return err
 	}
-	p := page{Title: "Order " + short(detail.ID), Live: "swap", Refusal: refused, Data: data}
-	if refused != nil {
-		p.Source, p.Live = orderPath(detail.ID), ""
+	p := page{Title: "Order " + short(detail.ID), Live: "swap", Refusal: press.Refusal, Data: data}
+	if press.Verb != "" {
+		p.Source = orderPath(detail.ID)
 	}
 	return v.show("order", p)
 }
@@ -59,51 +70,64 @@ func (v *visit) showOrder(verb string, refused *refusal.Error) error {
 // decide answers with the order's own page either way, where no other order's
 // button can take the place of the one just pressed.
 func (v *visit) decide() error {
-	verb := v.r.PathValue("verb")
-	order, err := v.perform(verb, v.r.PathValue("id"), v.posted("digest"))
-	return v.decided(orderPath(order.ID), err, func(refused *refusal.Error) error { return v.showOrder(verb, refused) })
+	id, press := v.r.PathValue("id"), pressed{Verb: v.r.PathValue("verb"), Typed: v.r.PostForm}
+	press.Edited = press.Verb == fieldEdit || v.typedAChange(id)
+	var order client.Order
+	err := press.slip(usedBy[press.Verb])
+	if err == nil {
+		order, err = v.perform(press.Verb, service.Shown{
+			Order: id, Digest: v.posted("digest"), Status: events.Status(v.posted("shown")), Cost: v.posted("cost"), Sequence: v.postedSequence(),
+		})
+	}
+	id = cmp.Or(order.ID, id)
+	return v.answerPress(press, usedBy[press.Verb], orderPath(id), err, func(p pressed) error { return v.showOrder(id, p) })
 }
 
-// decided leads on to a path, or shows a refusal on the page that its form came from.
-func (v *visit) decided(path string, err error, showRefused func(*refusal.Error) error) error {
-	switch refusal.CodeOf(err) {
-	case "":
-		return v.redirect(path)
-	case refusal.Unauthenticated:
-		return err
+// typedAChange reports whether the form has other arguments than the order's. If that cannot be told, it has.
+func (v *visit) typedAChange(id string) bool {
+	if !v.r.PostForm.Has("key") && !v.r.PostForm.Has("arguments") {
+		return false
 	}
-	if showRefused(v.explain(err)) != nil {
-		return err // the first refusal is the one that says what became of the request
+	order, err := v.session.Order(v.ctx(), id, "")
+	if err == nil && len(order.Private) > 0 && !order.Status.Open() {
+		return false // its values are gone, and it cannot be approved
 	}
-	return nil
+	arguments, unread := typedEditForm(v.r.PostForm).arguments()
+	typed, malformed := events.Canonical([]byte(arguments))
+	own, _ := events.Canonical([]byte(order.Intent)) // an order that was read has well-formed arguments
+	return cmp.Or(err, unread, malformed) != nil || typed != own
 }
 
-func (v *visit) perform(verb, id, digest string) (client.Order, error) {
+func (v *visit) perform(verb string, shown service.Shown) (client.Order, error) {
 	switch verb {
 	case "approve":
-		return v.session.ApproveShown(v.ctx(), service.ShownApproval{Order: id, Digest: digest, Warned: v.posted("warned") != "", WarnedOfRestore: v.posted("restored") != "", WarnedOfBudget: v.posted("beyond") != ""})
+		return v.session.ApproveShown(v.ctx(), v.shownApproval(shown))
 	case "decline":
-		return v.session.Decline(v.ctx(), id, client.ReasonRequest{Reason: v.posted("reason")})
+		return v.session.DeclineShown(v.ctx(), shown, v.posted("reason"))
 	case "revoke":
-		return v.session.Revoke(v.ctx(), id, client.ReasonRequest{Reason: v.posted("reason")})
+		return v.session.RevokeShown(v.ctx(), shown, v.posted("reason"))
 	case "flag":
-		return v.session.Flag(v.ctx(), id, client.ReasonRequest{Reason: v.posted("reason")})
+		return v.session.FlagShown(v.ctx(), shown, v.posted("wrong"))
 	case "edit":
-		return v.edit(id, digest)
+		arguments, err := typedEditForm(v.r.PostForm).arguments()
+		if err != nil {
+			return client.Order{}, err
+		}
+		return v.session.ReviseShown(v.ctx(), shown, arguments, v.posted("revokes"))
 	case "resolve":
-		return v.session.Resolve(v.ctx(), id, client.ResolveRequest{
-			Digest: digest, Status: events.Status(v.posted("status")), Evidence: v.posted("evidence"), Reference: v.posted("reference"),
-		})
+		if v.posted("status") == "" {
+			return client.Order{}, refusal.New(refusal.InvalidRequest, "Choose what happened.").In("status")
+		}
+		return v.session.ResolveShown(v.ctx(), shown, events.Status(v.posted("status")), v.posted("evidence"), v.posted("reference"))
 	case "adjust":
-		return v.session.Adjust(v.ctx(), id, client.AdjustRequest{Amount: strings.TrimSpace(v.posted("amount")), Evidence: v.posted("evidence")})
+		return v.session.AdjustShown(v.ctx(), shown, strings.TrimSpace(v.posted("amount")), v.posted("evidence"))
 	}
 	return client.Order{}, refusal.New(refusal.NotFound, "An order has no such action. Use the buttons on its page.")
 }
 
-func (v *visit) edit(id, digest string) (client.Order, error) {
-	arguments, err := typedEditForm(v.r.PostForm).arguments()
-	if err != nil {
-		return client.Order{}, err
+func (v *visit) shownApproval(shown service.Shown) service.ShownApproval {
+	return service.ShownApproval{
+		Order: shown.Order, Digest: shown.Digest, Status: shown.Status, Sequence: shown.Sequence, Effect: v.posted("effect"), Comment: v.posted("reason"),
+		Warned: v.posted("warned") != "", WarnedOfRestore: v.posted("restored") != "", WarnedOfBudget: v.posted("beyond") != "",
 	}
-	return v.session.Revise(v.ctx(), id, client.ReviseRequest{Digest: digest, Arguments: arguments})
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
@@ -106,15 +105,4 @@ func (v *visit) next() error {
 		return v.redirect("/mandates/" + url.PathEscape(id))
 	}
 	return v.redirect(orderPath(id))
-}
-
-func (v *visit) pause() error { return v.back(v.session.Pause(v.ctx())) }
-
-func (v *visit) resume() error { return v.back(v.session.Resume(v.ctx())) }
-
-func (v *visit) back(_ client.Budget, err error) error {
-	if err != nil {
-		return err
-	}
-	return v.redirect(localPath(v.posted("next")))
 }

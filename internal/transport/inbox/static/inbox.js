@@ -1,20 +1,26 @@
-// Keeps a page current. It moves nothing that a person may be about to press,
-// and drops nothing that they have typed. Every page is whole without it.
+// Keeps a page current. It drops nothing that a person has typed, and a list's
+// rows keep their places. Every page is whole without it.
+
+import { patch, remember } from "./patch.js";
+import { carefully, hasTyped } from "./slips.js";
+import { keepClear, tell } from "./toast.js";
 
 const POLL_MS = 1000;
 const RETRY_MS = 3000;
 const STALE_MS = 19000; // holds and time left change without any event
 const MAX_LISTED = 100;
+const NO_ANSWER = "No answer came. Reload to see where things stand.";
 
 const page = document.body.dataset;
 const main = document.querySelector("main");
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const kind = (item) => item.dataset.kind ?? "order";
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const tellOfList = (message) => tell(message, { reload: true, brief: true });
+const isNew = (row) => Number(row.querySelector("[data-proposed]")?.dataset.proposed) >= Number(page.made);
 
-let shown = signature(main);
+let shown = page.live === "offer" && signature(main);
 let refreshedAt = Date.now();
-let typed = false;
 let refreshing = Promise.resolve();
 
 class SignedOut extends Error {}
@@ -23,13 +29,7 @@ class SignedOut extends Error {}
 function signature(root) {
   const copy = root.cloneNode(true);
   all("[data-fresh]", copy).forEach((part) => part.remove());
-  return copy.innerHTML;
-}
-
-function tell(message, offer = true) {
-  const news = document.getElementById("news");
-  if (news.textContent !== message) news.textContent = message;
-  document.getElementById("latest").hidden = !offer || !message;
+  return copy.textContent;
 }
 
 async function get(address) {
@@ -48,96 +48,128 @@ function refresh() {
 }
 
 async function update() {
-  const fresh = await parse(await get(page.source));
-  const parts = new Map(all("[data-fresh]", fresh).map((part) => [part.dataset.fresh, part]));
-  for (const part of all("[data-fresh]")) {
-    const now = parts.get(part.dataset.fresh);
-    if (!now) continue;
-    part.className = now.className;
-    if (part.textContent !== now.textContent) part.textContent = now.textContent;
-  }
-  if (page.live === "list") await updateList(fresh);
-  else updateWhole(fresh.querySelector("main"));
+  const fresh = await parse(await get(page.live ? page.source : "/frame"));
+  const standings = page.live === "list" && (await standingsOfAbsent(fresh));
+  carefully(() => {
+    updateParts(fresh);
+    if (page.live === "list") updateList(fresh, standings);
+    if (page.live === "swap") updateWhole(fresh.querySelector("main"));
+    if (page.live === "offer") offerLatest(fresh.querySelector("main"));
+  });
   const paused = fresh.body.dataset.paused;
-  if (paused !== page.paused) tell(paused === "true" ? "The account was paused." : "The account was resumed.");
+  if (paused !== page.paused) tell(paused === "true" ? "The account was paused." : "The account was resumed.", { brief: true });
   page.paused = paused;
   page.sequence = fresh.body.dataset.sequence;
   refreshedAt = Date.now();
+  keepClear();
 }
 
-// updateList adds new orders below all else, and leaves the others their room.
-async function updateList(fresh) {
+// updateParts patches what every page keeps current, such as its frame.
+function updateParts(fresh) {
+  const parts = new Map(all("[data-fresh]", fresh).map((part) => [part.dataset.fresh, part]));
+  for (const part of all("[data-fresh]")) {
+    const now = parts.get(part.dataset.fresh);
+    if (now) patch(part, now.cloneNode(true));
+  }
+}
+
+// standingsOfAbsent asks what became of the rows that the list has lost.
+async function standingsOfAbsent(fresh) {
+  const listed = new Set(all("[data-order]", fresh).map((row) => row.dataset.order));
+  const absent = all("[data-order]").filter((row) => !listed.has(row.dataset.order) && !("closed" in row.dataset));
+  const query = new URLSearchParams(absent.map((row) => [kind(row), row.dataset.order]));
+  return absent.length ? (await get(`/standing?${query}`)).json() : {};
+}
+
+// updateList adds rows below all else, and leaves the others their room.
+function updateList(fresh, standings) {
   const rows = all("[data-order]");
   const listed = new Map(all("[data-order]", fresh).map((row) => [row.dataset.order, row]));
-  const absent = rows.filter((row) => !listed.has(row.dataset.order) && !("closed" in row.dataset));
-  const query = new URLSearchParams(absent.map((row) => [kind(row), row.dataset.order]));
-  const standings = absent.length ? await (await get(`/standing?${query}`)).json() : {};
+  const unlisted = proposedElsewhere(fresh, listed);
   for (const row of rows) {
-    mark(row, listed.get(row.dataset.order)?.dataset ?? standings[row.dataset.order]);
+    const now = listed.get(row.dataset.order);
+    if (now) updateRow(row, now);
+    else markAbsent(row, standings[row.dataset.order]);
     listed.delete(row.dataset.order);
   }
-  if (arrivedElsewhere(fresh, listed.size)) tell("New orders are waiting on another page.");
-  if (!listed.size) return;
-  const arrivals = [...listed.values()].slice(0, MAX_LISTED - rows.length);
-  document.getElementById("empty")?.remove();
-  document.getElementById("arrivals").append(...arrivals);
-  const added = all("#arrivals > *");
-  const noun = added.every((row) => kind(row) === "order") ? "order" : "question";
-  if (arrivals.length < listed.size) tell("More orders are waiting.");
-  else if (rows.length) tell(`${added.length} new ${noun}${added.length === 1 ? "" : "s"} at the end.`);
-  else tell(`New ${noun}s are waiting.`, false);
-}
-
-// arrivedElsewhere reports whether an order has come that this page of the list does not hold.
-function arrivedElsewhere(fresh, arrivedHere) {
   const [was, now] = [document, fresh].map((root) => root.getElementById("arrivals").dataset);
-  const unlisted = Number(now.proposed) > Number(was.proposed) && !all("[data-order]", fresh).some((row) => row.dataset.order === now.newest);
-  const grown = now.total - was.total > arrivedHere;
+  if (unlisted) tellOfList("New orders are waiting on another page.");
+  else if (now.total - was.total > listed.size) tellOfList("More orders are waiting on another page.");
   Object.assign(was, now);
-  return unlisted || grown;
+  const empty = [document, fresh].map((root) => root.getElementById("empty"));
+  if (empty[0] && empty[1]) patch(...empty);
+  if (listed.size) addRows([...listed.values()], rows.length);
 }
 
-function countTicks() {
-  const ticked = document.getElementById("ticked");
-  if (ticked) ticked.textContent = `${all("[name=order]:checked").length} ticked`;
+// proposedElsewhere reports whether an order has been proposed that this page of the list does not hold.
+function proposedElsewhere(fresh, listed) {
+  const [was, now] = [document, fresh].map((root) => root.getElementById("arrivals").dataset);
+  return Number(now.proposed) > Number(was.proposed) && Number(now.proposed) >= Number(page.made) && !listed.has(now.newest);
 }
 
-function mark(row, now) {
+// addRows calls new only what was proposed since the page was opened. Others have moved up from a later page, or begun to wait again.
+function addRows(arrived, before) {
+  const fitting = arrived.slice(0, MAX_LISTED - before);
+  document.getElementById("empty")?.remove();
+  document.getElementById("arrivals").append(...fitting.map(remember));
+  const added = all("#arrivals > :not(.moved)").filter(isNew);
+  const noun = added.every((row) => kind(row) === "order") ? "order" : "question";
+  if (fitting.length < arrived.length) tellOfList("More orders are waiting.");
+  else if (!fitting.some(isNew)) return;
+  else if (before) tellOfList(`${added.length} new ${noun}${added.length === 1 ? "" : "s"} at the end.`);
+  else tell(`New ${noun}s are waiting.`, { brief: true });
+}
+
+function updateRow(row, now) {
+  const { state, label } = now.dataset;
+  if (state !== (row.dataset.now ?? row.dataset.state)) {
+    row.style.minHeight = `${row.getBoundingClientRect().height}px`;
+    mark(row, { state, label }, false);
+  }
+  patch(row, now);
+}
+
+function markAbsent(row, now) {
   if (!now || now.state === (row.dataset.now ?? row.dataset.state)) return;
-  const moved = now.state !== row.dataset.state;
-  if (moved && row.querySelector(".actions :focus")) row.focus({ preventScroll: true });
+  mark(row, now, now.state !== row.dataset.state);
+  if (!/^(DRAFT|ACTIVE|APPROVED|SENDING|UNKNOWN)/.test(now.state)) row.dataset.closed = "";
+}
+
+// mark notes that a row has changed. One that has moved off the list says what became of it, in place of its buttons.
+function mark(row, now, moved) {
+  if (row.querySelector(".actions :focus")) row.focus({ preventScroll: true });
   row.dataset.now = now.state;
   row.classList.toggle("moved", moved);
-  for (const tick of all("[name=order]", row)) Object.assign(tick, { checked: false, disabled: moved });
-  countTicks();
-  row.querySelector(".since").textContent = moved ? `Now: ${now.label}` : "";
-  if (!/^(DRAFT|ACTIVE|APPROVED|SENDING|UNKNOWN)/.test(now.state)) row.dataset.closed = "";
-  tell(`${kind(row) === "order" ? "An order" : "A mandate"} is now: ${now.label}.`);
-}
-
-// updateWhole replaces the content only where nobody can be in the middle of using it.
-function updateWhole(fresh) {
-  const next = signature(fresh);
-  if (next === shown) return;
-  const busy = typed || !getSelection().isCollapsed ||
-    main.querySelector(":focus, details[open], :is(a, button, label, summary):hover");
-  const deciding = main.querySelector("[data-pending]") || fresh.querySelector("[data-pending]");
-  if (page.live === "swap" && !busy && !deciding) {
-    shown = next;
-    main.replaceChildren(...fresh.childNodes);
-    return tell("");
+  for (const tick of all("[name=order]", row)) {
+    Object.assign(tick, { checked: false, disabled: moved });
+    tick.dispatchEvent(new Event("change", { bubbles: true }));
   }
-  const [was, now] = [main, fresh].map((root) => root.querySelector(".order")?.dataset);
-  tell(now && now.state !== was.state ? `This ${now.kind ?? "order"} is now: ${now.label}.` : "This page has changed.");
+  row.querySelector(".since").textContent = moved ? `Now: ${now.label}` : "";
+  if (now.label !== row.dataset.label) tellOfList(`${kind(row) === "order" ? "An order" : "A mandate"} is now: ${now.label}.`);
 }
 
-// decideInPlace sends a list's form without leaving, so that the list keeps still.
-async function decideInPlace(form) {
+// updateWhole says what has changed only to someone who may be deciding.
+function updateWhole(fresh) {
+  const [was, now] = [main, fresh].map((root) => ({ ...root.querySelector(".order")?.dataset }));
+  const deciding = hasTyped() || main.querySelector("[data-pending]");
+  const effect = fresh.querySelector("[data-pending]")?.textContent ?? "";
+  patch(main, fresh);
+  if (deciding && now.state !== was.state) tell(`This ${now.kind ?? "order"} is now: ${now.label}. ${effect}`.trim(), { brief: true });
+}
+
+function offerLatest(fresh) {
+  const before = shown;
+  shown = signature(fresh);
+  if (shown !== before) tell("This page has changed.", { reload: true });
+}
+
+// sendInPlace sends a form without leaving, so that a list keeps still and typed text stays.
+async function sendInPlace(form) {
   const body = new URLSearchParams(new FormData(form));
   const response = await fetch(form.action, { method: "POST", body, redirect: "manual" });
-  const refused = response.type !== "opaqueredirect" && (await parse(response)).querySelector("[role=alert]");
+  const refused = response.type !== "opaqueredirect" && (await parse(response)).querySelector("[role=alert] p");
   await refresh().catch(() => {}); // follow reports a lost connection
-  if (response.type !== "opaqueredirect") tell(refused?.textContent ?? "No answer came. Open the order to see where it stands.");
+  if (response.type !== "opaqueredirect") tell(refused?.textContent ?? NO_ANSWER);
 }
 
 async function follow() {
@@ -146,33 +178,31 @@ async function follow() {
     try {
       if (lost) {
         await refresh();
-        tell("Connected again.");
+        tell("Connected again.", { brief: true });
       }
       lost = false;
       const sequence = await (await get(`/changes?after=${page.sequence}`)).json();
       if (sequence > Number(page.sequence) || Date.now() - refreshedAt > STALE_MS) await refresh();
     } catch (error) {
-      if (error instanceof SignedOut) return tell("You are signed out.");
-      lost = true;
+      if (error instanceof SignedOut) return tell("You are signed out.", { reload: true });
       await sleep(POLL_MS); // leaving the page also ends a request
-      tell("No connection, so this page may be out of date.", false);
+      if (!lost) tell("No connection, so this page may be out of date.");
+      lost = true;
     }
   }
 }
 
-main.addEventListener("input", () => {
-  typed = true;
-  countTicks();
-});
-
-main.addEventListener("submit", async (event) => {
-  const row = event.target.closest("[data-order]");
-  if (!row) return;
+document.addEventListener("submit", async (event) => {
+  const busy = event.target.closest(hasTyped() ? "[data-order], [data-fresh]" : "[data-order]");
+  if (!busy) return;
   event.preventDefault();
-  if (row.ariaBusy === "true") return;
-  row.ariaBusy = "true";
-  await decideInPlace(event.target).catch(() => tell("No answer came. Open the order to see where it stands."));
-  row.ariaBusy = null;
+  if (busy.ariaBusy === "true") return;
+  busy.ariaBusy = "true";
+  await sendInPlace(event.target).catch(() => tell(NO_ANSWER));
+  busy.ariaBusy = null;
 });
 
-if (page.live) follow();
+if (page.sequence) {
+  remember(document.body);
+  follow();
+}
