@@ -92,9 +92,13 @@ func (s storedPolicy) verdict(t *testing.T, p *policy.Policy, tool, arguments st
 		rule, _, _ := strings.Cut(problem, ":")
 		failed = append(failed, rule)
 	}
+	var needs []string
+	for _, need := range v.Needs {
+		needs = append(needs, strings.Replace(fmt.Sprint(need), " false}", "}", 1)) // the corpus says only that a need is signed
+	}
 	var commands strings.Builder
 	for _, c := range v.Commands {
 		fmt.Fprintf(&commands, "; %q %s %s", c.Text, c.Effect, c.Rule)
 	}
-	return fmt.Sprintf("%s by %s; matched %v; failed %v; needs %v; amount %d; key %s; digest %.12s", v.Effect, v.Rule, v.Matched, failed, v.Needs, pr.Amount, pr.Key, pr.Digest) + commands.String()
+	return fmt.Sprintf("%s by %s; matched %v; failed %v; needs %v; amount %d; key %s; digest %.12s", v.Effect, v.Rule, v.Matched, failed, needs, pr.Amount, pr.Key, pr.Digest) + commands.String()
 }
