@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -70,6 +71,12 @@ type Private struct {
 	// Schema is the hash of the schema that the values met. A recheck has only
 	// their hashes, so it needs that same schema.
 	Schema string `json:"schema,omitzero"`
+}
+
+// StandsFor reports whether what the log has of a private argument is for the value with some
+// keyed hash. It is that hash, or a shell line whose last line is a comment that holds it.
+func StandsFor(logged JSON, hash string) bool {
+	return string(logged) == `"`+hash+`"` || strings.HasSuffix(string(logged), `\n# `+hash+`"`)
 }
 
 // IsZero reports whether no argument is private.

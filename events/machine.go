@@ -29,13 +29,15 @@ func (m Machine) Key() string {
 	return string(text)
 }
 
-// Examined is the symbolic links that one argument leads through.
+// Examined is what was found where one argument leads.
 type Examined struct {
 	Argument string `json:"argument"`
 	// Shell says that it was read as a shell line, and not as the name of a file.
 	Shell bool `json:"shell,omitzero"`
 	// Links gives the target of each, as it is stored, by its absolute path.
 	Links map[string]string `json:"links,omitempty"`
+	// NoDirectory numbers, from 0, the line's commands that name no directory, or the names that lead to a regular file.
+	NoDirectory []int `json:"no_directory,omitempty"`
 }
 
 // CommandRuling is what the rules made of one command of a shell line.

@@ -109,7 +109,7 @@ func (c *Caller) keepPrivate(ctx context.Context, old *projections.Order, argume
 		return arguments, nil //nolint:nilerr // reading the intent refuses these, with their path
 	}
 	for _, name := range old.Private.Names {
-		if sent[name] != "" && !slices.Contains(c.tenant.rules.Load().PrivateNames(old.Tool), name) {
+		if sent[name] != "" && !c.tenant.rules.Load().MayConceal(old.Tool, name) {
 			return "", refusal.New(refusal.InvalidArguments, "%s is no longer private, so an edit would put its value in the log for good. Make it private again in the policy, or have the agent propose anew.", name)
 		}
 	}

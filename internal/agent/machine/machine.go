@@ -1,6 +1,6 @@
 // Package machine looks at the agent's own disk, for the rules on files. It takes
 // the same steps through a call's paths as the service will, and notes each link
-// on the way. It opens no file.
+// on the way, and where there is no directory. It opens no file.
 package machine
 
 import (
@@ -20,6 +20,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/files"
 	"github.com/countersign-ledger/countersign/internal/core/shell"
+	"github.com/countersign-ledger/countersign/internal/text/wildcard"
 )
 
 const (
@@ -40,13 +41,14 @@ func Describe(directory, project string, arguments map[string]events.JSON) event
 	home, _ := os.UserHomeDir()
 	m := events.Machine{Project: realPath(cmp.Or(project, directory)), Home: realPath(home)}
 	room := maxBytes
-	examine := func(name string, asShell bool, follow func(*files.Place) bool) {
+	examine := func(name string, asShell bool, follow func(*files.Place) (noDirectory []int, whole bool)) {
 		d := &disk{links: files.Links{}}
 		at := &files.Place{Directory: directory, Project: m.Project, Home: m.Home, Disk: d}
-		const entryBytes = 40
-		if whole := follow(at); whole && !d.failed && !at.Exhausted() && entryBytes+len(name)+d.bytes <= room {
-			room -= entryBytes + len(name) + d.bytes
-			m.Examined = append(m.Examined, events.Examined{Argument: name, Shell: asShell, Links: d.links})
+		const entryBytes, numberBytes = 40, 8
+		noDirectory, whole := follow(at)
+		if size := entryBytes + len(name) + d.bytes + numberBytes*len(noDirectory); whole && !d.failed && !at.Exhausted() && size <= room {
+			room -= size
+			m.Examined = append(m.Examined, events.Examined{Argument: name, Shell: asShell, Links: d.links, NoDirectory: noDirectory})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
@@ -54,14 +56,9 @@ func Describe(directory, project string, arguments map[string]events.JSON) event
 		switch {
 		case !isText:
 		case slices.Contains(shellArguments, name) && len(texts) == 1:
-			examine(name, true, func(at *files.Place) bool { return followLine(at, texts[0]) })
+			examine(name, true, func(at *files.Place) ([]int, bool) { return followLine(at, texts[0]) })
 		default:
-			examine(name, false, func(at *files.Place) bool {
-				for _, text := range texts {
-					at.Argument(text)
-				}
-				return true
-			})
+			examine(name, false, func(at *files.Place) ([]int, bool) { return followNames(at, texts), true })
 		}
 	}
 	return m
@@ -84,16 +81,40 @@ func textsOf(value events.JSON) (texts []string, isText bool) {
 	return texts, isText
 }
 
-func followLine(at *files.Place, line string) bool {
-	commands := shell.Parse(line)
-	for _, c := range commands {
-		c.Files(at)
-		if slices.ContainsFunc(c.GitDirectories(at), inBareRepository) {
-			return false
+func followNames(at *files.Place, names []string) (regular []int) {
+	for i, name := range names {
+		if !slices.ContainsFunc(at.Argument(name), func(f files.File) bool { return !leadsOnly(f, isRegular) }) {
+			regular = append(regular, i)
 		}
 	}
-	return os.Getenv("CDPATH") == "" || !slices.ContainsFunc(commands, (*shell.Command).SearchesCDPath)
+	return regular
 }
+
+func followLine(at *files.Place, line string) (noDirectory []int, whole bool) {
+	commands := shell.Parse(line)
+	for i, c := range commands {
+		_, named := c.Files(at)
+		if slices.ContainsFunc(c.GitDirectories(at), inBareRepository) {
+			return nil, false
+		}
+		if c.Unsettled == "" && !slices.ContainsFunc(named, func(n shell.Named) bool { return !leadsOnly(n.File, isNoDirectory) }) {
+			noDirectory = append(noDirectory, i)
+		}
+	}
+	return noDirectory, os.Getenv("CDPATH") == "" || !slices.ContainsFunc(commands, (*shell.Command).SearchesCDPath)
+}
+
+// leadsOnly reports whether all that a name could lead to is of some kind. A glob is of none.
+func leadsOnly(f files.File, kind func(fs.FileInfo, error) bool) bool {
+	return !slices.ContainsFunc(f.Paths(), func(path string) bool {
+		return wildcard.In(path) || !kind(os.Stat(path))
+	})
+}
+
+func isRegular(info fs.FileInfo, err error) bool { return err == nil && info.Mode().IsRegular() }
+
+// isNoDirectory takes a word that names nothing, such as what is searched for.
+func isNoDirectory(info fs.FileInfo, err error) bool { return absent(err) || isRegular(info, err) }
 
 // inBareRepository reports whether git, looking upward, would come to a repository that is not
 // in a .git. That is ordinary files, which a clone or an edit can bring, and its config can name programs.

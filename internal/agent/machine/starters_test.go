@@ -24,6 +24,8 @@ var shellTools = map[string]string{"claude": "Bash", "codex": "Bash", "gemini": 
 // starterSite is a site under a starter, with or without its examples.
 func starterSite(t *testing.T, use string, examples bool) *site {
 	s := newSite(t, "  - {name: unused, effect: ask}")
+	require.NoError(t, os.Mkdir(s.project+"/example.com", 0o700))
+	require.NoError(t, os.Symlink("example.com", s.project+"/next.js"))
 	text, found := policy.StarterFor(use, "lucy")
 	require.True(t, found)
 	if examples {
@@ -50,13 +52,8 @@ func (s *site) verdict(use, tool, input string) (effect, logged string) {
 	intent, err := policy.NewIntent("coder", tool, events.JSON(text))
 	require.NoError(s, err)
 	intent.Machine = described
-	hashes := map[string]string{}
-	for _, name := range s.rules.PrivateNames(tool) {
-		if arguments[name] != "" {
-			hashes[name] = "hash"
-		}
-	}
-	require.NoError(s, intent.Conceal(hashes))
+	_, err = s.rules.Conceal(intent, func(events.JSON) string { return "hash" })
+	require.NoError(s, err)
 	proposal, err := s.rules.Prepare(intent, nil, time.Time{})
 	require.NoError(s, err, input)
 	v := s.rules.Judge(proposal, nil, time.Time{})
@@ -137,6 +134,8 @@ func TestNoStarterSearchesADirectoryOfSecretsForItsName(t *testing.T) {
 		s := starterSite(t, use, false)
 		require.NoError(t, os.Rename(s.project, s.project+".js"))
 		s.project, s.directory = s.project+".js", s.project+".js"
+		require.NoError(t, os.Mkdir(s.project+"/.cache", 0o700))
+		require.NoError(t, os.Mkdir(s.project+"/docs/.cache", 0o700))
 		lines := []string{"grep key PROJECT", "grep -n key ../shop.js", "grep key .cache", "grep -i key docs/.cache"}
 		if use != "claude" { // whose grep alone opens a directory
 			lines = nil

@@ -151,7 +151,10 @@ func sameArguments(order *projections.Order, c Claim) bool {
 		return false
 	}
 	for _, name := range order.Private.Names {
-		presented[name] = events.JSON(`"` + c.Hash(presented[name]) + `"`)
+		if !events.StandsFor(approved[name], c.Hash(presented[name])) {
+			return false
+		}
+		presented[name] = approved[name]
 	}
 	return maps.Equal(approved, presented)
 }

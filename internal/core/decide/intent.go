@@ -2,8 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -72,13 +70,17 @@ func ReadIntent(rules *policy.Policy, hash func(events.JSON) string, agent, tool
 	if intent.plain, err = readObject("arguments", arguments, refusal.InvalidArguments); err != nil {
 		return intent, err
 	}
-	if err := intent.setAside(rules.PrivateNames(tool)); err != nil {
+	if err := checkPublicSize(rules, tool, intent.plain); err != nil {
 		return intent, err
 	}
 	if intent.Intent, err = policy.NewIntent(agent, tool, intent.plain); err != nil {
 		return intent, err
 	}
-	if err := cmp.Or(intent.takeMachine(), intent.takeDefinition(), intent.conceal(hash)); err != nil {
+	if err := cmp.Or(intent.takeMachine(rules), intent.takeDefinition()); err != nil {
+		return intent, err
+	}
+	intent.hash = hash(intent.plain)
+	if intent.Private, err = rules.Conceal(intent.Intent, hash); err != nil {
 		return intent, err
 	}
 	if err := checkSize(publicArguments, len(intent.Arguments), maxArgumentBytes); err != nil {
@@ -88,31 +90,22 @@ func ReadIntent(rules *policy.Policy, hash func(events.JSON) string, agent, tool
 	return intent, nil
 }
 
-// setAside finds the private values, and refuses the rest if that is too large
-// to be worth decoding.
-func (i *Intent) setAside(names []string) error {
-	if len(names) > 0 {
-		if err := json.Unmarshal([]byte(i.plain), &i.Private); err != nil {
-			return err
-		}
-		maps.DeleteFunc(i.Private, func(name string, _ events.JSON) bool { return !slices.Contains(names, name) })
-	}
-	public := len(i.plain)
-	for _, value := range i.Private {
-		public -= len(value)
-	}
-	return checkSize(publicArguments, public, maxArgumentBytes)
-}
-
-func (i *Intent) conceal(hash func(events.JSON) string) error {
-	if i.hash = hash(i.plain); len(i.Private) == 0 {
+// checkPublicSize refuses arguments that are too large to be worth decoding, whatever is private.
+func checkPublicSize(rules *policy.Policy, tool string, arguments events.JSON) error {
+	public := len(arguments)
+	if public <= maxArgumentBytes {
 		return nil
 	}
-	hashes := map[string]string{}
-	for name, value := range i.Private {
-		hashes[name] = hash(value)
+	var members map[string]events.JSON
+	if err := json.Unmarshal([]byte(arguments), &members); err != nil {
+		return err
 	}
-	return i.Conceal(hashes)
+	for name, value := range members {
+		if rules.MayConceal(tool, name) {
+			public -= len(value)
+		}
+	}
+	return checkSize(publicArguments, public, maxArgumentBytes)
 }
 
 // draft is as much of a proposal as the intent alone gives.

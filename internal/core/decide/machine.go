@@ -8,28 +8,29 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
 const (
 	maxMachineBytes = 32 << 10
-	machineEntry    = 8 // bytes that each argument and link counts for, beside its text
+	machineEntry    = 8 // bytes that each argument, link and number counts for, beside its text
 )
 
 // takeMachine checks what the caller says of its machine, and hands it to the
 // policy. The links of a private argument would tell of its value, so they are dropped.
-func (i *Intent) takeMachine() error {
+func (i *Intent) takeMachine(rules *policy.Policy) error {
 	m := i.Described
-	m.Examined = slices.DeleteFunc(slices.Clone(m.Examined), func(e events.Examined) bool { return i.Private[e.Argument] != "" })
+	m.Examined = slices.DeleteFunc(slices.Clone(m.Examined), func(e events.Examined) bool { return rules.Hides(i.Tool, e.Argument) })
 	texts, paths := []string{}, slices.DeleteFunc([]string{m.Project, m.Home}, func(path string) bool { return path == "" })
+	size := 0
 	for _, examined := range m.Examined {
-		texts = append(texts, examined.Argument)
+		texts, size = append(texts, examined.Argument), size+machineEntry*len(examined.NoDirectory)
 		for link, target := range examined.Links {
 			texts, paths = append(texts, target), append(paths, link)
 		}
 	}
-	size := 0
 	for _, text := range slices.Concat(texts, paths) {
 		if size += machineEntry + len(text); strings.Contains(text, "\x00") {
 			return refusal.New(refusal.InvalidRequest, "A path in machine holds a NUL character. Send paths as the system gives them.")

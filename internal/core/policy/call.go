@@ -25,6 +25,8 @@ type part struct {
 	// directories and named are worked out when a rule first asks for them.
 	directories []files.File
 	named       []shell.Named
+	// noDirectory says that the caller looked, and found that it names none.
+	noDirectory bool
 	judged
 }
 
@@ -47,7 +49,8 @@ func (p *Policy) callOf(pr *Proposal) *call {
 	}
 	if t.reads.shell != "" {
 		c.place.Unexamined = unexamined(t.reads.shell)
-		c.addLine(t.reads.shell, arguments[t.reads.shell])
+		c.addLine(t.reads.shell, pr.intent)
+		c.noteNoDirectory(machine, t.reads.shell, 0)
 	}
 	for _, name := range t.reads.files {
 		value := arguments[name]
@@ -55,7 +58,9 @@ func (p *Policy) callOf(pr *Proposal) *call {
 			name, value = directoryArgument, "."
 		}
 		c.place.Unexamined = unexamined(name)
+		first := len(c.parts)
 		c.addFiles(name, value)
+		c.noteNoDirectory(machine, name, first)
 	}
 	return c
 }
@@ -68,13 +73,26 @@ func placeOf(directory string, m events.Machine) *files.Place {
 	return &files.Place{Directory: directory, Project: m.Project, Home: m.Home}
 }
 
-func (c *call) addLine(name string, value any) {
+func (c *call) addLine(name string, i *Intent) {
 	commands := shell.Unreadable(name, "it is missing, or is not text")
-	if line, isText := value.(string); isText {
+	if line, concealed := i.loggedLine(name); concealed {
+		commands = shell.ParseConcealed(line)
+	} else if line, isText := i.plain[name].(string); isText {
 		commands = shell.Parse(line)
 	}
 	for _, command := range commands {
 		c.parts = append(c.parts, &part{text: command.Text, command: command})
+	}
+}
+
+// noteNoDirectory takes the caller's word on the parts of an argument, which begin at first.
+func (c *call) noteNoDirectory(m events.Machine, argument string, first int) {
+	for _, examined := range m.Examined {
+		for _, at := range examined.NoDirectory {
+			if examined.Argument == argument && at >= 0 && at < len(c.parts)-first {
+				c.parts[first+at].noDirectory = true
+			}
+		}
 	}
 }
 

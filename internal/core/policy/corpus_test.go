@@ -77,9 +77,9 @@ func (s storedPolicy) verdict(t *testing.T, p *policy.Policy, tool, arguments st
 		return events.JSON(value), found
 	}
 	var private []string
-	for _, name := range p.PrivateNames(tool) {
-		if strings.Contains(arguments, strconv.Quote(name)+":") {
-			private = append(private, name)
+	for _, found := range regexp.MustCompile(`"(\w+)":`).FindAllStringSubmatch(arguments, -1) {
+		if p.Hides(tool, found[1]) {
+			private = append(private, found[1])
 		}
 	}
 	pr, err := p.Prepare(concealed(t, tool, numbersBelow.ReplaceAllStringFunc(arguments, listNumbers), private...), records, noon)

@@ -38,7 +38,10 @@ func (r *reader) findFlaws(root *node) {
 	conditions := search.conditions(root.child("rules"))
 	for _, entry := range root.child("tools").children {
 		t := r.policy.tools.entry(entry.key)
-		if t == nil || len(t.private) == 0 {
+		if t != nil && t.privateDocuments {
+			search.warnOfUnseenBodies(t, conditions)
+		}
+		if t == nil || !t.hidesAny() {
 			continue
 		}
 		search.tool, search.hashed = t, slices.Clone(t.private)
@@ -83,6 +86,8 @@ type flawSearch struct {
 type useKey struct {
 	*expression
 	hashed string
+	// unnamed is the tool, if it does not name its private arguments.
+	unnamed *tool
 }
 
 // condition is a rule's when.
@@ -90,6 +95,8 @@ type condition struct {
 	at    *node
 	when  *expression
 	tools events.Globs
+	// guards says that it is of a deny or ask rule.
+	guards bool
 	// only has a list of names for each test such as tool == "Bash" that must hold.
 	only [][]string
 }
@@ -97,10 +104,20 @@ type condition struct {
 func (s *flawSearch) conditions(rules *node) (list []condition) {
 	for i, rule := range s.policy.rules {
 		if outline := s.outline(rule.when); outline != nil {
-			list = append(list, condition{rules.list()[i].child("when"), rule.when, rule.tools, toolsRequired(outline)})
+			list = append(list, condition{rules.list()[i].child("when"), rule.when, rule.tools, rule.effect != Allow, toolsRequired(outline)})
 		}
 	}
 	return list
+}
+
+// warnOfUnseenBodies finds the deny and ask rules that test a shell line as text, and so could miss what is in a here-document.
+func (s *flawSearch) warnOfUnseenBodies(t *tool, conditions []condition) {
+	for _, c := range conditions {
+		if c.guards && !s.warned[c.at.line] && len(mentioned(c.when, []string{t.reads.shell})) > 0 && !c.excludes(t) && s.policy.tools.mayGovern(t, c.tools) {
+			s.warned[c.at.line] = true
+			s.warn(c.at, "%s does not see the body of a here-document, which is private in the tool %s", clip(c.when.text, 80), t.pattern)
+		}
+	}
 }
 
 // use follows the hashes through an expression. Only the names that it may spell bear on that.
@@ -111,10 +128,13 @@ func (s *flawSearch) use(e *expression) hashUse {
 			named = append(named, name)
 		}
 	}
-	key := useKey{e, strings.Join(named, " ")}
+	key := useKey{expression: e, hashed: strings.Join(named, " ")}
+	if s.tool.privateByDefault {
+		key.unnamed = s.tool
+	}
 	use, known := s.uses[key]
 	if !known {
-		use.hashed = named
+		use.hashed, use.unnamed = named, key.unnamed
 		use.carried = use.carries(s.outline(e))
 		s.uses[key] = use
 	}
@@ -123,7 +143,7 @@ func (s *flawSearch) use(e *expression) hashUse {
 
 // argument names one of the tool's private arguments in place of anyArgument.
 func (s *flawSearch) argument(name string) string {
-	if name == anyArgument {
+	if name == anyArgument && len(s.hashed) > 0 {
 		return s.hashed[0]
 	}
 	return name

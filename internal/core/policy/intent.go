@@ -19,6 +19,7 @@ type Intent struct {
 	// intent was restored with only their hashes.
 	plain      map[string]any
 	concealed  []string
+	standIns   map[string]any // what the log has of each concealed argument
 	onlyHashes bool
 	args       *object
 	shape      shape

@@ -200,8 +200,16 @@ func (p *Policy) CheckCondition(text string, covers []events.Covered, byAgent bo
 		}
 	}
 	for _, entry := range covers {
-		if t := p.tools.entry(entry.Tool); t != nil && c.private(t.private) != "" {
-			return fmt.Errorf("it may read %s, which is private in the tool %s; name only arguments that are not private", c.private(t.private), t.pattern)
+		t := p.tools.entry(entry.Tool)
+		if t == nil {
+			continue
+		}
+		private := t.private
+		if t.privateByDefault {
+			private = slices.DeleteFunc(slices.Clone(c.arguments), func(name string) bool { return !t.hides(name) })
+		}
+		if read := c.private(private); read != "" {
+			return fmt.Errorf("it may read %s, which is private in the tool %s; name only arguments that are not private", read, t.pattern)
 		}
 	}
 	return nil

@@ -37,7 +37,7 @@ type Proposal struct {
 	args  *object
 	seen  events.JSON
 	meter *Meter
-	// intent has the shell line or the files, which are never filled in or private.
+	// intent has the shell line or the files, which are never filled in, and of which the log has all that rules judge.
 	intent *Intent
 }
 

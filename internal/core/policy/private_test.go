@@ -25,8 +25,8 @@ func concealed(t testing.TB, tool, arguments string, names ...string) *policy.In
 func TestPrivateValuesAreCheckedButNeverSeen(t *testing.T) {
 	const entry = `{private: [pin, absent], schema: {properties: {pin: {type: integer}}}, key: args.pin, describe: "{{args}}"}`
 	p := withTool(t, entry)
-	assert.Equal(t, []string{"absent", "pin"}, p.PrivateNames("t"))
-	assert.Empty(t, p.PrivateNames("other"))
+	assert.True(t, p.Hides("t", "absent") && p.Hides("t", "pin"))
+	assert.False(t, p.Hides("t", "n") || p.Hides("other", "pin"))
 	assert.Zero(t, prepare(t, withTool(t, `{private: a, schema: {type: object}}`), "t", `{}`).Private)
 
 	i := concealed(t, "t", `{"pin": 4921, "n": 1}`, "pin")

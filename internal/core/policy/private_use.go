@@ -19,6 +19,8 @@ const (
 type hashUse struct {
 	// hashed names the arguments whose values are, or hold, a hash.
 	hashed []string
+	// unnamed, if set, says which others are.
+	unnamed *tool
 	// misread is an argument that the expression takes for its real value, and
 	// compared one that it compares with something that may not be a hash.
 	misread, compared string
@@ -71,7 +73,7 @@ func (u *hashUse) argument(e ast.Expr, parts []ast.Expr) string {
 	switch {
 	case !known:
 		return anyArgument
-	case slices.Contains(u.hashed, name):
+	case slices.Contains(u.hashed, name) || u.unnamed != nil && u.unnamed.hides(name):
 		return name
 	}
 	return ""

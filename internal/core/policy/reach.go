@@ -21,6 +21,8 @@ type Reach struct {
 	files    []files.Pattern
 	unless   []string
 	options  []string
+	// noDirectory keeps an allow rule to the parts of a call that are known to name no directory.
+	noDirectory bool
 }
 
 func (r *Reach) isZero() bool { return len(r.File) == 0 && !r.needsShell() }
@@ -56,6 +58,9 @@ func addPattern[P any](texts *[]string, patterns *[]P, text string, parse func(s
 
 // allows reports whether a part of a call is surely within reach.
 func (r *Reach) allows(c *call, p *part) bool {
+	if r.noDirectory && !p.noDirectory {
+		return false
+	}
 	if p.command == nil {
 		return !r.needsShell() && (len(r.files) == 0 || c.holds(r.files, p, nil))
 	}

@@ -126,6 +126,10 @@ func (r *reader) rule(n *node) rule {
 		{"file", func(v *node) { r.reach(v, &read) }},
 		{"options", func(v *node) { r.reach(v, &read) }},
 		{"unless", func(v *node) { r.reach(v, &read) }},
+		{"directories", func(v *node) {
+			read.reach.noDirectory = !r.boolean(v)
+			r.require(n, "a rule with directories", "file", `"./**"`)
+		}},
 		{"over", func(v *node) { read.least = r.amount(v) + 1 }},
 		{"up_to", func(v *node) { read.most = r.amount(v) }},
 		{"when", func(v *node) { read.when = r.expression(v, asRule) }},
@@ -145,7 +149,7 @@ func (r *reader) rule(n *node) rule {
 		r.forbid(n, "belongs to ask rules only; remove it, or write effect: ask", "approvers", "from", "each_time", "signed")
 	}
 	if read.effect != Allow {
-		r.forbid(n, "belongs to allow rules only; remove it, or write effect: allow", "options")
+		r.forbid(n, "belongs to allow rules only; remove it, or write effect: allow", "options", "directories")
 	}
 	r.warnIfIdle(n, read)
 	return read

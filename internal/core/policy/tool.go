@@ -34,6 +34,10 @@ type tool struct {
 	ignore        []string
 
 	schemaNamesDirectory bool
+	// privateByDefault makes each argument private that is not in public, and that no rule on commands or files reads.
+	privateByDefault bool
+	public           []string
+	privateDocuments bool
 }
 
 const (
@@ -148,6 +152,7 @@ func (r *reader) tool(n *node) *tool {
 		{"check", func(v *node) { t.checks = r.checks(v) }},
 		{"fill", func(v *node) { t.fills = r.fills(v) }},
 		{"private", func(v *node) { t.private = r.private(v, t) }},
+		{"public", func(v *node) { r.public(n, v, t) }},
 		{"path", func(v *node) { r.path(v, t) }},
 		{"order_id_in", func(v *node) { t.route.target.OrderIDIn = r.orderIDIn(v, t) }},
 		{"lookup", func(v *node) { t.lookup = r.lookup(v, t) }},
@@ -161,6 +166,7 @@ func (r *reader) tool(n *node) *tool {
 		}},
 		{"timeout", func(v *node) { t.timeout = r.durationUpTo(v, maxClaimTimeout) }},
 		{"shell", func(v *node) { r.shell(v, t) }},
+		{"here_documents", func(v *node) { r.hereDocuments(v, t) }},
 		{"file", func(v *node) { r.files(v, t) }},
 		{"file_optional", func(v *node) { r.fileOptional(v, t) }},
 		{"ignore", func(v *node) { r.ignore(v, t) }},

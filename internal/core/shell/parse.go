@@ -114,7 +114,7 @@ func (p *parser) script(source string, language dialect, from routes) {
 	defer p.nest()()
 	p.limit(len(source), MaxBytes, "bytes")
 	if p.tooMuch == "" {
-		p.limit(strings.Count(source, "(")+strings.Count(source, "{")+strings.Count(source, "["), MaxBrackets, "opening brackets")
+		p.limit(brackets(source), MaxBrackets, "opening brackets")
 	}
 	if p.tooMuch != "" {
 		return
@@ -126,10 +126,9 @@ func (p *parser) script(source string, language dialect, from routes) {
 		strings.Contains(source, "\\\n") && joinsOddly.MatchString(source) {
 		doubt = "it has a control character, or a backslash that joins two lines with no space before it"
 	}
-	reader := syntax.NewParser(syntax.KeepComments(true))
-	file, err := reader.Parse(strings.NewReader(source), "")
-	if err != nil {
-		doubt, file = "it does not parse", beforeFault(reader, source, err)
+	file, parsed := parseWhatRuns(source)
+	if parsed < len(source) {
+		doubt = "it does not parse"
 	} else if hasOddComment(file, source) {
 		doubt = "it has a # that may not begin a comment"
 	}
@@ -139,15 +138,25 @@ func (p *parser) script(source string, language dialect, from routes) {
 	}
 }
 
-// beforeFault returns the lines before the one that does not parse, since a shell runs them.
-func beforeFault(reader *syntax.Parser, source string, err error) *syntax.File {
+func brackets(source string) int {
+	return strings.Count(source, "(") + strings.Count(source, "{") + strings.Count(source, "[")
+}
+
+// parseWhatRuns returns a script, and how many of its bytes that is. If a line does
+// not parse, it is those before, since a shell runs them.
+func parseWhatRuns(source string) (*syntax.File, int) {
+	reader := syntax.NewParser(syntax.KeepComments(true))
+	file, err := reader.Parse(strings.NewReader(source), "")
+	if err == nil {
+		return file, len(source)
+	}
 	if fault, ok := errors.AsType[syntax.ParseError](err); ok {
 		lines := source[:strings.LastIndex(source[:min(int(fault.Pos.Offset()), len(source))], "\n")+1]
 		if file, err := reader.Parse(strings.NewReader(lines), ""); err == nil {
-			return file
+			return file, len(lines)
 		}
 	}
-	return &syntax.File{}
+	return &syntax.File{}, 0
 }
 
 func hasOddComment(file *syntax.File, source string) bool {

@@ -224,5 +224,17 @@ func TestAHostsStarterKnowsItsTools(t *testing.T) {
 		s.approve(s.newest())
 		told := s.call(h.write(s.project + "/new.txt"))
 		assert.Equal(t, 1, s.left("new"), told)
+
+		s.save(s.project+"/.hidden.js", "hidden words")
+		s.save(s.project+"/example.com/.env", "hidden words")
+		assert.Contains(t, s.call(h.shell("grep words notes.txt")), "open words")
+		for _, line := range []string{"grep words example.com", "grep words", "rg words"} {
+			assert.NotContains(t, s.call(h.shell(line)), "hidden words", line)
+		}
+
+		document := h.shell("cat <<EOF\nsaid $((1+1)) times\nEOF")
+		assert.Contains(t, s.call(document), "Pending")
+		s.approve(s.newest())
+		assert.Contains(t, s.call(document), "said 2 times")
 	})
 }

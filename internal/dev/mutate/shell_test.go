@@ -25,7 +25,7 @@ func init() {
 		{"shell: a command runs in the project", call, "return !set.Holds(directory) && (", "return false && ("},
 	}}, group{suite{"internal/core/decide", "TestScripts/(a_file_is|a_retry_in|catching_fewer|a_mandate_is_kept)"}, []mutant{
 		{"shell: a changed link replaces the order", machine, "if !s.Rules.SameFiles(", "if false && !s.Rules.SameFiles("},
-		{"shell: a private argument's links", machine, `return i.Private[e.Argument] != ""`, "return false"},
+		{"shell: a private argument's links", machine, `return rules.Hides(i.Tool, e.Argument)`, "return false"},
 		{"shell: fewer commands is a raise", "internal/core/decide/raise.go", " && reachesAsFar(gate.Reach, old.Reach)", ""},
 		{"shell: a mandate's command and file", "internal/core/decide/mandate_cover.go", "if !f.reaches(m) {", "if false {"},
 		{"shell: what stands beside a mandate's command", "internal/core/policy/mandate_reach.go", "case order.Amount > 0 || i >= len(judged) || judged[i].Effect != Allow:", "case i < 0:"},

@@ -10,7 +10,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -80,7 +79,7 @@ func (v *Vault) Values(ctx context.Context, order *projections.Order) (map[strin
 	values := make(map[string]events.JSON, len(order.Private.Names))
 	for _, name := range order.Private.Names {
 		value, found := stored[name]
-		if !found || string(hashes[name]) != strconv.Quote(v.keys.Hash(value)) {
+		if !found || !events.StandsFor(hashes[name], v.keys.Hash(value)) {
 			return nil, ErrMissing
 		}
 		values[name] = value

@@ -1,8 +1,8 @@
 <% template "opening" "Claude Code" %>
 ## What each tool's arguments are. A private one is shown to the approver, and stays out of the log.
 tools:
-  Bash: {shell: command, ignore: [description, timeout]}
-  Monitor: {shell: command, ignore: description}
+  Bash: {shell: command, here_documents: private, ignore: [description, timeout]}
+  Monitor: {shell: command, here_documents: private, ignore: description}
   Read: {file: file_path}
   Glob: {file: path, file_optional: true}
   Grep: {file: path, file_optional: true}
@@ -10,7 +10,10 @@ tools:
   Edit: {file: file_path, private: [old_string, new_string]}
   MultiEdit: {file: file_path, private: edits}
   NotebookEdit: {file: notebook_path, private: new_source}
-  "*": {}
+  WebFetch: {}
+  WebSearch: {}
+<% template "others" %>
+  "*": {public: [path, paths, file_path, owner, repo, branch]}
 
 rules:
 <% template "secrets" %>
@@ -25,14 +28,8 @@ rules:
     when: >-
       !args.pattern.matches(<% template "outside" %>)
 
-  ## Grep opens hidden files too, so it must keep to source files, by its glob or its path.
-  - name: search
-    effect: allow
-    tool: Grep
-    file: "./**"
-    when: >-
-      !has(args.type) && (has(args.glob) ? args.glob : has(args.path) ? args.path : "")
-      .matches(<% template "source" %>)
+  ## Grep opens a directory's hidden files too, so it may search only a file that it names.
+  - {name: search, effect: allow, tool: Grep, file: "./**", directories: false}
 
   ## These only keep notes, load tools or talk to you.
   - name: housekeeping
@@ -41,14 +38,13 @@ rules:
 
 <% template "shell" "Bash" %>
   ## Claude Code's own grep opens the hidden files of a directory, even without -r. So it may read
-  ## its input, or one file whose name has an ending, is not hidden and is not the project's.
-  ## ** is any one word. Tell Claude to prefer rg.
+  ## only its input, or files that it names. Tell Claude to prefer rg.
   - name: shell-grep
     effect: allow
     tool: Bash
-    command: ["grep **", "grep -* **", "grep -* -* **", "grep ** *.*", "grep -* ** *.*", "grep -* -* ** *.*"]
-    file: "./*/**"
-    options: -c -E -F -h -H -i -l -n -o -P -q -s -v -w -x -A* -B* -C* -m*
-    unless: ["--", "*.", "*.*/*", ".*", "*/.*"]
+    command: "grep *"
+    file: "./**"
+    directories: false
+    options: -c -E -F -h -H -i -l -n -o -P -q -s -v -w -x -A* -B* -C* -e* -m*
 
 <% template "tests" "Bash" -%>

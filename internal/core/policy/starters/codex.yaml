@@ -2,10 +2,11 @@
 ## What each tool's arguments are. A private one is shown to the approver, and stays out of the log.
 ## The hook lists the files of a patch as _files.
 tools:
-  Bash: {shell: command}
+  Bash: {shell: command, here_documents: private}
   view_image: {file: path}
   apply_patch: {file: _files, private: patch}
-  "*": {}
+<% template "others" %>
+  "*": {public: [path, paths, file_path, owner, repo, branch]}
 
 rules:
 <% template "secrets" %>

@@ -2,7 +2,7 @@
 ## What each tool's arguments are. A private one is shown to the approver, and stays out of the log.
 ## The hook lists the files of a patch as _files.
 tools:
-  bash: {shell: command, ignore: [description, initial_wait]}
+  bash: {shell: command, here_documents: private, ignore: [description, initial_wait]}
   view: {file: path}
   glob: {file: paths, file_optional: true}
   grep: {file: paths, file_optional: true}
@@ -11,7 +11,9 @@ tools:
   edit: {file: path, private: [old_str, new_str]}
   str_replace_editor: {file: path, private: [file_text, old_str, new_str]}
   apply_patch: {file: _files, private: patch}
-  "*": {}
+  web_fetch: {}
+<% template "others" %>
+  "*": {public: [path, paths, file_path, owner, repo, branch]}
 
 rules:
 <% template "secrets" %>
@@ -26,14 +28,15 @@ rules:
     when: >-
       !has(args.path) && !args.pattern.matches(<% template "outside" %>)
 
-  ## These tools may open hidden files too, so they must keep to source files.
+  ## These tools open a directory's hidden files too, so they may search only files that they name.
+  ## Tell Copilot to search directories with rg in the shell.
   - name: search
     effect: allow
     tool: [grep, rg]
     file: "./**"
+    directories: false
     when: >-
-      !has(args.path) && !has(args.type) && has(args.glob) &&
-      args.glob.matches(<% template "source" %>)
+      !has(args.path)
 
   ## These only read what an approved command or agent printed, or Copilot's manual.
   - name: housekeeping

@@ -1,7 +1,7 @@
 <% template "opening" "Gemini CLI" %>
 ## What each tool's arguments are. A private one is shown to the approver, and stays out of the log.
 tools:
-  run_shell_command: {shell: command, ignore: [description, wait_for_previous]}
+  run_shell_command: {shell: command, here_documents: private, ignore: [description, wait_for_previous]}
   read_file: {file: file_path, ignore: wait_for_previous}
   list_directory: {file: dir_path, ignore: wait_for_previous}
   glob: {file: dir_path, file_optional: true, ignore: wait_for_previous}
@@ -9,7 +9,10 @@ tools:
   read_many_files: {file: include, ignore: wait_for_previous}
   write_file: {file: file_path, private: content, ignore: wait_for_previous}
   replace: {file: file_path, private: [old_string, new_string, instruction], ignore: wait_for_previous}
-  "*": {ignore: wait_for_previous}
+  web_fetch: {ignore: wait_for_previous}
+  google_web_search: {ignore: wait_for_previous}
+<% template "others" %>
+  "*": {public: [path, paths, file_path, owner, repo, branch], ignore: wait_for_previous}
 
 rules:
 <% template "secrets" %>
@@ -24,15 +27,7 @@ rules:
     when: >-
       !args.pattern.matches(<% template "outside" %>)
 
-  ## Without rg, grep_search opens hidden files too, and takes a pattern with a dash for an option.
-  ## So it must keep to source files.
-  - name: search
-    effect: allow
-    tool: grep_search
-    file: "./**"
-    when: >-
-      !args.pattern.startsWith("-") && has(args.include_pattern) &&
-      args.include_pattern.matches(<% template "source" %>)
+  ## grep_search has no rule, since it may open hidden files. Tell Gemini to search with rg in the shell.
 
   ## These only keep notes, read what an approved command printed, or talk to you.
   - name: housekeeping

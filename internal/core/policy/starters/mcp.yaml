@@ -30,7 +30,8 @@ tools:
   move_file: {file: [source, destination]}
   write_file: {file: path, private: content}
   edit_file: {file: path, private: edits}
-  "*": {}
+<% template "others" %>
+  "*": {public: [path, paths, file_path, owner, repo, branch]}
 
 rules:
   ## The file pattern is the directory in which this policy was written. Change it to suit.
