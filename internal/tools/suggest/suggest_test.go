@@ -62,9 +62,11 @@ func judge(t testing.TB, rules *policy.Policy, agent, tool string, given argumen
 	require.NoError(t, err)
 	intent, err := policy.NewIntent(agent, tool, events.JSON(text))
 	require.NoError(t, err)
+	_, err = rules.Conceal(intent, func(value events.JSON) string { return events.Hash([]byte(value)) })
+	require.NoError(t, err)
 	proposal, err := rules.Prepare(intent, nil, noon)
 	require.NoError(t, err)
-	return events.Proposed{Agent: agent, Intent: events.JSON(text), Effect: proposal.Effect, Ruling: rules.Judge(proposal, nil, noon).Ruling}
+	return events.Proposed{Agent: agent, Intent: intent.Arguments, Effect: proposal.Effect, Ruling: rules.Judge(proposal, nil, noon).Ruling}
 }
 
 func (l *log) propose(tool string, given arguments) string {
