@@ -98,9 +98,22 @@ type Effect struct {
 // The service sends any other to its destination.
 func (e Effect) RunByCaller() bool { return e.Target.IsZero() }
 
+// plainEffect is an [Effect] that has nothing else. Its members are in order, so it is canonical as it is written.
+type plainEffect struct {
+	Amount    Amount   `json:"amount"`
+	Arguments JSON     `json:"arguments"`
+	Currency  Currency `json:"currency"`
+	Tool      string   `json:"tool"`
+}
+
 // Digest is the SHA-256, in hex, of the effect's canonical JSON.
 func (e Effect) Digest() (string, error) {
-	data, err := quickjson.Append(make([]byte, 0, 128+len(e.Arguments)), &e)
+	data := make([]byte, 0, 128+len(e.Arguments))
+	if e.RunByCaller() && e.Pin == (Pin{}) && e.Private.IsZero() {
+		data, err := quickjson.Append(data, plainEffect{e.Amount, e.Arguments, e.Currency, e.Tool})
+		return Hash(data), err
+	}
+	data, err := quickjson.Append(data, e)
 	canonical := jsontext.Value(data)
 	if err := cmp.Or(err, canonical.Canonicalize()); err != nil {
 		return "", err

@@ -14,9 +14,9 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/concurrent"
-	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/atomicfile"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // headEvery is how often the head is synced.
@@ -86,8 +86,7 @@ type headKeeper struct {
 
 func (f headFile) follow(l *ledger.Ledger, log *slog.Logger) *headKeeper {
 	k := &headKeeper{file: f, ledger: l, log: log}
-	l.Watch(func(*decide.State, []events.Event) { k.note() })
-	k.note()
+	l.Relay(func(events.Chain, *events.Commit, int, []*projections.Order) { k.note() })
 	return k
 }
 

@@ -83,7 +83,7 @@ func New(options Options) *Service {
 // Attach starts serving an account.
 func (s *Service) Attach(ctx context.Context, account Account) error {
 	t := &tenant{Account: account, lookups: make(chan struct{}, maxTokenLookups), changesMoved: make(chan struct{}, 1)}
-	account.Ledger.Watch(t.notice)
+	account.Ledger.WatchCommits(t.notice)
 	_, err := account.Ledger.Read(ctx, func(state *decide.State) error {
 		t.rules.Store(state.Rules)
 		for _, credential := range state.Credentials() {
@@ -99,11 +99,11 @@ func (s *Service) Attach(ctx context.Context, account Account) error {
 	return err
 }
 
-func (t *tenant) notice(s *decide.State, list []events.Event) {
+func (t *tenant) notice(s *decide.State, commit events.Commit) {
 	t.rules.Store(s.Rules)
 	t.waiters.wake(anyCommit)
 	previous := ""
-	for _, event := range list {
+	for _, event := range commit.Events {
 		switch e := event.(type) {
 		case events.TokenIssued:
 			t.credentials.Store(e.ID, s.Credential(e.ID))
@@ -130,7 +130,7 @@ func (t *tenant) notice(s *decide.State, list []events.Event) {
 			}
 		}
 	}
-	t.recent.add(s, t.Ledger.Head().Sequence, list) // last, so that a revoked credential's streams never get it
+	t.recent.add(s, commit.Sequence, commit.Events) // last, so that a revoked credential's streams never get it
 }
 
 // Drain ends all waits and event streams, so that a shutdown need not sit them out.

@@ -26,11 +26,15 @@ func (r *recheck) needs() []events.Need {
 // judged is a recheck that has today's verdict, or for a stale order the one
 // that it was made with.
 func judged(s *State, order *projections.Order) *recheck {
+	return &recheck{State: s, order: order, verdict: latestVerdict(s, order)}
+}
+
+func latestVerdict(s *State, order *projections.Order) *policy.Verdict {
 	verdict, stale := rejudge(s, order)
 	if stale != "" {
-		verdict = &policy.Verdict{Ruling: order.Ruling}
+		return &policy.Verdict{Ruling: order.Ruling}
 	}
-	return &recheck{State: s, order: order, verdict: verdict}
+	return verdict
 }
 
 func counts(need events.Need, name string) bool {

@@ -35,7 +35,9 @@ func (p *Policy) LeadingOf(tool string) Leading {
 // Title is an order's description or, where that only names the tool, the tool with its command or files.
 func (p *Policy) Title(order *events.Proposed) string {
 	var arguments map[string]jsontext.Value
-	if order.Description != plainDescription(order.Tool) || json.Unmarshal([]byte(order.Arguments), &arguments) != nil {
+	leading := p.LeadingOf(order.Tool)
+	mentioned := func(name string) bool { return strings.Contains(string(order.Arguments), name) } // which spares most orders the decoding
+	if !mentioned(leading.Command) && !slices.ContainsFunc(leading.Files, mentioned) || order.Description != plainDescription(order.Tool) || json.Unmarshal([]byte(order.Arguments), &arguments) != nil {
 		return order.Description
 	}
 	texts := func(name string) (list []string) {
@@ -50,7 +52,6 @@ func (p *Policy) Title(order *events.Proposed) string {
 		}
 		return slices.DeleteFunc(list, func(text string) bool { return text == "" })
 	}
-	leading := p.LeadingOf(order.Tool)
 	var parts, files []string
 	if command := strings.TrimSpace(strings.Join(texts(leading.Command), " ")); command != "" {
 		first, _, more := strings.Cut(command, "\n")

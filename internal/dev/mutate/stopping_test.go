@@ -2,7 +2,7 @@ package mutate
 
 func init() {
 	const turn, judgement, meter = "internal/core/decide/turn.go", "internal/core/decide/rejudge.go", "internal/core/policy/meter.go"
-	const commit, limiter = "internal/store/ledger/commit.go", "internal/transport/httpapi/limiter.go"
+	const commit, limiter = "internal/store/ledger/draft.go", "internal/transport/httpapi/limiter.go"
 	groups = append(groups, group{suite{"internal/core/decide", "Judging|Remembered|YieldsInTheLoop|InMemory|ArchiveAhead"}, []mutant{
 		{"stopping: a deferred result is checked again", turn, "(t.showing || done.holds(s, patient))", "true"},
 		{"stopping: a stopped result is dropped", turn, "meter); !meter.Stopped() {", "meter); true {"},

@@ -159,9 +159,8 @@ func readSnapshot(path string) (at saved, encoded []byte, err error) {
 
 // snapshotIfDue follows each commit. Only copying the state holds up the loop. Large
 // counters put it off, so that copying them costs each order no more as they grow.
-func (w *writer) snapshotIfDue(eventCount int) {
-	c := &w.cache
-	if c.work += commitWork + eventCount; c.work >= c.every+w.state.CounterSize() && !c.busy.Load() {
+func (w *writer) snapshotIfDue() {
+	if c := &w.cache; c.work >= c.every+w.state.CounterSize() && !c.busy.Load() {
 		w.snapshot()
 	}
 }

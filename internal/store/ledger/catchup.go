@@ -75,6 +75,7 @@ func (w *writer) hear(message events.Message) {
 }
 
 func (w *writer) accept(message events.Message) {
+	w.rollBack()
 	w.turn = turn{}
 	if w.broken = w.fold(message); w.broken != nil {
 		w.Logger.Error("ALARM: the account is stopped", "error", w.broken)
@@ -93,13 +94,13 @@ func (w *writer) fold(message events.Message) error {
 		w.Logger.Warn("ALARM: something else published to the log, with no effect", "error", err)
 		w.state.NoteStray(err, w.chain.Time)
 		w.afterStray = true
-		w.passOn(nil, 0)
+		w.passOn(nil, 0, nil)
 		return nil
 	}
 	if err := cmp.Or(w.foldCommit(commit), w.state.Compile(), w.cache.failure()); err != nil {
 		return cmp.Or(w.cache.failure(), err)
 	}
-	w.state.Now = commit.Time
-	w.landed(commit, len(message.Data), w.state.DueForTrim(keptWhole).Pack())
+	w.landed(commit, len(message.Data), nil)
+	w.keep(w.state.DueForTrim(keptWhole).Pack())
 	return w.checkNotReplaced()
 }

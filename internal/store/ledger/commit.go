@@ -1,13 +1,9 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
-	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -22,18 +18,6 @@ var (
 	errOversized   = refusal.New(refusal.TooLarge, "This change is too large for one commit of the log. Make it smaller.")
 )
 
-// draft is a batch that is decided and applied, but not yet in the log.
-type draft struct {
-	// served is how many of the requests are in it.
-	served  int
-	encoded *events.Batch
-	events  []events.Event
-	// move comes before the events, if the commit is the log's first in this format.
-	move []events.Event
-	// saysYes is set when a command succeeded, with events or without.
-	saysYes bool
-}
-
 // commit makes a draft of the front of a batch durable, deciding it again if it
 // must, and leaves each result in its request. It returns how many requests it served.
 func (w *writer) commit(ctx context.Context, batch []*request, d *draft) int {
@@ -45,12 +29,11 @@ func (w *writer) commit(ctx context.Context, batch []*request, d *draft) int {
 		var err error
 		switch {
 		case w.cache.failure() != nil:
-			w.undo(0)
 			w.broken = w.cache.failure()
 			w.Logger.Error("ALARM: the account is stopped", "error", w.broken)
 			continue
 		case len(d.events) > 0 || d.saysYes && !w.alone():
-			if err = w.append(ctx, d); errors.Is(err, streams.ErrConflict) {
+			if err = w.append(ctx, d, w.mayDecideAhead(d, batch)); errors.Is(err, streams.ErrConflict) {
 				conflicts++
 				w.host.Sleep(ctx, w.conflictBackoff(conflicts))
 				if caughtUp = false; w.hearWaiting() {
@@ -59,8 +42,10 @@ func (w *writer) commit(ctx context.Context, batch []*request, d *draft) int {
 			} else {
 				return w.conclude(batch[:d.served], blame(ctx, err, conflicts))
 			}
-		case caughtUp:
-			return w.conclude(batch[:d.served], nil)
+		default:
+			if w.keepIfBehind(); caughtUp {
+				return w.conclude(batch[:d.served], nil)
+			}
 		}
 		before := w.chain.Sequence
 		if err = w.catchUp(ctx); err != nil {
@@ -70,6 +55,7 @@ func (w *writer) commit(ctx context.Context, batch []*request, d *draft) int {
 			return w.conclude(batch[:d.served], nil)
 		}
 	}
+	w.rollBack()
 	return w.conclude(batch, w.broken)
 }
 
@@ -81,130 +67,85 @@ func blame(ctx context.Context, err error, conflicts int) error {
 	return err
 }
 
-// decideAll stops early for an urgent command or at the end of its slice, but
-// only once it has served an ordinary one, so that those always move.
-func (w *writer) decideAll(batch []*request) *draft {
-	w.readClock()
-	w.encoded.Reset()
-	d := &draft{encoded: &w.encoded, move: w.chain.Move(), events: make([]events.Event, 0, 2*min(len(batch), maxBatch))}
-	_, _ = d.encoded.Add(d.move...) // it fits an empty batch
-	began := w.host.Monotonic()
-	latest := began
-	for _, r := range batch[:min(len(batch), maxBatch)] {
-		if !r.Urgent && w.counting() {
-			break // it would be decided without a budget
-		}
-		mark := w.state.Mark()
-		err := w.decideOne(r, d)
-		if err != nil {
-			w.undo(mark)
-		}
-		if errors.Is(err, errOversized) && len(d.events) > 0 {
-			break // it may fit a commit of its own
-		}
-		r.err = err
-		d.served++
-		now := w.host.Monotonic()
-		w.served[r.sender.ID] += now.Sub(latest)
-		if latest = now; !r.Urgent && (w.urgentWaits() || now.Sub(began) > w.Slice) {
-			break
-		}
+// append puts a draft in the log, or takes it back out of the state.
+func (w *writer) append(ctx context.Context, d *draft, decideAhead bool) error {
+	var result stored
+	if decideAhead {
+		w.inARow++
+		w.decideAhead(d.served, func() { result = w.store(ctx, d, nil) })
+	} else {
+		w.inARow = 0
+		result = w.store(ctx, d, w.state.DueForTrim(keptWhole))
 	}
-	return d
-}
-
-func (w *writer) decideOne(r *request, d *draft) (err error) {
-	defer func() {
-		w.state.Turn = nil
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("panic while deciding: %v\n%s", fault, debug.Stack())
-		}
-	}()
-	if r.ctx.Err() != nil {
-		return errAbandoned
+	if result.err != nil {
+		w.rollBack()
+		w.inDoubt = w.inDoubt || errors.Is(result.err, streams.ErrUnknown)
+		return result.err
 	}
-	if w.state.Turn = &r.turn; !r.Urgent {
-		r.turn.Interrupt = w.urgentWaits
+	w.inDoubt = false
+	if w.chain = result.chain; result.rotated {
+		w.broken = ErrKeyReplaced
 	}
-	r.turn.Begin(r.readOnly)
-	list, err := r.Decide(w.state)
-	if r.turn.Deferred() {
-		return errDeferred
+	if d.move != nil {
+		d.events, d.orders = append(d.move, d.events...), nil
 	}
-	if err == nil && len(list) > 0 && w.CheckRoom != nil {
-		err = w.CheckRoom(list)
+	w.landed(events.Commit{Header: result.header, Format: events.Format, Events: d.events}, result.size, d.orders)
+	if w.ahead != nil {
+		w.acknowledged = w.ahead.from
+	} else {
+		w.keep(result.packed)
 	}
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(w.state.Apply(w.state.Now, list...), w.state.Compile()); err != nil {
-		return err
-	}
-	if r.Then != nil {
-		r.turn.Begin(true)
-		r.Then(w.state)
-	}
-	if fits, err := d.encoded.Add(list...); !fits {
-		return cmp.Or[error](err, errOversized)
-	}
-	d.events = append(d.events, list...)
-	d.saysYes = d.saysYes || !r.readOnly
 	return nil
 }
 
-// append puts a draft in the log, or takes it back out of the state.
-func (w *writer) append(ctx context.Context, d *draft) error {
-	header := events.Header{Account: w.Account, Sequence: w.chain.Sequence + 1, ID: w.host.NewID(), Time: w.state.Now, Previous: w.chain.Hash}
+// stored is what came of sending a draft to the broker.
+type stored struct {
+	err    error
+	header events.Header
+	size   int
+	// chain is the place after it.
+	chain   events.Chain
+	rotated bool
+	packed  state.TrimBatch
+}
+
+// store signs and appends a draft. It does not touch the state, so the loop may go on deciding.
+// While the broker works, it finds the place after the commit and packs the orders that leave memory.
+func (w *writer) store(ctx context.Context, d *draft, due state.TrimBatch) stored {
+	const worthAGoroutine = 16 << 10
+	header := events.Header{Account: w.Account, Sequence: w.chain.Sequence + 1, ID: w.host.NewID(), Time: d.time, Previous: w.chain.Hash}
 	message, err := d.encoded.Seal(header, w.Key)
 	var rotated *events.Chain
 	if err == nil {
 		rotated, err = w.afterRotation(d, message)
 	}
-	after := w.meanwhile(message, header.Time)
-	if err == nil {
-		began := w.host.Monotonic()
-		err = w.Log.Append(ctx, header.ID, message)
-		w.turn.took(began, w.host.Monotonic(), err == nil)
-		w.vitals.appended(w.host.Monotonic().Sub(began), len(d.events), len(message.Data), err)
-	}
 	if err != nil {
-		w.undo(0)
-		w.inDoubt = w.inDoubt || errors.Is(err, streams.ErrUnknown)
-		return err
+		return stored{err: err}
 	}
-	w.inDoubt = false
-	w.state.Keep()
-	var packed state.TrimBatch
-	if w.chain, packed = after(); rotated != nil {
-		w.chain, w.broken = *rotated, ErrKeyReplaced
-	}
-	if d.move != nil {
-		d.events = append(d.move, d.events...)
-	}
-	w.landed(events.Commit{Header: header, Format: events.Format, Events: d.events}, len(message.Data), packed)
-	return nil
-}
-
-// meanwhile works out, while the loop waits for the broker, the place after a
-// commit and the orders that it will push out of memory.
-func (w *writer) meanwhile(message events.Message, at time.Time) (await func() (events.Chain, state.TrimBatch)) {
-	const worthAGoroutine = 16 << 10
-	chain, due := w.chain, w.state.DueForTrim(keptWhole)
-	await = sync.OnceValues(func() (events.Chain, state.TrimBatch) {
-		chain.Advance(message, at)
-		return chain, due.Pack()
+	result := stored{header: header, size: len(message.Data), chain: w.chain}
+	prepare := sync.OnceFunc(func() {
+		result.chain.Advance(message, header.Time)
+		result.packed = due.Pack()
 	})
-	if len(message.Data) >= worthAGoroutine {
-		go await()
+	if result.size >= worthAGoroutine || len(due) >= busyFrom {
+		go prepare()
 	}
-	return await
+	began := w.host.Monotonic()
+	err = w.Log.Append(ctx, header.ID, message)
+	w.turn.took(began, w.host.Monotonic(), err == nil)
+	w.vitals.appended(w.host.Monotonic().Sub(began), len(d.events), len(message.Data), err)
+	if prepare(); rotated != nil {
+		result.chain, result.rotated = *rotated, true
+	}
+	result.err = err
+	return result
 }
 
-func (w *writer) undo(to state.Mark) {
-	w.state.Undo(to)
-	if err := w.state.Compile(); err != nil {
-		w.broken = err
-	}
+// rollBack takes out of the state all that the log has not acknowledged.
+func (w *writer) rollBack() {
+	w.ahead = nil
+	w.undo(w.acknowledged)
+	w.keepIfBehind()
 }
 
 // conclude lets the requests' own results stand, or after a failure replaces

@@ -49,9 +49,9 @@ type Config struct {
 	Cache string
 	// CheckRoom, if set, may refuse a command's events for want of space. It runs in the loop.
 	CheckRoom func([]events.Event) error
-	// SnapshotEvery is 0 but in tests.
-	SnapshotEvery int
-	MaxOpen       int
+	// SnapshotEvery and BusyFrom are 0 but in tests.
+	SnapshotEvery, BusyFrom int
+	MaxOpen                 int
 	// Patience is how long a batch waits for the broker. The default is 5 seconds.
 	Patience time.Duration
 	// Slice is how long commands are decided for one commit, before the rest wait
@@ -90,10 +90,6 @@ type request struct {
 	err      error
 	done     chan struct{}
 }
-
-// A Watcher hears of each commit once it is in the log, whoever wrote it, and
-// before its callers are answered. It runs in the loop, so it must not block.
-type Watcher func(*decide.State, []events.Event)
 
 // Ledger is one account's running loop. It is safe for concurrent use.
 type Ledger struct {
@@ -136,7 +132,7 @@ func loadWriter(ctx context.Context, config Config) (*writer, error) {
 func newLedger(w *writer) *Ledger {
 	l := &Ledger{
 		writer: w, stopped: make(chan struct{}), processors: newProcessors(),
-		queue: make(chan *request, maxWaiting), urgent: make(chan *request, maxUrgentWaiting),
+		queue: w.queue, urgent: make(chan *request, maxUrgentWaiting),
 	}
 	w.urgentWaits = func() bool { return len(l.urgent) > 0 }
 	return l
@@ -187,17 +183,6 @@ func (l *Ledger) Ready(ctx context.Context) error {
 		return l.writer.CheckRoom(nil)
 	})
 	return err
-}
-
-// Watch adds a watcher for as long as the ledger runs.
-func (l *Ledger) Watch(watcher Watcher) { l.writer.watch(watcher) }
-
-// Relay sets who is told of each message once it is in the log: the place after
-// it, and unless it is a stray its commit and size. It is told at once, with no
-// commit, how far the log has reached. It runs in the loop, so it must not block.
-func (l *Ledger) Relay(to func(events.Chain, *events.Commit, int)) {
-	l.writer.relay.Store(&to)
-	to(*l.writer.published.Load(), nil, 0)
 }
 
 // Head is the latest place that the loop knows to be in the log.

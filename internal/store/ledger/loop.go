@@ -43,6 +43,7 @@ func (l *Ledger) run(ctx context.Context) {
 		}
 		batch = l.step(batch)
 	}
+	l.writer.rollBack()
 	l.closing.Store(true)
 	refuse(batch, errClosed)
 	refuse(l.gather(nil), errClosed)
@@ -61,12 +62,12 @@ func (l *Ledger) step(batch []*request) []*request {
 	if batch = l.gather(batch); len(batch) == 0 {
 		return nil
 	}
-	if l.writer.vitals.backlog.Load() > 0 {
+	if l.writer.behind {
 		l.writer.takeTurns(batch)
 	} else {
 		clear(l.writer.served)
 	}
-	if batch[0].Urgent || !l.writer.counting() {
+	if l.writer.behind = true; batch[0].Urgent || !l.writer.counting() {
 		batch = l.serve(batch)
 	}
 	l.writer.vitals.backlog.Store(int64(len(batch)))
@@ -116,6 +117,7 @@ func (l *Ledger) gather(batch []*request) []*request {
 
 // serve commits as much of a batch as fits, answers that much, and returns the rest.
 func (l *Ledger) serve(batch []*request) []*request {
+	l.writer.vitals.backlog.Store(0)
 	var first *draft
 	if l.writer.broken == nil {
 		first = l.writer.decideAll(batch) // before the broker's time starts, which is not to blame for it
@@ -127,12 +129,14 @@ func (l *Ledger) serve(batch []*request) []*request {
 		close(r.done)
 	}
 	clear(batch[:served])
+	rest := append(batch[served:], l.writer.taken...)
+	l.writer.behind, l.writer.taken = served < len(batch), nil
 	if ctx.Err() == nil || !l.writer.unreachable {
 		l.writer.giveWay()
-		return batch[served:]
+		return rest
 	}
 	// These waited out the same silence, and need not each wait it out again.
-	refuse(l.gather(batch[served:]), errUnreachable)
+	refuse(l.gather(rest), errUnreachable)
 	return nil
 }
 

@@ -29,7 +29,7 @@ func (v *vitals) appended(took time.Duration, events, bytes int, err error) {
 	}
 }
 
-// Observe sets who hears of each append. It runs in the loop, so it must not block.
+// Observe sets who hears of each append. The loop waits for it, so it must not block.
 func (l *Ledger) Observe(observer func(Appended)) { l.writer.vitals.observer.Store(&observer) }
 
 // Queued is the number of commands and reads in the queue.

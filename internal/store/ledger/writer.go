@@ -21,9 +21,20 @@ type writer struct {
 	driver Driver
 	state  *decide.State
 	chain  events.Chain
-	// encoded is the memory of each draft in turn.
-	encoded events.Batch
-	cache   cache
+	// encoded is the memory of each draft in turn, and spare that of the one before.
+	encoded, spare *events.Batch
+	cache          cache
+	queue          chan *request
+	// taken left the queue while a commit was stored, and ahead is the draft of the first of them.
+	taken []*request
+	ahead *draft
+	// inARow counts the commits that were stored while the loop went on.
+	inARow int
+	// unwatched has the commits that landed under a later draft, and acknowledged is the state after them.
+	unwatched    []events.Commit
+	acknowledged state.Mark
+	// behind says that the last commit had no room for all that waited.
+	behind bool
 	// afterStray says that the last message was not a commit, and so could not
 	// show a snapshot to be of this log.
 	afterStray bool
@@ -45,15 +56,18 @@ type writer struct {
 	served map[string]time.Duration
 
 	published atomic.Pointer[events.Chain]
-	relay     atomic.Pointer[func(events.Chain, *events.Commit, int)]
 	watchMu   sync.Mutex
-	watchers  []Watcher
+	relays    []Relay
+	watchers  []func(*decide.State, events.Commit)
 }
 
 func newWriter(config Config) *writer {
 	config.Patience = cmp.Or(config.Patience, 5*time.Second)
 	config.Slice = cmp.Or(config.Slice, 25*time.Millisecond)
+	config.BusyFrom = cmp.Or(config.BusyFrom, busyFrom)
 	w := &writer{
+		encoded: &events.Batch{}, spare: &events.Batch{},
+		queue:  make(chan *request, maxWaiting),
 		served: map[string]time.Duration{},
 		Config: config,
 		host:   machine{},
@@ -74,9 +88,11 @@ func (w *writer) now() time.Time {
 	return now
 }
 
-func (w *writer) readClock() {
+func (w *writer) readClock(notBefore time.Time) {
 	was := w.state.Ahead
-	w.state.Now = w.now()
+	if w.state.Now = w.now(); w.state.Now.Before(notBefore) {
+		w.state.Now = notBefore
+	}
 	w.state.Ahead = w.state.Now.Sub(w.Now())
 	if was <= decide.MaxClockSkew && w.state.Ahead > decide.MaxClockSkew {
 		w.Logger.Error("ALARM: the log is dated ahead of this machine's clock, so nothing is sent from here until it catches up", "log_time", w.state.Now)
@@ -86,35 +102,6 @@ func (w *writer) readClock() {
 func (w *writer) publish() {
 	chain := w.chain
 	w.published.Store(&chain)
-}
-
-func (w *writer) watch(watcher Watcher) {
-	w.watchMu.Lock()
-	defer w.watchMu.Unlock()
-	w.watchers = append(w.watchers, watcher)
-}
-
-// passOn follows every message that is known to be in the log.
-func (w *writer) passOn(commit *events.Commit, size int) {
-	w.publish()
-	if relay := w.relay.Load(); relay != nil {
-		(*relay)(w.chain, commit, size)
-	}
-}
-
-// landed follows every commit that is known to be in the log and in the state.
-func (w *writer) landed(commit events.Commit, size int, packed state.TrimBatch) {
-	list := commit.Events
-	w.passOn(&commit, size)
-	w.watchMu.Lock()
-	defer w.watchMu.Unlock()
-	for _, watcher := range w.watchers {
-		watcher(w.state, list)
-	}
-	w.state.Landed(list)
-	w.state.FinishTrim(packed)
-	w.afterStray = false
-	w.snapshotIfDue(len(list))
 }
 
 // alone reports whether the state is sure to be the log's latest.

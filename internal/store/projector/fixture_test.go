@@ -42,7 +42,7 @@ type book struct {
 	path   string
 	logged transcript
 	// relay, if set, is told of each commit, as having relayedSize.
-	relay       func(events.Chain, *events.Commit, int)
+	relay       func(events.Chain, *events.Commit, int, []*projections.Order)
 	relayedSize int
 }
 
@@ -72,7 +72,7 @@ func (b *book) commit(list ...events.Event) {
 	require.NoError(b.t, b.log.Append(b.ctx, header.ID, message))
 	b.chain.Advance(message, header.Time)
 	if b.relay != nil {
-		b.relay(b.chain, &events.Commit{Header: header, Events: list}, b.relayedSize)
+		b.relay(b.chain, &events.Commit{Header: header, Events: list}, b.relayedSize, nil)
 	}
 	for _, event := range list {
 		if proposed, ok := event.(events.Proposed); ok {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -43,11 +44,10 @@ func (f *folder) full() bool {
 	return len(f.changed) >= maxBatchOrders || f.changedBytes >= maxBatchBytes
 }
 
-// fold applies a commit, which took size bytes in the log.
-func (f *folder) fold(commit events.Commit, size int) error {
+func (f *folder) fold(commit *checked) error {
 	f.lastCommit = commit.Sequence
-	f.changedBytes += size
-	for _, event := range commit.Events {
+	f.changedBytes += commit.size
+	for i, event := range commit.Events {
 		f.totals = f.totals.Next(event)
 		switch e := event.(type) {
 		case events.PolicySet:
@@ -58,7 +58,11 @@ func (f *folder) fold(commit events.Commit, size int) error {
 		case events.MandateProposed:
 			f.mandates.made = append(f.mandates.made, e)
 		case events.OrderEvent:
-			if err := f.foldOrder(e, commit.Time); err != nil {
+			var folded *projections.Order
+			if len(commit.orders) > 0 {
+				folded = commit.orders[i]
+			}
+			if err := f.foldOrder(e, commit.Time, folded); err != nil {
 				return err
 			}
 		}
@@ -66,14 +70,20 @@ func (f *folder) fold(commit events.Commit, size int) error {
 	return nil
 }
 
-func (f *folder) foldOrder(event events.OrderEvent, at time.Time) error {
+// foldOrder shares the order that a loop has folded already, unless that one has been trimmed.
+func (f *folder) foldOrder(event events.OrderEvent, at time.Time, folded *projections.Order) error {
 	r, err := f.rowFor(event)
 	if err != nil {
 		return err
 	}
-	f.spent.count(r.order, -1)
-	*r.order = r.order.Next(event, at) // no reader has a row that is being folded
-	f.spent.count(r.order, 1)
+	if folded == nil || state.Trimmed(folded) {
+		folded = new(r.order.Next(event, at))
+	}
+	if folded != r.order {
+		f.spent.count(r.order, -1)
+		f.spent.count(folded, 1)
+		r.order = folded
+	}
 	if e, approved := event.(events.Approved); approved && e.Mandate != "" {
 		f.mandates.approved = append(f.mandates.approved, approvedUnder{e.Mandate, r.position})
 	}
@@ -81,9 +91,10 @@ func (f *folder) foldOrder(event events.OrderEvent, at time.Time) error {
 		f.adjusted = append(f.adjusted, Adjustment{e, at})
 	}
 	r.note(f.lastCommit)
-	f.changed[event.OrderID()] = r
 	return nil
 }
+
+var unproposed projections.Order
 
 // rowFor leaves it to the unique index to notice a saved order proposed again.
 func (f *folder) rowFor(event events.OrderEvent) (*row, error) {
@@ -95,7 +106,8 @@ func (f *folder) rowFor(event events.OrderEvent) (*row, error) {
 		return nil, stale("commit %d proposes order %s again", f.lastCommit, id)
 	case proposed:
 		f.orders++
-		return &row{position: f.orders, order: &projections.Order{}}, nil
+		f.changed[id] = &row{position: f.orders, order: &unproposed}
+		return f.changed[id], nil
 	case r != nil:
 		return r, nil
 	}
@@ -111,6 +123,7 @@ func (f *folder) recall(id string) (r *row, err error) {
 	if r == nil {
 		return nil, stale("commit %d concerns order %s, which was never proposed", f.lastCommit, id)
 	}
+	f.changed[id] = r
 	f.changedBytes += r.size
 	return r, nil
 }

@@ -137,14 +137,14 @@ func (f *follower) take(d delivery) error {
 	if d.err != nil {
 		return errors.Join(d.err, f.folder.save())
 	}
-	commit, size, err := d.read(&f.folder.chain)
+	commit, err := d.read(&f.folder.chain)
 	switch {
 	case errors.Is(err, events.ErrStray):
 		f.logger.Warn("skipped a stray message in the log", "sequence", d.message.Sequence, "error", err)
 	case err != nil:
 		return errors.Join(staleError{err}, f.folder.save())
 	default:
-		if err := f.folder.fold(commit, size); err != nil {
+		if err := f.folder.fold(commit); err != nil {
 			return err
 		}
 	}
@@ -155,16 +155,16 @@ func (f *follower) take(d delivery) error {
 }
 
 // read moves a chain past a delivery.
-func (d delivery) read(chain *events.Chain) (_ events.Commit, size int, err error) {
+func (d delivery) read(chain *events.Chain) (*checked, error) {
 	switch c := d.checked; {
 	case c == nil:
 		commit, err := chain.Read(d.message)
-		return commit, len(d.message.Data), err
+		return &checked{Commit: commit, size: len(d.message.Data)}, err
 	case c.Sequence != chain.Sequence+1 || c.Previous != chain.Hash:
-		return events.Commit{}, 0, fmt.Errorf("commit %d does not follow the last that the views have read", c.Sequence)
+		return nil, fmt.Errorf("commit %d does not follow the last that the views have read", c.Sequence)
 	default:
 		*chain = c.chain
-		return c.Commit, c.size, nil
+		return c, nil
 	}
 }
 

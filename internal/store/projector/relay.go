@@ -6,6 +6,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/concurrent"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // maxRelayedBytes bounds the commits that wait, as stored. Older ones are read from the log.
@@ -17,6 +18,8 @@ type checked struct {
 	// chain is the place just after it.
 	chain events.Chain
 	size  int
+	// orders, unless it is empty, has each event's order as the loop holds it.
+	orders []*projections.Order
 }
 
 // relay carries commits from a loop in the same process, which has made or
@@ -33,17 +36,17 @@ type relay struct {
 
 // Relay has the views follow a loop in place of the broker. Call it before
 // [Views.Run], and from then on tell the function of each message in turn: the
-// place after it, and unless it is a stray its commit and size. It never blocks.
-func (v *Views) Relay() func(events.Chain, *events.Commit, int) {
+// place after it, and unless it is a stray its commit, its size and perhaps its orders. It never blocks.
+func (v *Views) Relay() func(events.Chain, *events.Commit, int, []*projections.Order) {
 	v.relay = &relay{wake: make(chan struct{}, 1)}
 	return v.relay.put
 }
 
-func (r *relay) put(chain events.Chain, commit *events.Commit, size int) {
+func (r *relay) put(chain events.Chain, commit *events.Commit, size int, orders []*projections.Order) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.reached = max(r.reached, chain.Sequence); commit != nil {
-		r.waiting, r.bytes = append(r.waiting, &checked{*commit, chain, size}), r.bytes+size
+		r.waiting, r.bytes = append(r.waiting, &checked{*commit, chain, size, orders}), r.bytes+size
 	}
 	for r.bytes > maxRelayedBytes {
 		r.dropFirst()

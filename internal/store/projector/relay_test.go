@@ -21,7 +21,7 @@ func TestRelayedViewsReadFromTheLogWhatTheRelayLacks(t *testing.T) {
 	b.requireSame(views)
 
 	b.stray()
-	b.relay(b.chain, nil, 0)
+	b.relay(b.chain, nil, 0, nil)
 	b.requireSame(views)
 	b.relayedSize = 1 << 30 // dropped at once
 	b.fill(5)
@@ -34,7 +34,7 @@ func TestRelayedViewsReadFromTheLogWhatTheRelayLacks(t *testing.T) {
 	ahead := b.chain
 	ahead.Sequence++
 	header := events.Header{Sequence: ahead.Sequence, Previous: b.chain.Hash, Time: b.chain.Time}
-	b.relay(ahead, &events.Commit{Header: header, Events: purchase(100)}, 1)
+	b.relay(ahead, &events.Commit{Header: header, Events: purchase(100)}, 1, nil)
 	order, err := views.Order(b.ctx, ahead.Sequence, idOf(100))
 	require.NoError(t, err, "a relayed commit needs no broker")
 	require.Equal(t, events.StatusConfirmed, order.Status)
