@@ -7,3 +7,9 @@ type Undelivered struct {
 	Channel string `json:"channel"`
 	Reason  string `json:"reason"`
 }
+
+// The providers, beside [TelegramProvider], at whose identities operators are notified.
+const (
+	SlackProvider = "slack"
+	EmailProvider = "email"
+)

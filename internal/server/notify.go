@@ -19,7 +19,8 @@ func (s *Server) startNotifications() error {
 		n.spawn(notify.New(notify.Config{
 			Service: s.service, Account: account, Conn: n.conn, Replicas: n.Replicas, Shared: n.NATS != "",
 			Secrets:   func(of string) notify.Secrets { return secrets.New(n.secretsDir(), of).Begin() },
-			Transport: confined, OutOfReach: reach.ErrRefused, TelegramURL: os.Getenv("TELEGRAM_API_URL"), Log: n.Log.With("account", account),
+			Transport: confined, OutOfReach: reach.ErrRefused, Log: n.Log.With("account", account),
+			TelegramURL: os.Getenv("TELEGRAM_API_URL"), SlackURL: os.Getenv("SLACK_API_URL"),
 		}).Run)
 		return nil
 	}

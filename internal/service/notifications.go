@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,6 +33,9 @@ func (s *Service) Notifications(ctx context.Context, account string) (*Notificat
 
 // Now is the time on the account's clock.
 func (n *Notifications) Now() time.Time { return n.tenant.Ledger.Now() }
+
+// Zone is the account's time zone.
+func (n *Notifications) Zone() *time.Location { return n.tenant.rules.Load().Zone() }
 
 // Sequence is that of the log's latest message.
 func (n *Notifications) Sequence() uint64 { return n.tenant.Ledger.Head().Sequence }
@@ -63,10 +67,23 @@ func (n *Notifications) History(ctx context.Context) (name string, err error) {
 	return name, err
 }
 
-// Chats lists the usable identities that the policy's operators have with a provider.
-func (n *Notifications) Chats(ctx context.Context, provider string) ([]projections.Credential, error) {
-	return ledger.Get(ctx, n.tenant.Ledger, func(s *decide.State) []projections.Credential {
-		return slices.DeleteFunc(s.Credentials(), func(c projections.Credential) bool { return c.Identity.Provider != provider || !decide.Decides(s, c) })
+// Chat is an operator's identity with a provider.
+type Chat struct {
+	projections.Credential
+	// Ended is set if it has been revoked or replaced, or has expired.
+	Ended bool
+}
+
+// Chats lists the identities that the policy's operators have, or have had, with a provider. Each comes once.
+func (n *Notifications) Chats(ctx context.Context, provider string) ([]Chat, error) {
+	return ledger.Get(ctx, n.tenant.Ledger, func(s *decide.State) []Chat {
+		chats := map[events.Identity]Chat{}
+		for _, c := range s.Credentials() {
+			if known, has := chats[c.Identity]; c.Identity.Provider == provider && AmongOperators(s.Rules, c) && (!has || known.Ended) {
+				chats[c.Identity] = Chat{c, !decide.Decides(s, c)}
+			}
+		}
+		return slices.Collect(maps.Values(chats))
 	})
 }
 

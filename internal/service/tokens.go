@@ -50,7 +50,7 @@ func readIdentity(request client.TokenRequest) (events.Identity, error) {
 	case identity.Provider == events.TelegramProvider && (user <= 0 || user > maxTelegramUser):
 		return identity, refusal.New(refusal.InvalidRequest, "A Telegram identity is one person's numeric id. A @name will not do, nor a group's id, which is negative.")
 	}
-	return identity, nil
+	return identity, checkReachable(identity)
 }
 
 // Tokens lists the account's credentials, oldest first.

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"net/mail"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -9,8 +11,13 @@ import (
 const (
 	Telegram = "telegram"
 	Slack    = "slack"
+	SlackBot = "slack_bot"
+	Email    = "email"
 	Webhook  = "webhook"
 )
+
+// personal has the kinds that reach each operator by an identity, and what an account has one of.
+var personal = map[string]string{Telegram: "Telegram bot", SlackBot: "Slack app", Email: "mail server"}
 
 const maxChannels = 20 // each follows the log by itself
 
@@ -19,8 +26,10 @@ type Channel struct {
 	Kind string
 	// Address is the bot's token or the URL, with its ${NAME} placeholders.
 	Address string
-	// Secret names the key that signs a webhook.
+	// Secret names the key that signs a webhook, or a Slack app's own token.
 	Secret string
+	// From is the sender of mail.
+	From string
 }
 
 // Same reports whether two entries are one channel, whatever signs them.
@@ -40,8 +49,8 @@ func (r *reader) notify(n *node) {
 		if slices.ContainsFunc(r.policy.Notify, channel.Same) {
 			r.fail(item, "this %s entry is already given; keep one of them", channel.Kind)
 		}
-		if channel.Kind == Telegram && slices.ContainsFunc(r.policy.Notify, func(c Channel) bool { return c.Kind == Telegram }) {
-			r.fail(item, "an account has one Telegram bot, which serves all of its operators; keep one entry")
+		if one := personal[channel.Kind]; one != "" && slices.ContainsFunc(r.policy.Notify, func(c Channel) bool { return c.Kind == channel.Kind }) {
+			r.fail(item, "an account has one %s, which serves all of its operators; keep one entry", one)
 		}
 		r.policy.Notify = append(r.policy.Notify, channel)
 	}
@@ -59,18 +68,36 @@ func (r *reader) channel(n *node) (c Channel) {
 	r.fields(n, "a notify entry", fields{
 		{Telegram, kind(r.secretName)},
 		{Slack, kind(r.secretName)},
+		{SlackBot, kind(r.secretName)},
+		{Email, kind(r.secretName)},
 		{Webhook, kind(r.webhookAddress)},
 		{"secret", func(v *node) { c.Secret = r.secretName(v) }},
+		{"slack_app", func(v *node) { c.Secret = r.secretName(v) }},
+		{"from", func(v *node) { c.From = r.sender(v) }},
 	})
-	switch c.Kind {
-	case "":
-		r.fail(n, `a notify entry names no channel; write telegram, slack or webhook, as in {slack: "${SLACK_WEBHOOK_URL}"}`)
-	case Webhook:
-		r.require(n, "a webhook", "secret", `"${HOOK_SECRET}"`)
-	default:
-		r.forbid(n, "belongs to a webhook only; remove it", "secret")
+	if c.Kind == "" {
+		r.fail(n, `a notify entry names no channel; write telegram, slack, slack_bot, email or webhook, as in {slack: "${SLACK_WEBHOOK_URL}"}`)
+	}
+	for _, own := range []struct{ kind, what, key, example string }{
+		{Webhook, "a webhook", "secret", `"${HOOK_SECRET}"`},
+		{SlackBot, "a slack_bot entry", "slack_app", `"${SLACK_APP_TOKEN}"`},
+		{Email, "an email entry", "from", "countersign@shop.example"},
+	} {
+		if c.Kind == own.kind {
+			r.require(n, own.what, own.key, own.example)
+		} else {
+			r.forbid(n, "belongs to "+own.what+" only; remove it", own.key)
+		}
 	}
 	return c
+}
+
+func (r *reader) sender(n *node) string {
+	text := r.text(n)
+	if from, err := mail.ParseAddress(text); err != nil || strconv.QuoteToASCII(from.Address) != `"`+from.Address+`"` || strings.ContainsAny(from.Address, " $") {
+		r.fail(n, `from must be one address, in ASCII and with no placeholder; write countersign@shop.example, or "Approvals <countersign@shop.example>"`)
+	}
+	return text
 }
 
 // secretName never quotes the value, which may be the secret itself.

@@ -42,7 +42,8 @@ operators: [OPERATOR]
 ## Where people are told of questions and alarms, and programs of every change.
 # notify:
 #   - {telegram: "${TELEGRAM_BOT_TOKEN}"}
-#   - {slack: "${SLACK_WEBHOOK_URL}"}
+#   - {slack_bot: "${SLACK_BOT_TOKEN}", slack_app: "${SLACK_APP_TOKEN}"}
+#   - {email: "${SMTP_URL}", from: countersign@shop.example}
 #   - {webhook: "https://ops.example/hooks", secret: "${HOOK_SECRET}"}
 
 ## What agents may propose, by name or by glob. Anything else is refused.

@@ -181,13 +181,13 @@ func (a *audience) tell(ctx context.Context, t told, notice service.OrderNotice)
 		}
 		t.Stalled = true
 	}
-	c, renewal := orderCard(notice), renewalOf(notice)
+	c, renewal := orderCard(notice, a.source.Zone()), renewalOf(notice)
 	var err error
 	switch {
 	case renewal != "" && renewal != t.Renewal:
 		// An edit makes no phone ring, so the old message gives way to a new one.
 		notice.Renews = false
-		if t, err = a.amend(ctx, t, orderCard(notice)); err == nil {
+		if t, err = a.amend(ctx, t, orderCard(notice, a.source.Zone())); err == nil {
 			t, err = a.renew(ctx, t, c, renewal)
 		}
 	case notice.Asks:

@@ -46,7 +46,7 @@ type card struct {
 
 func (c card) fingerprint() string { return fingerprint(fmt.Sprint(c)) }
 
-func orderCard(notice service.OrderNotice) card {
+func orderCard(notice service.OrderNotice, zone *time.Location) card {
 	o := notice.Order
 	c := card{title: fmt.Sprintf("%s: %s %s", o.Status, o.Amount, o.Currency), link: o.URL, subject: anOrder, private: len(o.Private) > 0, warned: o.AgentRevoked, restored: o.Restored}
 	c.beyond = o.Beyond != ""
@@ -57,7 +57,7 @@ func orderCard(notice service.OrderNotice) card {
 	case o.Status == events.StatusDraft:
 		c.title, c.id, c.digest = fmt.Sprintf("Approve %s %s?", o.Amount, o.Currency), o.ID, o.Digest
 		c.summary = append(c.summary, quote("Why you are asked", o.WhyElse(), "May repeat order", o.Earlier,
-			"Replaces order", o.Supersedes, "Answer by", moment(o.QuestionExpiresAt))...)
+			"Replaces order", o.Supersedes, "Answer by", moment(o.QuestionExpiresAt, zone))...)
 	default:
 		c.summary = append(c.summary, quote("Decided by", o.DecidedBy, "Reason", o.Reason, "Replaced by order", o.SupersededBy)...)
 	}
@@ -69,6 +69,7 @@ func orderCard(notice service.OrderNotice) card {
 		c.details = append(c.details, quote("Record", o.Pin.Kind+"/"+o.Pin.Name, "Record's values", string(o.Pin.Record))...)
 	}
 	c.details = append(c.details, quote("Agent's note, unchecked", o.Note)...)
+	c.details = append(c.details, clipped(quote("Approver's comment", o.Comment), shortLineChars)...)
 	c.offer(o.May)
 	return c
 }
@@ -77,6 +78,9 @@ func orderCard(notice service.OrderNotice) card {
 func (c *card) offer(may client.Choices) {
 	if approval := may.Find("approve"); c.digest != "" && approval != nil && approval.Effect != "none" {
 		c.approves, c.details = true, append(c.details, quote("Effect", approval.Detail)...)
+	}
+	if may.Find("sign") != nil {
+		c.summary = append(c.summary, quote("To approve", "Sign it with your passkey, on its page.")...)
 	}
 	c.declines = may.Find("decline") != nil
 }
@@ -118,7 +122,9 @@ func alarmCard(alarm client.Alarm, link string) card {
 	return c
 }
 
-func moment(at time.Time) string { return at.UTC().Format(time.DateTime) + " UTC" }
+func moment(at time.Time, zone *time.Location) string {
+	return at.In(zone).Format(time.DateTime + " MST")
+}
 
 // quote makes a line of each pair of a label and a value, unless the value is empty.
 func quote(pairs ...string) (lines []string) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
@@ -85,7 +86,7 @@ func (a *audience) updateMandate(ctx context.Context, id string) error {
 	}
 	var now told
 	var failed error
-	if c := mandateCard(notice.Mandate); notice.Asks {
+	if c := mandateCard(notice.Mandate, a.source.Zone()); notice.Asks {
 		now, failed = a.put(ctx, was, c, notice.Overdue)
 	} else {
 		now, failed = a.amend(ctx, was, c)
@@ -93,7 +94,7 @@ func (a *audience) updateMandate(ctx context.Context, id string) error {
 	return a.remember(ctx, mandateKey+id, was, now, notice.Status != events.MandateStatusDraft, failed)
 }
 
-func mandateCard(m client.Mandate) card {
+func mandateCard(m client.Mandate, zone *time.Location) card {
 	c := card{link: m.URL, subject: aMandate, summary: quote("Warning", m.Widens, "What", m.Description, "Agent", m.Agent)}
 	for _, sentence := range m.Sentences {
 		c.details = append(c.details, quote("Term", sentence)...)
@@ -109,7 +110,7 @@ func mandateCard(m client.Mandate) card {
 		return c
 	}
 	c.title, c.id, c.digest = fmt.Sprintf("Approve a mandate for up to %s?", m.UpTo()), m.ID, m.Digest
-	c.summary = append(c.summary, quote("Replaces mandate", m.Supersedes, "Answer by", moment(m.QuestionExpiresAt))...)
+	c.summary = append(c.summary, quote("Replaces mandate", m.Supersedes, "Answer by", moment(m.QuestionExpiresAt, zone))...)
 	for _, order := range m.WouldTake {
 		c.details = append(c.details, quote("Would let go", fmt.Sprintf("%s %s, %s", order.Amount, m.Currency, order.Description))...)
 	}

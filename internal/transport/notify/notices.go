@@ -39,7 +39,7 @@ func tellNotices(ctx context.Context, source *service.Notifications, heard *mark
 
 func (a *audience) catchUpOnNotices(ctx context.Context) error {
 	return tellNotices(ctx, a.source, &a.notices, a.retrier, func(name string, n service.AccountNotice) error {
-		_, err := a.channel.send(ctx, name, card{title: n.Title, link: a.source.URL(n.Path), subject: "Page", summary: quote("Detail", n.Detail, "Act by", moment(n.Until))})
+		_, err := a.channel.send(ctx, name, card{title: n.Title, link: a.source.URL(n.Path), subject: "Page", summary: quote("Detail", n.Detail, "Act by", moment(n.Until, a.source.Zone()))})
 		return err
 	})
 }

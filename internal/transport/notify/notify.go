@@ -1,6 +1,6 @@
 // Package notify tells people and programs what happens in an account, through
-// Telegram, Slack and signed webhooks, and takes operators' answers from
-// Telegram. Each channel, and each chat, follows the log from a position of its
+// Telegram, Slack, email and signed webhooks, and takes operators' answers from
+// the first two. Each channel, and each chat, follows the log from a position of its
 // own that is kept in JetStream, so it delivers at least once and holds up
 // nothing else. Of several servers, one does this at a time.
 package notify
@@ -34,37 +34,41 @@ type Config struct {
 	// Transport calls the addresses that the policy gives, and fails with OutOfReach for one that it may not.
 	Transport  *http.Transport
 	OutOfReach error
-	// TelegramURL replaces the Bot API's address, if set.
-	TelegramURL string
-	Log         *slog.Logger
+	// TelegramURL and SlackURL replace the addresses of their APIs, if set.
+	TelegramURL, SlackURL string
+	Log                   *slog.Logger
 }
 
 // Secrets fills in the ${NAME}s of a template, and takes what it gave out of other text.
 type Secrets interface {
 	URL(template string) (string, error)
 	Header(template string) (string, error)
+	// Add has a part of a secret taken out too.
+	Add(value string)
 	Redact(text string) string
 }
 
 // Notifier serves the notify entries of one account's policy.
 type Notifier struct {
 	Config
-	// http calls the addresses that the policy gives, and botAPI the one that the server was given.
+	// http calls Slack and the addresses that the policy gives, and botAPI Telegram.
 	http, botAPI *http.Client
 	source       *service.Notifications
-	// channelsChanged and chatsChanged each have one listener at a time.
-	channelsChanged, chatsChanged signal
+	// channelsChanged has one listener at a time.
+	channelsChanged signal
 
 	mu sync.Mutex
 	// since holds the channels that the policy names, and the sequence at which each was first seen.
 	since map[policy.Channel]uint64
+	// chatsChanged is closed, and replaced, whenever they may have.
+	chatsChanged signal
 }
 
 // New returns a notifier, which does nothing until it is run.
 func New(config Config) *Notifier {
 	return &Notifier{
 		Config: config, http: newClient(config.Transport), botAPI: newClient(http.DefaultTransport.(*http.Transport).Clone()),
-		channelsChanged: make(signal, 1), chatsChanged: make(signal, 1),
+		channelsChanged: make(signal, 1), chatsChanged: make(signal),
 	}
 }
 
@@ -100,7 +104,15 @@ func (n *Notifier) adopt(channels []policy.Channel) {
 	}
 	n.since = since
 	n.channelsChanged.raise()
-	n.chatsChanged.raise()
+	close(n.chatsChanged)
+	n.chatsChanged = make(signal)
+}
+
+// nextChange comes when the chats may next have changed.
+func (n *Notifier) nextChange() signal {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.chatsChanged
 }
 
 // channels returns a map that never changes.
@@ -155,7 +167,11 @@ func (n *Notifier) runChannel(ctx context.Context, store *store, channel policy.
 	case policy.Webhook:
 		f.run(ctx, n.newWebhook(f, channel))
 	case policy.Slack:
-		f.run(ctx, newAudience(f, f.key, projections.Credential{}, slack{n, channel}))
+		f.run(ctx, newAudience(f, f.key, projections.Credential{}, slackHook{n, channel}))
+	case policy.SlackBot:
+		f.retrier.persist(ctx, func() error { return n.runSlackApp(ctx, channel, f) })
+	case policy.Email:
+		n.runEmail(ctx, channel, f)
 	case policy.Telegram:
 		f.retrier.persist(ctx, func() error { return n.runTelegram(ctx, channel, f) })
 	}

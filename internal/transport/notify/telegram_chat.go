@@ -18,27 +18,8 @@ const (
 	// shortLineChars lets every line of a summary fit, at two units a character.
 	shortLineChars = 200
 
-	declineButton                              = "D"
-	approveMandateButton, declineMandateButton = "M", "N"
-	idBytes, digestBytes                       = 16, 32
+	idBytes, digestBytes = 16, 32
 )
-
-// warnings is what a message said beside its Approve button.
-type warnings struct{ agentRevoked, restored, beyond bool }
-
-var approveButtons = map[warnings]string{
-	{}: "A", {agentRevoked: true}: "W", {restored: true}: "R", {agentRevoked: true, restored: true}: "B",
-	{beyond: true}: "a", {agentRevoked: true, beyond: true}: "w", {restored: true, beyond: true}: "r", {true, true, true}: "b",
-}
-
-func warningsOf(kind string) (shown warnings, approves bool) {
-	for shown, button := range approveButtons {
-		if button == kind {
-			return shown, true
-		}
-	}
-	return warnings{}, false
-}
 
 var noPreview = &models.LinkPreviewOptions{IsDisabled: bot.True()}
 
@@ -86,30 +67,13 @@ func (m message) markup() models.ReplyMarkup {
 
 // fit offers Approve only on a message that shows the whole proposal.
 func fit(c card) message {
-	footer, why := c.link, "It is too long to show here."
-	if c.digest != "" {
-		footer += "\n" + c.subject + " " + c.id + "\nDigest " + c.digest
-	}
-	m := compose(c.title, slices.Concat(c.summary, c.details), footer)
-	if c.private {
-		why = "It has private arguments, which are not shown here."
-	}
+	m := compose(c.title, slices.Concat(c.summary, c.details), c.link+"\n"+c.names())
 	whole := !c.private && units(m.text) <= maxMessageUnits
 	if !whole {
-		m = compose(c.title, clipped(c.summary, shortLineChars), why+" Read it in the inbox:\n"+c.link)
+		m = compose(c.title, clipped(c.summary, shortLineChars), c.whyNotWhole()+" Read it in the inbox:\n"+c.link)
 	}
-	if c.digest == "" {
-		return m
-	}
-	approve, decline := approveButtons[warnings{c.warned, c.restored, c.beyond}], declineButton
-	if c.subject == aMandate {
-		approve, decline = approveMandateButton, declineMandateButton
-	}
-	if whole && c.approves {
-		m.buttons = append(m.buttons, button("Approve", approve, c))
-	}
-	if c.declines {
-		m.buttons = append(m.buttons, button("Decline", decline, c))
+	for _, b := range c.buttons(whole) {
+		m.buttons = append(m.buttons, button(b.label, b.kind, c))
 	}
 	return m
 }

@@ -21,8 +21,6 @@ const (
 	maxAnswerBytes = 16 << 20
 )
 
-var errTokenChanged = errors.New("the bot's token has changed")
-
 // poller asks for updates itself, since the library's loop confirms each one
 // before it has been dealt with.
 type poller struct {
@@ -42,20 +40,15 @@ func (t *telegram) poll(ctx context.Context) error {
 	if _, err := t.channel.store.get(ctx, p.key, &p.drained); err != nil {
 		return err
 	}
-	for ctx.Err() == nil && t.tokenStands() {
+	for ctx.Err() == nil && t.secretIs(t.secret, t.token) {
 		t.channel.retrier.persist(ctx, func() error {
-			if !t.tokenStands() {
+			if !t.secretIs(t.secret, t.token) {
 				return nil
 			}
 			return p.once(ctx)
 		})
 	}
 	return errTokenChanged
-}
-
-func (t *telegram) tokenStands() bool {
-	token, err := t.Secrets(t.Account).Header(t.secret)
-	return err == nil && token == t.token
 }
 
 func (p *poller) once(ctx context.Context) error {

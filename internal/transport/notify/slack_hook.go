@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -17,33 +16,23 @@ const slackLineChars = 500
 // maxSlackLines leaves room for the title and the link among a message's 50 blocks.
 const maxSlackLines = 48
 
-var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-
-// slack is an incoming webhook.
-type slack struct {
+// slackHook is an incoming webhook.
+type slackHook struct {
 	*Notifier
 	channel policy.Channel
 }
 
-type object = map[string]any
-
-// send puts quoted lines only in plain_text, which Slack does not parse.
-func (s slack) send(ctx context.Context, _ string, c card) (posted, error) {
+func (s slackHook) send(ctx context.Context, _ string, c card) (posted, error) {
 	use := s.Secrets(s.Account)
 	address, err := use.Header(s.channel.Address)
 	if err != nil {
 		return posted{}, misconfigured(err)
 	}
-	blocks := []object{section("mrkdwn", "*"+slackEscapes.Replace(c.title)+"*", "verbatim", true)}
+	var quoted []object
 	for _, line := range slackLines(c) {
-		blocks = append(blocks, section("plain_text", slackEscapes.Replace(line), "emoji", false))
+		quoted = append(quoted, object{"type": "section", "text": plainText(slackEscapes.Replace(line))})
 	}
-	if c.link != "" {
-		blocks = append(blocks, section("mrkdwn", "<"+slackEscapes.Replace(c.link)+"|Open the "+strings.ToLower(c.subject)+">", "verbatim", true))
-	}
-	body, err := json.Marshal(object{
-		"text": slackEscapes.Replace(strings.TrimSpace(c.title + " " + c.link)), "blocks": blocks, "unfurl_links": false, "unfurl_media": false,
-	}, json.Deterministic(true))
+	body, err := json.Marshal(slackMessage(c, slackFrame(c, quoted)), json.Deterministic(true))
 	if err != nil {
 		return posted{}, err
 	}
@@ -67,8 +56,4 @@ func slackLines(c card) []string {
 		return append(lines[:maxSlackLines-1], "The rest is on its page.")
 	}
 	return lines
-}
-
-func section(kind, text, option string, value bool) object {
-	return object{"type": "section", "text": object{"type": kind, "text": text, option: value}}
 }
