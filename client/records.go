@@ -19,8 +19,14 @@ func (c *Client) Record(ctx context.Context, kind, name string) (Record, error) 
 // Records returns one page of the records of a kind. An empty cursor asks for
 // the first page, and a limit of 0 for the server's default.
 func (c *Client) Records(ctx context.Context, kind, cursor string, limit int) (RecordPage, error) {
+	return c.SearchRecords(ctx, kind, "", cursor, limit)
+}
+
+// SearchRecords is [Client.Records] for those that have each of some words in their
+// name or value. A page may be short, or empty, and still have a Next.
+func (c *Client) SearchRecords(ctx context.Context, kind, search, cursor string, limit int) (RecordPage, error) {
 	return call[RecordPage](ctx, c, request{method: http.MethodGet, path: []string{"records", kind},
-		query: map[string]string{"cursor": cursor, "limit": unlessZero(limit)}})
+		query: map[string]string{"search": search, "cursor": cursor, "limit": unlessZero(limit)}})
 }
 
 // PutRecord creates or replaces a record. If record.ETag is set, the stored

@@ -17,13 +17,31 @@ type Trust struct {
 
 	ErrorBound  float64 `json:"error_bound" doc:"The exact one-sided 95% upper bound of the error rate."`
 	Free        bool    `json:"free,omitzero" doc:"The calls cost nothing, so earned and next are the rule's loss."`
-	Earned      string  `json:"earned,omitempty" doc:"The largest amount that the rule approves, within its own and the automatic limit. Absent if none."`
-	Next        string  `json:"next,omitempty" doc:"The next round amount. Absent if the limits allow no more."`
+	Earned      string  `json:"earned,omitempty" doc:"The largest amount that the rule approves, within its own limits, the automatic limit and the rules that ask or deny. Absent if none."`
+	Next        string  `json:"next,omitempty" doc:"The next round amount that no other rule decides. Absent if the policy allows no more."`
 	CleanNeeded int     `json:"clean_needed,omitzero" doc:"How many right judgements in a row would earn next. Absent if the window is too short for it."`
+
+	Unasked string `json:"unasked,omitempty" doc:"What goes with nobody asked, by all the rules together: the amount up to which every order does, or all, or some. Absent if none does."`
+	Bands   []Band `json:"bands,omitempty" doc:"What becomes of a new order, by its amount. Mandates, budgets and the guards against repeats apply as well."`
 
 	SpotCheck     string    `json:"spot_check,omitempty" doc:"The order that a person must answer before the rule approves another."`
 	SpotCheckOwed bool      `json:"spot_check_owed,omitzero" doc:"The last spot check ended unanswered, so the next earned order is one."`
 	ResetAt       time.Time `json:"reset_at,omitzero"`
+}
+
+// The values of [Trust.Unasked] that are no amount.
+const (
+	UnaskedAll  = "all"
+	UnaskedSome = "some"
+)
+
+// Band is what the rules do with an agent's orders for a tool between two amounts.
+type Band struct {
+	Over   string `json:"over,omitempty" doc:"Absent in the first band."`
+	UpTo   string `json:"up_to,omitempty" doc:"Absent in the last band."`
+	Effect string `json:"effect" enum:"allow,ask,deny,depends"`
+	Rule   string `json:"rule,omitempty"`
+	Detail string `json:"detail" doc:"Why, in a sentence."`
 }
 
 // TrustList is an account's records, by agent and tool.

@@ -31,11 +31,15 @@ orders that it would hold or let go. Then install it, after asking if there is a
 terminal. FILE may be - for standard input.`,
 		Args: takes("FILE"),
 	}
+	options.addFlags(command)
+	return calling(command, func(s *session, args []string) error { return s.applyPolicy(args[0], options) })
+}
+
+func (options *applyOptions) addFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVar(&options.raise, "raise", false, "let the policy raise a limit, ask fewer people, or observe more")
 	flags.BoolVar(&options.yes, "yes", false, "do not ask")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "show what would change, and install nothing")
-	return calling(command, func(s *session, args []string) error { return s.applyPolicy(args[0], options) })
 }
 
 func (s *session) applyPolicy(path string, options applyOptions) error {
@@ -43,6 +47,11 @@ func (s *session) applyPolicy(path string, options applyOptions) error {
 	if err != nil {
 		return err
 	}
+	return s.installPolicy(path, file, options)
+}
+
+// installPolicy calls a file by path, which need not be on disk.
+func (s *session) installPolicy(path string, file []byte, options applyOptions) error {
 	change, err := s.previewPolicy(path, file)
 	if err != nil {
 		return err

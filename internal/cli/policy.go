@@ -19,7 +19,8 @@ const defaultPolicyFile = "policy.yaml"
 
 func policyCommand() *cobra.Command {
 	return parent("policy", "Write, check, try and install the policy", policyInitCommand(), policyCheckCommand(),
-		policyTestCommand(), policySuggestCommand(), policyApplyCommand(), policyShowCommand(), policySchemaCommand())
+		policyTestCommand(), policySuggestCommand(), policyApplyCommand(), policyShowCommand(),
+		policyHistoryCommand(), policyDiffCommand(), policyRollbackCommand(), policySchemaCommand())
 }
 
 func policyInitCommand() *cobra.Command {
@@ -160,8 +161,8 @@ func (s *session) flaggedPolicy(command *cobra.Command) (string, error) {
 }
 
 func policyShowCommand() *cobra.Command {
-	return calling(&cobra.Command{Use: "show", Short: "Print the installed policy file", Args: takes()}, func(s *session, _ []string) error {
-		source, etag, err := s.api.Policy(s.ctx)
+	return calling(&cobra.Command{Use: "show [VERSION]", Short: "Print the installed policy file, or an earlier one", Args: takes("[VERSION]")}, func(s *session, args []string) error {
+		source, etag, err := s.policyFile(args)
 		if err != nil {
 			return err
 		}

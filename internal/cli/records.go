@@ -50,13 +50,21 @@ func recordsListCommand() *cobra.Command {
 	var limit int
 	var cursor string
 	command := &cobra.Command{Use: "list KIND", Short: "List the records of a kind, by name", Args: takes("KIND")}
+	search := command.Flags().String("search", "", "only those with each of these `WORDS` in their name or value")
 	pageFlags(command, &limit, &cursor)
 	return calling(command, func(s *session, args []string) error {
-		return printed(s, func(page client.RecordPage) text { return recordList(args[0], page) })(s.api.Records(s.ctx, args[0], cursor, limit))
+		page, err := s.api.SearchRecords(s.ctx, args[0], *search, cursor, limit)
+		for err == nil && len(page.Records) == 0 && page.Next != "" {
+			page, err = s.api.SearchRecords(s.ctx, args[0], *search, page.Next, limit)
+		}
+		return printed(s, func(page client.RecordPage) text { return recordList(args[0], *search, page) })(page, err)
 	})
 }
 
-func recordList(kind string, page client.RecordPage) text {
+func recordList(kind, search string, page client.RecordPage) text {
+	if len(page.Records) == 0 && search != "" {
+		return line("No record of the kind %s has %q.", kind, search)
+	}
 	if len(page.Records) == 0 {
 		return line("No records of the kind %s.", kind)
 	}

@@ -31,12 +31,22 @@ func trustList(list client.TrustList) text {
 	if len(list.Records) == 0 {
 		return line("No track records yet. One starts when a person approves or declines an agent's order.")
 	}
-	rows := [][]string{{"AGENT", "TOOL", "JUDGED", "WRONG", "ERROR BOUND", "RULE", "EARNED", "NEXT", "SPOT CHECK"}}
+	rows := [][]string{{"AGENT", "TOOL", "JUDGED", "WRONG", "ERROR BOUND", "RULE", "EARNED", "NEXT", "SPOT CHECK", "UNASKED"}}
 	for _, t := range list.Records {
 		rows = append(rows, []string{t.Agent, t.Tool, fmt.Sprint(t.Trials), fmt.Sprint(t.Wrong), fmt.Sprintf("%.1f%%", 100*t.ErrorBound),
-			cmp.Or(t.Rule, "-"), cmp.Or(earnedAmount(t, t.Earned, list.Currency), "nothing"), nextStep(t, list.Currency), spotCheck(t)})
+			cmp.Or(t.Rule, "-"), cmp.Or(earnedAmount(t, t.Earned, list.Currency), "nothing"), nextStep(t, list.Currency), spotCheck(t), unasked(t, list.Currency)})
 	}
 	return aligned(rows)
+}
+
+func unasked(t client.Trust, currency string) string {
+	switch t.Unasked {
+	case "":
+		return "nothing"
+	case client.UnaskedAll, client.UnaskedSome:
+		return t.Unasked + " orders"
+	}
+	return "up to " + money(t.Unasked, currency)
 }
 
 func earnedAmount(t client.Trust, amount, currency string) string {

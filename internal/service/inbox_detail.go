@@ -17,6 +17,7 @@ type Detail struct {
 	Impacts                []Impact
 	Replaced, EarlierOrder *client.Order
 	History                []Step
+	Grounds                Grounds
 	// Mandatable says that the reader could make a mandate that takes the order.
 	Mandatable bool
 	// NotTheirs says why it waits for other operators than the reader.
@@ -58,7 +59,7 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 	earlier, unreadEarlier := c.related(ctx, item.Earlier)
 	return Detail{
 		Order: item, NotTheirs: detail.NotTheirs, Mandatable: unsuited == nil, Impacts: presentImpacts(impacts, seen.order.Currency),
-		Replaced: replaced, EarlierOrder: earlier, History: c.history(ctx, sequence, seen.order),
+		Replaced: replaced, EarlierOrder: earlier, History: c.history(ctx, sequence, seen.order), Grounds: c.grounds(ctx, sequence, seen.order),
 	}, cmp.Or(unread, unreadReplaced, unreadEarlier)
 }
 

@@ -3,14 +3,22 @@ package service
 import (
 	"cmp"
 	"context"
+	"iter"
+	"unicode/utf8"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
-// maxRecordPageBytes ends a page of large records early.
-const maxRecordPageBytes = 4 << 20
+const (
+	// maxRecordPageBytes ends a page of large records early.
+	maxRecordPageBytes = 4 << 20
+	// maxSearchedBytes ends a page that few records match, so that its cost has a bound however many there are.
+	maxSearchedBytes = 12 << 20
+	maxRecordSearch  = 256
+)
 
 type recordRule = func(*decide.State, decide.Actor, decide.RecordChange) ([]events.Event, error)
 
@@ -26,25 +34,39 @@ func (c *Caller) Record(ctx context.Context, kind, name string) (client.Record, 
 
 // Records lists the records of a kind by name, from after the cursor.
 func (c *Caller) Records(ctx context.Context, kind, cursor string, limit int) (client.RecordPage, error) {
+	return c.SearchRecords(ctx, kind, "", cursor, limit)
+}
+
+// SearchRecords is [Caller.Records] for those that have each of some words in their
+// name or value. It reads them outside the loop, and only until the page is full.
+func (c *Caller) SearchRecords(ctx context.Context, kind, search, cursor string, limit int) (client.RecordPage, error) {
 	limit, err := pageSize(limit)
 	if err != nil {
 		return client.RecordPage{}, err
 	}
-	page, err := get(ctx, c, decide.ToReadRecords, func(s *decide.State) client.RecordPage { return recordPage(s, kind, cursor, limit) })
-	for i, record := range page.Records {
-		page.Records[i] = presentRecord(record.Name, record.Value)
+	if utf8.RuneCountInString(search) > maxRecordSearch {
+		return client.RecordPage{}, refusal.New(refusal.InvalidRequest, "A search has at most %d characters. Give fewer words.", maxRecordSearch)
 	}
-	return page, err
+	records, err := get(ctx, c, decide.ToReadRecords, func(s *decide.State) iter.Seq2[string, events.JSON] { return s.Records(kind, cursor) })
+	if err != nil {
+		return client.RecordPage{}, err
+	}
+	return recordPage(records, recordSearch(search), limit), nil
 }
 
-func recordPage(s *decide.State, kind, cursor string, limit int) client.RecordPage {
-	page, size := client.RecordPage{Records: []client.Record{}}, 0
-	for name, value := range s.Records(kind, cursor) {
-		if len(page.Records) == limit || size > maxRecordPageBytes {
-			page.Next = page.Records[len(page.Records)-1].Name
+func recordPage(records iter.Seq2[string, events.JSON], sought func(string, events.JSON) bool, limit int) client.RecordPage {
+	page := client.RecordPage{Records: []client.Record{}}
+	var size, searched int
+	var last string
+	for name, value := range records {
+		matches := sought(name, value)
+		if searched > maxSearchedBytes || matches && (len(page.Records) == limit || size > maxRecordPageBytes) {
+			page.Next = last
 			break
 		}
-		page.Records, size = append(page.Records, client.Record{Name: name, Value: value}), size+len(value)
+		if last, searched = name, searched+len(name)+len(value); matches {
+			page.Records, size = append(page.Records, presentRecord(name, value)), size+len(value)
+		}
 	}
 	return page
 }

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
@@ -43,38 +44,69 @@ func (c *Caller) ResetTrust(ctx context.Context, request client.TrustResetReques
 type trustView struct {
 	rules   *policy.Policy
 	records []state.Trust
-	awaited map[string]bool // by spot check
+	// circumstances has an entry for each record.
+	circumstances []decide.Circumstances
 }
 
 func viewOfTrust(s *decide.State, records ...state.Trust) trustView {
-	seen := trustView{rules: s.Rules, records: records, awaited: map[string]bool{}}
+	seen := trustView{rules: s.Rules, records: records}
 	for _, record := range records {
-		seen.awaited[record.SpotCheck] = decide.AwaitedSpotCheck(s, record) != nil
+		seen.circumstances = append(seen.circumstances, decide.CircumstancesOf(s, record))
 	}
 	return seen
 }
 
 func (seen trustView) present() client.TrustList {
 	list := client.TrustList{Currency: string(seen.rules.Limits.Currency), Records: []client.Trust{}}
-	for _, record := range seen.records {
+	for i, record := range seen.records {
+		bands := decide.BandsOf(seen.rules, record, seen.circumstances[i])
 		for _, progress := range decide.ProgressOf(seen.rules, record) {
-			list.Records = append(list.Records, seen.presentOne(record, progress))
+			trust := seen.presentOne(record, progress, seen.circumstances[i])
+			trust.Unasked, trust.Bands = seen.unasked(bands), seen.presentBands(bands)
+			list.Records = append(list.Records, trust)
 		}
 	}
 	return list
 }
 
-func (seen trustView) presentOne(record state.Trust, p decide.Progress) client.Trust {
+func (seen trustView) presentOne(record state.Trust, p decide.Progress, c decide.Circumstances) client.Trust {
 	trust := client.Trust{
 		Agent: record.Agent, Tool: record.Tool, Rule: p.Terms.Rule, Window: p.Terms.Window, Trials: p.Trials, Wrong: p.Wrong,
 		ErrorBound: p.Bound, Free: p.Free, Earned: seen.money(p.Largest), Next: seen.money(p.Next), CleanNeeded: p.Clean, ResetAt: record.ResetAt,
 	}
-	if seen.awaited[record.SpotCheck] {
+	if c.SpotCheckWaits {
 		trust.SpotCheck = record.SpotCheck
 	} else {
 		trust.SpotCheckOwed = record.SpotCheck != ""
 	}
 	return trust
+}
+
+func (seen trustView) unasked(bands []decide.Band) string {
+	switch most, some := decide.Unasked(bands); {
+	case some && most == bands[len(bands)-1].Most:
+		return client.UnaskedAll
+	case some && most > 0:
+		return seen.money(most)
+	case slices.ContainsFunc(bands, func(b decide.Band) bool { return b.Effect == policy.Allow || b.Effect == decide.Depends }):
+		return client.UnaskedSome
+	}
+	return ""
+}
+
+func (seen trustView) presentBands(bands []decide.Band) (list []client.Band) {
+	format := seen.rules.Limits.Currency.Format
+	for i, b := range bands {
+		band := client.Band{Effect: b.Effect, Rule: b.Rule, Detail: b.Detail}
+		if i > 0 {
+			band.Over = format(b.Least - 1)
+		}
+		if i < len(bands)-1 {
+			band.UpTo = format(b.Most)
+		}
+		list = append(list, band)
+	}
+	return list
 }
 
 func (seen trustView) money(amount events.Amount) string {

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"slices"
 	"sort"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -60,7 +61,7 @@ func ProgressOf(rules *policy.Policy, record state.Trust) []Progress {
 		if p.Free = terms.Most == 0 || !rules.MayCost(record.Tool); p.Free {
 			least, most = max(terms.Loss, 1), terms.Loss
 		}
-		p.climb(record, least, most)
+		p.climb(record, least, most, settledByOthers(rules, record, p.Free))
 		list = append(list, p)
 	}
 	if list == nil {
@@ -74,18 +75,60 @@ func measure(terms *policy.Earned, record state.Trust) Progress {
 	return Progress{Terms: terms, Wrong: wrong, Trials: trials, Bound: stats.UpperBound(wrong, trials)}
 }
 
-func (p *Progress) climb(record state.Trust, least, most events.Amount) {
+// covered is the largest amount that the record is good for, up to some most.
+func (p Progress) covered(most events.Amount) events.Amount {
 	largest := events.Amount(min(float64(p.Terms.AskCost)/p.Bound, float64(most)))
 	for largest > 0 && !p.Terms.Covers(largest, p.Wrong, p.Trials) {
 		largest--
 	}
+	return largest
+}
+
+// settledByOthers lists the rules that decide some amounts whatever is earned. For
+// free calls, one that decides them covers every loss.
+func settledByOthers(rules *policy.Policy, record state.Trust, free bool) (list []policy.Bearing) {
+	for _, b := range rules.Bearings(record.Agent, record.Tool) {
+		if b.Sure && b.Earned == nil && (!free || b.Least == 0) {
+			if free {
+				b.Most = events.MaxAmount
+			}
+			list = append(list, b)
+		}
+	}
+	return list
+}
+
+// climb counts as earned no amount that another rule stops, and aims at none that another decides.
+func (p *Progress) climb(record state.Trust, least, most events.Amount, others []policy.Bearing) {
+	within := func(amount events.Amount, stops bool) int {
+		return slices.IndexFunc(others, func(b policy.Bearing) bool {
+			return b.Least <= amount && amount <= b.Most && (!stops || b.Effect != policy.Allow)
+		})
+	}
+	covered := p.covered(most)
+	largest, from := covered, max(covered+1, least)
+	for i := within(largest, true); i >= 0; i = within(largest, true) {
+		largest = others[i].Least - 1
+	}
 	if largest >= least {
 		p.Largest = largest
 	}
-	if largest < most && least <= most {
-		p.Next = min(max(roundAbove(largest), least), most)
-		p.Clean = cleanToEarn(p.Terms, record, p.Next)
+	for i := within(from, false); i >= 0; i = within(from, false) {
+		from = others[i].Most + 1
 	}
+	if from > most {
+		return
+	}
+	p.Next = min(roundAbove(from-1), most)
+	if from == least {
+		p.Next = min(max(roundAbove(covered), least), most)
+	}
+	for _, b := range others {
+		if b.Least > from {
+			p.Next = min(p.Next, b.Least-1)
+		}
+	}
+	p.Clean = cleanToEarn(p.Terms, record, p.Next)
 }
 
 // roundAbove is the next of 1, 2, 5, 10, 20, 50 and so on.

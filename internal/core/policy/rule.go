@@ -38,6 +38,7 @@ type rule struct {
 	// restsOn has the kinds of stored record that bear on a signed rule.
 	restsOn []string
 	reach   Reach
+	line    int
 }
 
 // Verdict is what the rules make of a proposal. Its Policy is left at zero.
@@ -116,7 +117,7 @@ func (r *reader) rules(n *node) {
 }
 
 func (r *reader) rule(n *node) rule {
-	read := rule{most: events.MaxAmount, approvers: 1}
+	read := rule{most: events.MaxAmount, approvers: 1, line: n.line}
 	r.fields(n, "a rule", fields{
 		{"name", func(v *node) { read.name = r.label(v) }},
 		{"effect", func(v *node) { read.effect = r.choice(v, Deny, Ask, Allow) }},

@@ -50,9 +50,11 @@ func (a *Account) allRecordKinds() (kinds []string) {
 }
 
 // Records yields in order the records of a kind whose names come after one.
+// They are as they are now, and any goroutine may range over them.
 func (a *Account) Records(kind, after string) iter.Seq2[string, events.JSON] {
+	frozen := a.records
 	return func(yield func(string, events.JSON) bool) {
-		a.records.ascend(recordName{kind, after + "\x00"}, func(r *recordTree) bool {
+		frozen.ascend(recordName{kind, after + "\x00"}, func(r *recordTree) bool {
 			return r.name.Kind == kind && yield(r.name.Name, r.value)
 		})
 	}

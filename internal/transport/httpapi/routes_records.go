@@ -13,14 +13,15 @@ const recordPath = "/v1/records/{kind}/{name}"
 var (
 	recordKind   = param{in: inPath, name: "kind", description: "The kind of record, such as products."}
 	recordName   = param{in: inPath, name: "name", description: "The record's name, percent-encoded."}
+	recordSearch = param{in: inQuery, name: "search", description: "Only records with each of these words in their name or value, whatever the case and accents. A page may be short, or empty, and still have a next."}
 	recordAnswer = []answer{{status: http.StatusOK, description: "The record.", header: "ETag"}}
 )
 
 var recordRoutes = []route{{
 	method: http.MethodGet, path: "/v1/records/{kind}", id: "listRecords", summary: "List the records of a kind, by name",
-	params: []param{recordKind, pageLimit, pageCursor},
+	params: []param{recordKind, recordSearch, pageLimit, pageCursor},
 	action: does(inTurn(func(x *exchange, _ none) (client.RecordPage, error) {
-		return x.caller.Records(x.ctx, x.text(recordKind), x.text(pageCursor), x.integer(pageLimit))
+		return x.caller.SearchRecords(x.ctx, x.text(recordKind), x.text(recordSearch), x.text(pageCursor), x.integer(pageLimit))
 	})),
 }, {
 	method: http.MethodGet, path: recordPath, id: "getRecord", summary: "Read a record",

@@ -5,7 +5,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/service"
-	"github.com/countersign-ledger/countersign/internal/text/safetext"
 )
 
 const pageSize = 50
@@ -43,43 +42,4 @@ func (v *visit) atCursor(cursor string) string {
 	query := v.r.URL.Query()
 	query.Set("cursor", cursor)
 	return v.r.URL.Path + "?" + query.Encode()
-}
-
-type policyPage struct {
-	client.PolicyVersion
-	Lines []string
-}
-
-func (v *visit) policy() error {
-	source, version, err := v.session.Policy(v.ctx())
-	if err != nil {
-		return err
-	}
-	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(safetext.Lines(source), "\r\n", "\n"), "\n"), "\n")
-	return v.show("policy", page{Title: "Policy", Section: "/policy", Live: "offer", Data: policyPage{version, lines}})
-}
-
-type recordsPage struct {
-	Kinds      []string
-	Kind, More string
-	Records    []client.Record
-}
-
-func (v *visit) records() error {
-	kinds, err := v.session.RecordKinds(v.ctx())
-	if err != nil {
-		return err
-	}
-	data := recordsPage{Kinds: kinds, Kind: v.query("kind")}
-	if data.Kind == "" && len(kinds) > 0 {
-		data.Kind = kinds[0]
-	}
-	if data.Kind != "" {
-		found, err := v.session.Records(v.ctx(), data.Kind, v.query("cursor"), pageSize)
-		if err != nil {
-			return err
-		}
-		data.Records, data.More = found.Records, v.atCursor(found.Next)
-	}
-	return v.show("records", page{Title: "Records", Section: "/records", Live: "offer", Data: data})
 }

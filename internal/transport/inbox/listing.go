@@ -23,7 +23,9 @@ type codeBlock struct {
 	Lines, Added, Removed int
 	// Compares says that its lines have signs, and not numbers.
 	Compares bool
-	rows     strings.Builder
+	// aligned draws every run of spaces, for a file that is no agent's.
+	aligned bool
+	rows    strings.Builder
 }
 
 // Rows are the items of its list.
@@ -35,6 +37,8 @@ func (l *codeBlock) Rows() template.HTML {
 type codeLine struct {
 	class, sign, text string
 	from, to          int
+	// anchor marks the line that a link to a rule leads to.
+	anchor bool
 }
 
 // linesOf ends with an empty line where the text ends with a line end, so no two texts look alike.
@@ -121,19 +125,23 @@ func runOf(rows []codeLine, counts func(codeLine) bool) (n int) {
 
 func (l *codeBlock) write(r codeLine, count int) {
 	out := &l.rows
-	switch {
-	case !l.Compares:
-		fmt.Fprintf(out, `<li data-line="%d">`, l.Lines+1)
-	case r.class == "":
-		out.WriteString("<li><span>" + r.sign + "</span>")
-	default:
-		out.WriteString(`<li class="` + r.class + `"><span>` + r.sign + "</span>")
+	out.WriteString("<li")
+	if r.class != "" {
+		out.WriteString(` class="` + r.class + `"`)
+	}
+	if r.anchor {
+		out.WriteString(` id="rule"`)
+	}
+	if l.Compares {
+		out.WriteString("><span>" + r.sign + "</span>")
+	} else {
+		fmt.Fprintf(out, ` data-line="%d">`, l.Lines+1)
 	}
 	out.WriteString("<code>")
 	if count > 1 {
 		fmt.Fprintf(out, "<mark>[%d empty lines]</mark>", count)
 	} else {
-		r.writeText(out)
+		r.writeText(out, l.marked)
 	}
 	out.WriteString("</code></li>\n")
 	switch l.Lines += count; r.sign {
@@ -144,8 +152,19 @@ func (l *codeBlock) write(r codeLine, count int) {
 	}
 }
 
+func (l *codeBlock) marked(text string) string {
+	if !l.aligned {
+		return marked(text)
+	}
+	words := strings.Split(text, " ")
+	for i, word := range words {
+		words[i] = marked(word)
+	}
+	return strings.Join(words, " ")
+}
+
 // writeText draws indentation, with its tabs, and marks the spaces that end a line.
-func (r codeLine) writeText(out *strings.Builder) {
+func (r codeLine) writeText(out *strings.Builder, marked func(string) string) {
 	start := len(r.text) - len(strings.TrimLeft(r.text, " \t"))
 	end := max(len(strings.TrimRight(r.text, " ")), start)
 	if indent := r.text[:start]; start == len(r.text) || start+3*strings.Count(indent, "\t") > maxIndent {

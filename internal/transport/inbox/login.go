@@ -96,7 +96,7 @@ func (v *visit) logout() error {
 }
 
 // returnPages are those that a form may lead back to, besides an order's and a mandate's.
-var returnPages = []string{"/", "/review", "/review/results", "/next", "/mandates", "/budget", "/history", "/policy", "/records", "/alarms", "/trust", "/me", "/people", "/start"}
+var returnPages = []string{"/", "/review", "/review/results", "/next", "/mandates", "/budget", "/history", "/policy", "/policy/changes", "/policy/history", "/policy/rollback", "/records", "/alarms", "/trust", "/me", "/people", "/start"}
 
 // localPath returns an address if it is a page of the inbox, and else the first page.
 func localPath(address string) string {

@@ -24,7 +24,7 @@ func templates(zone *time.Location) map[string]*template.Template {
 // parseTemplates takes a file that defines "main" for a page, and every other for parts that all pages share.
 func parseTemplates(zone *time.Location) map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(figures{zone}.functions()).Funcs(template.FuncMap{
-		"text": text, "fields": fields, "changes": changes, "share": share, "subject": subject, "countShare": countShare,
+		"text": text, "fields": fields, "changes": changes, "recordChanges": recordChanges, "share": share, "subject": subject, "countShare": countShare,
 		"short": short, "span": span, "count": count, "percent": percent, "sentenceCase": sentenceCase,
 		"words": strings.Fields, "mandateTone": mandateTone,
 		"add":      func(a, b int) int { return a + b },

@@ -1,13 +1,18 @@
 package inbox_test
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
 )
 
 func TestFlagAndResetFromThePages(t *testing.T) {
@@ -36,4 +41,44 @@ func TestAnImportedOrderOffersNoFlag(t *testing.T) {
 	lucy, id := s.signIn("lucy"), report.Rows[0].Order
 	lucy.post(lucy.form(id, "approve")).is(http.StatusSeeOther)
 	assert.NotContains(t, lucy.get("/orders/"+id).is(http.StatusOK).text(), "Was this order wrong?")
+}
+
+func TestEachBandIsWhatAnOrderAtItsEdgesGets(t *testing.T) {
+	s := openShop(t)
+	for _, cents := range []string{"1", "2"} {
+		order := s.propose(client.Intent{Work: cents, Tool: "pay", Arguments: events.JSON(`{"cents": ` + cents + `}`)})
+		_, err := s.lucy.Approve(t.Context(), order.ID, client.ApproveRequest{Digest: order.Digest})
+		require.NoError(t, err)
+	}
+	const earned = "{name: earned, effect: allow, earned: {ask_cost: 2.00, spot_check: 0.01}}"
+	for _, c := range []struct{ rules, more, unasked, earned, next, effects string }{
+		{earned, "", "2.57", "2.57", "5.00", "allow ask ask"},
+		{earned + ", {name: a, effect: allow}", "", "20.00", "2.57", "", "allow ask"},
+		{earned + ", {name: a, effect: allow, up_to: 5}, {name: d, effect: deny, over: 8}", "", "5.00", "2.57", "8.00", "allow ask deny"},
+		{earned + ", {name: a, effect: ask}", "", "", "", "", "ask"},
+		{earned + ", {name: a, effect: ask, up_to: 1}", "", "some", "2.57", "5.00", "ask allow ask ask"},
+		{earned + ", {name: a, effect: ask, over: 2, up_to: 6}", "", "2.00", "2.00", "10.00", "allow ask ask ask"},
+		{earned + ", {name: a, effect: ask, over: 1, when: args.cents == 150}", "", "1.00", "2.57", "5.00", "allow depends ask ask"},
+		{earned + ", {name: a, effect: ask, agent: other}", "", "2.57", "2.57", "5.00", "allow ask ask"},
+		{"{name: a, effect: allow, when: args.cents == 150}", "", "some", "", "", "depends ask"},
+		{"{name: a, effect: ask, over: 9, each_time: true}", "observe: {until: " + time.Now().Add(time.Hour).UTC().Format(time.RFC3339) + "}", "9.00", "", "", "allow ask"},
+	} {
+		s.install(fmt.Sprintf("ceiling: 99999\noperators: [lucy]\nautomatic_limit: 20\ntools: {pay: {cost: {price_minor: args.cents}}}\nrules: [%s]\n%s", c.rules, c.more))
+		list, err := s.lucy.Trust(t.Context())
+		require.NoError(t, err)
+		record := list.Records[0]
+		var effects []string
+		for _, band := range record.Bands {
+			effects = append(effects, band.Effect)
+			over, _ := events.Currency("USD").Parse(cmp.Or(band.Over, "0"))
+			upTo, _ := events.Currency("USD").Parse(cmp.Or(band.UpTo, "9999"))
+			for _, cents := range []events.Amount{over + 1, upTo} {
+				trial, err := s.Admin.Try(t.Context(), client.TrialRequest{Agent: "buyer", Tool: "pay", Arguments: events.JSON(fmt.Sprintf(`{"cents": %d}`, cents))})
+				require.NoError(t, err)
+				got := map[events.Status]string{events.StatusApproved: "allow", events.StatusDraft: "ask", events.StatusDeclined: "deny"}[trial.Order.Status]
+				assert.Contains(t, []string{got, "depends"}, band.Effect, "%d cents under %s", cents, c.rules)
+			}
+		}
+		assert.Equal(t, []string{c.unasked, c.earned, c.next, c.effects}, []string{record.Unasked, record.Earned, record.Next, strings.Join(effects, " ")}, c.rules)
+	}
 }
