@@ -17,6 +17,10 @@ TS_SOURCES := $(wildcard $(TS)/*.js $(TS)/src/*.ts $(TS)/test/*.ts examples/type
 AXE_VERSION := 4.14.1
 AXE := bin/axe-core-$(AXE_VERSION)/node_modules/axe-core/axe.min.js
 
+# The provider that single sign-on is tested against.
+OIDC_VERSION := 9.16.1
+OIDC_PROVIDER := bin/oidc-provider-$(OIDC_VERSION)
+
 # The coding agents that the hook is tested in. HOSTS=claude tests one.
 HOSTS ?= claude codex gemini copilot
 HOST_claude := @anthropic-ai/claude-code@2.1.358
@@ -101,15 +105,19 @@ test-typescript: typescript venv
 # With Stripe's two libraries installed, `make test` runs them through the proxy.
 libraries: venv examples/stripe/node_modules/installed
 
-# These two need chromium on PATH, and Python for the tutorial. The first needs npm to fetch axe-core.
-test-browser: $(AXE)
-	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 ./internal/dev/browser
+# These two need chromium on PATH, and Python for the tutorial. The first needs npm to fetch axe-core and a provider.
+test-browser: $(AXE) $(OIDC_PROVIDER)/installed venv
+	AXE="$(CURDIR)/$(AXE)" OIDC_PROVIDER="$(CURDIR)/$(OIDC_PROVIDER)" VENV="$(CURDIR)/$(VENV)" $(GO) test -tags browser -count 1 ./internal/dev/browser
 
 screenshots: $(AXE)
 	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 -run 'Screenshots|Tutorial|MandatePages' ./internal/dev/browser -screenshots "$(CURDIR)/docs/images"
 
 $(AXE):
 	npm install --prefix bin/axe-core-$(AXE_VERSION) --no-save --ignore-scripts --no-audit --no-fund axe-core@$(AXE_VERSION)
+
+$(OIDC_PROVIDER)/installed:
+	npm install --prefix $(@D) --no-save --ignore-scripts --no-audit --no-fund oidc-provider@$(OIDC_VERSION)
+	touch $@
 
 # Drives each real host with a scripted model on loopback. FLAGS takes -frozen DURATION.
 test-hosts: hosts

@@ -99,6 +99,8 @@ type TokenRevoked struct {
 type TicketSpent struct {
 	Nonce      string `json:"nonce"`
 	Credential string `json:"credential"`
+	// Browser is a keyed hash that stands for the browser that used a link, which may ask again.
+	Browser string `json:"browser,omitzero"`
 }
 
 // Paused stops admissions.

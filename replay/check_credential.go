@@ -11,6 +11,9 @@ import (
 // mayAct says whether a credential can be behind something that happens now.
 // What it did earlier is judged only by whether it has been revoked.
 func (a *audit) mayAct(c projections.Credential) bool {
+	if c.Identity.Provider == "invitation" {
+		return false
+	}
 	expired := !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(a.now)
 	return c.Live() && c.ReplacedBy == "" && !expired
 }

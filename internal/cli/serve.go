@@ -8,8 +8,10 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/countersign-ledger/countersign/internal/agent/clientflags"
 	"github.com/countersign-ledger/countersign/internal/send/reach"
@@ -24,10 +26,12 @@ func serveCommand() *cobra.Command {
 		Use: "serve --data DIR", Short: "Run the API, the inbox, the executor and the projector",
 		Long: `Run the API, the inbox, the executor and the projector, on a broker embedded in
 DIR or on the NATS server at --nats. The first start installs the policy and
-writes the first token to DIR/admin.token.`,
+writes the first token to DIR/admin.token. On a terminal, it also prints a link
+that signs you in.`,
 		Example: "  countersign serve --data ./data --policy policy.yaml",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			config.OIDCSecret = os.Getenv("COUNTERSIGN_OIDC_SECRET")
 			if err := cmp.Or(config.Check(), checkListen(config.Listen),
 				checkAddress("--nats-listen", config.NATSListen, "127.0.0.1:4222")); err != nil {
 				return usageError{err}
@@ -60,6 +64,8 @@ func serveFlags(command *cobra.Command, config *server.Config) {
 	flags.StringVar(&config.PolicyFile, "policy", "", "the policy `FILE` for the first start (default: a starter that asks about everything)")
 	flags.StringVar(&config.Admin, "admin", defaultAdmin, "the `NAME` on the first token")
 	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` that links begin with, if not the API's address")
+	flags.StringVar(&config.OIDCIssuer, "oidc-issuer", "", "let people sign in through the OpenID Connect provider at this `URL`")
+	flags.StringVar(&config.OIDCClient, "oidc-client", "", "this service's client `ID` there; its secret is COUNTERSIGN_OIDC_SECRET")
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` of the certificate's private key")
 	flags.BoolVar(&config.Unencrypted, "unencrypted", false, "listen beyond loopback without TLS, behind an HTTPS proxy or on a private network")
@@ -93,7 +99,7 @@ func serve(ctx context.Context, config server.Config, stdout io.Writer) error {
 		return err
 	}
 	config.Log.Info("the inbox is open; sign in with a token, or with the link from `countersign login`", "url", running.InboxURL())
-	if err = announce(stdout, running); err == nil {
+	if err = cmp.Or(announce(stdout, running), offerFirstLink(ctx, stdout, running)); err == nil {
 		select {
 		case <-ctx.Done():
 		case err = <-running.Failed():
@@ -106,6 +112,18 @@ func announce(stdout io.Writer, running *server.Server) error {
 	_, err := fmt.Fprintln(stdout, "listening on", running.URL())
 	if err == nil && running.NATSURL() != "" {
 		_, err = fmt.Fprintln(stdout, "nats listening on", running.NATSURL())
+	}
+	return err
+}
+
+// offerFirstLink prints to a terminal only, since a file or a pipe may be a log that others read.
+func offerFirstLink(ctx context.Context, stdout io.Writer, running *server.Server) error {
+	if file, ok := stdout.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return nil
+	}
+	link, err := running.FirstLink(ctx)
+	if link != "" {
+		_, err = fmt.Fprintf(stdout, "\nTo begin, open this link within 10 minutes. It signs you in as the admin, once.\n\n  %s\n\n", link)
 	}
 	return err
 }

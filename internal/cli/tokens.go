@@ -37,7 +37,7 @@ proposed or approved stands. If it may have leaked, revoke it.`,
 	command.Flags().StringVar((*string)(&request.Role), "role", "", "its `ROLE`: agent, operator, auditor, feed or admin")
 	command.Flags().Var(&ttl, "ttl", "how long it lasts, as in 90d (default: for ever, or as long as the token it replaces)")
 	command.Flags().StringVar(&request.Replaces, "replaces", "", "end the token with this `ID`, and take its role")
-	command.Flags().StringVar(&request.Identity, "identity", "", "make an operator's outside identity, `PROVIDER:SUBJECT`, which has no secret")
+	command.Flags().StringVar(&request.Identity, "identity", "", "make a person's outside identity, `PROVIDER:SUBJECT`, which has no secret")
 	telegram := command.Flags().String("telegram", "", "the same as --identity telegram:`ID`")
 	return calling(command, func(s *session, args []string) (err error) {
 		request.Name, request.TTL = args[0], ttl.String()

@@ -95,11 +95,25 @@ func (n *node) openWithAdmin(ctx context.Context, l *ledger.Ledger, first *polic
 	if err != nil {
 		return err
 	}
+	n.firstToken = secret
 	n.Log.Info("opened the account", "account", defaultAccount, "admin", n.Admin, "token_file", path)
 	if !slices.Contains(first.Limits.Operators, n.Admin) {
-		n.Log.Info("the admin is not among the policy's operators and so cannot approve; make a token for one with `countersign token create NAME --role operator`")
+		n.Log.Info("the admin is not among the policy's operators and so cannot approve; invite one on the inbox's page People, or make a token with `countersign token create NAME --role operator`")
 	}
 	return nil
+}
+
+// FirstLink returns a link that signs the first admin in, if this start opened the account.
+func (s *Server) FirstLink(ctx context.Context) (string, error) {
+	if s.node.firstToken == "" {
+		return "", nil
+	}
+	admin, err := s.service.Identify(ctx, s.node.firstToken)
+	if err != nil {
+		return "", err
+	}
+	link, err := admin.Login(ctx)
+	return link.URL, err
 }
 
 // RecoverAdmin makes an admin token named config.Admin for config.Account, on the

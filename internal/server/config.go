@@ -40,6 +40,8 @@ type Config struct {
 	// Account is the one for which [RecoverAdmin] makes a token. The default is "default".
 	Account   string
 	PublicURL string
+	// OIDCIssuer and OIDCClient turn single sign-on on. OIDCSecret is empty for a public client.
+	OIDCIssuer, OIDCClient, OIDCSecret string
 	// TLSCert and TLSKey are PEM files. With them, the server speaks HTTPS only.
 	TLSCert, TLSKey string
 	// Unencrypted lets Listen without TLS, and NATSListen, be addresses beyond loopback.
@@ -90,7 +92,7 @@ func (c Config) Check() error {
 	case !(c.Rate >= 0):
 		return errors.New("--rate must be a number of requests a second, or 0 for no limit")
 	}
-	return checkPublicURL(c.PublicURL)
+	return cmp.Or(checkPublicURL(c.PublicURL), c.checkSignOn())
 }
 
 var errNoKey = errors.New("--nats needs --key, the signing key that all writers share; `countersign key new FILE` makes one")

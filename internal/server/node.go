@@ -33,6 +33,8 @@ type node struct {
 	embedded *broker.Embedded // nil with an outside broker
 	conn     *nats.Conn
 	keys     keyring.SigningKeys
+	// firstToken is set if this process opened the default account.
+	firstToken string
 
 	mu    sync.Mutex
 	stops []func()

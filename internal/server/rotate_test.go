@@ -150,7 +150,7 @@ func TestTheOldKeyIsOut(t *testing.T) {
 	_, err = s.Service().Session(ctx, session.Cookie)
 	require.ErrorIs(t, err, decide.ErrTicketVoid)
 	_, code, _ := strings.Cut(link.URL, "code=")
-	_, err = s.Service().Redeem(ctx, code)
+	_, err = s.Service().Redeem(ctx, code, "")
 	require.ErrorIs(t, err, decide.ErrTicketVoid)
 	_, err = s.Service().SignIn(ctx, s.Tokens["lucy"].Token)
 	require.NoError(t, err)

@@ -83,7 +83,7 @@ func startWithin(ctx context.Context, config Config, most bounds) (_ *Server, er
 	n.onClose(func() { _ = listener.Close() }) // already closed if it was served
 	s := &Server{node: n, url: localURL(config.scheme(), listener.Addr()), failed: make(chan error, 1)}
 	s.service = service.New(service.Options{
-		PublicURL: strings.TrimRight(cmp.Or(n.PublicURL, s.url), "/"), Rate: n.Rate,
+		PublicURL: strings.TrimRight(cmp.Or(n.PublicURL, s.url), "/"), SignOnIssuer: n.OIDCIssuer, Rate: n.Rate,
 		Prepare: n.prepare, Await: func(ctx context.Context, account string) error { return s.others.await(ctx, account) },
 	})
 	s.metrics = metrics.New(s.service)
@@ -173,7 +173,7 @@ func (s *Server) attach(ctx context.Context, n *node, account string, log *strea
 
 // handler gives the inbox every path that is not the API's.
 func (s *Server) handler() http.Handler {
-	programs, people := httpapi.New(s.service, s.metrics, s.node.Log), inbox.New(s.service, s.node.Log)
+	programs, people := httpapi.New(s.service, s.metrics, s.node.Log), inbox.New(s.service, s.signOnProvider(), s.node.Log)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if httpapi.Owns(r.URL.Path) {
 			programs.ServeHTTP(w, r)

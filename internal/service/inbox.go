@@ -23,6 +23,8 @@ type Identity struct {
 	OnlyReads    string
 	Unreconciled bool
 	Observing    *client.Observing
+	// NoAgents says that no agent has ever had a token.
+	NoAgents bool
 	// Mandates says that the account has any, or may.
 	Mandates bool
 	// Waiting counts what waits for a person, and Alarms those that nobody has acknowledged.
@@ -42,6 +44,7 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 		identity.Unreconciled, identity.Mandates = s.Restores.Unreconciled, decide.HasMandates(s)
 		identity.Alarms, identity.Now = unacknowledged(s), s.Now
 		identity.Observing, identity.Zone = presentObserving(s), s.Rules.Zone()
+		identity.NoAgents = !s.HasAgents()
 		return nil
 	})
 	if err != nil {

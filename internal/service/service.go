@@ -29,6 +29,8 @@ const maxTokenLookups = 64
 type Options struct {
 	// PublicURL is where people reach the service, with no final slash.
 	PublicURL string
+	// SignOnIssuer is the address of the provider of single sign-on, if there is one.
+	SignOnIssuer string
 	// Rate is the requests a second allowed to one credential, or 0 for any number.
 	Rate float64
 	// Prepare makes the stream of an account that is not listed yet, and starts

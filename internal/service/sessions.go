@@ -9,14 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 const (
-	linkLife    = 10 * time.Minute
 	sessionLife = 7 * 24 * time.Hour
 	pathDigits  = 32
 )
@@ -40,15 +39,6 @@ type Session struct {
 	ticket     decide.Ticket
 }
 
-// Login makes a link that signs the caller in to the inbox, once.
-func (c *Caller) Login(ctx context.Context) (client.Login, error) {
-	if _, err := c.authorize(ctx, decide.ToSignIn); err != nil {
-		return client.Login{}, err
-	}
-	code, ticket := c.issueTicket(forLink, linkLife)
-	return client.Login{URL: c.service.PublicURL + "/login?code=" + code, ExpiresAt: ticket.ExpiresAt}, nil
-}
-
 // SignIn starts a session for a token's holder.
 func (s *Service) SignIn(ctx context.Context, token string) (*Session, error) {
 	caller, err := s.Authenticate(ctx, token)
@@ -61,20 +51,15 @@ func (s *Service) SignIn(ctx context.Context, token string) (*Session, error) {
 // StartSession signs in a caller whose credential has just been verified, in
 // whatever way. It refuses a role that may not sign in.
 func (c *Caller) StartSession(ctx context.Context) (*Session, error) {
-	cookie, _ := c.issueTicket(forSession, sessionLife)
+	cookie, _ := c.issueTicket(forSession, sessionLifeOf(c.credential))
 	return c.service.Session(ctx, cookie)
 }
 
-// Redeem spends the code of a link from [Caller.Login], and starts a session.
-func (s *Service) Redeem(ctx context.Context, code string) (*Session, error) {
-	caller, ticket, err := s.checkTicket(ctx, forLink, code)
-	if err != nil {
-		return nil, err
+func sessionLifeOf(c projections.Credential) time.Duration {
+	if c.Identity.Provider == decide.SignOnProvider {
+		return signOnLife
 	}
-	if err := caller.useTicket(ctx, ticket); err != nil {
-		return nil, err
-	}
-	return caller.StartSession(ctx)
+	return sessionLife
 }
 
 // Session finds the session of a cookie. It ends with its credential.
@@ -90,10 +75,8 @@ func (s *Service) Session(ctx context.Context, cookie string) (*Session, error) 
 }
 
 // SignOut ends the session everywhere, copies of its cookie included.
-func (s *Session) SignOut(ctx context.Context) error { return s.useTicket(ctx, s.ticket) }
-
-func (c *Caller) useTicket(ctx context.Context, ticket decide.Ticket) error {
-	_, err := c.tenant.Ledger.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) { return decide.UseTicket(s, ticket) }})
+func (s *Session) SignOut(ctx context.Context) error {
+	_, err := s.tenant.Ledger.Do(ctx, ledger.Command{Decide: func(state *decide.State) ([]events.Event, error) { return decide.UseTicket(state, s.ticket) }})
 	return err
 }
 
@@ -103,8 +86,12 @@ func (c *Caller) issueTicket(purpose string, life time.Duration) (string, decide
 		life = min(life, ends.Sub(now))
 	}
 	ticket := decide.Ticket{Actor: c.actor(), Nonce: fmt.Sprintf("%s-%d", rand.Text(), now.UnixMilli()), ExpiresAt: now.Add(life).Truncate(time.Second), IssuedAt: now}
-	body := fmt.Sprintf("%s.%s.%s.%d", c.tenant.Name, ticket.Actor, ticket.Nonce, ticket.ExpiresAt.Unix())
-	return body + "." + c.tenant.Keyring.Seal(purpose, body), ticket
+	return c.tenant.sealTicket(purpose, ticket), ticket
+}
+
+func (t *tenant) sealTicket(purpose string, ticket decide.Ticket) string {
+	body := fmt.Sprintf("%s.%s.%s.%d", t.Name, ticket.Actor, ticket.Nonce, ticket.ExpiresAt.Unix())
+	return body + "." + t.Keyring.Seal(purpose, body)
 }
 
 func (s *Service) checkTicket(ctx context.Context, purpose, text string) (*Caller, decide.Ticket, error) {

@@ -3,6 +3,8 @@ package service
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"fmt"
 	"strings"
 	"time"
 
@@ -15,8 +17,27 @@ import (
 
 // CreateToken makes a credential, and returns its secret this once.
 func (c *Caller) CreateToken(ctx context.Context, request client.TokenRequest) (client.Token, error) {
-	secret, credential := NewToken(c.tenant.Name, request.Name, request.Role)
+	secret, _ := NewToken(c.tenant.Name, request.Name, request.Role)
+	return c.createToken(ctx, request, secret)
+}
+
+// MakeToken is [Caller.CreateToken] for a form, which may be sent twice. Form is a random
+// text of that form's. For a few minutes, the same form and request give the same token.
+func (s *Session) MakeToken(ctx context.Context, request client.TokenRequest, form string) (client.Token, error) {
+	return s.createToken(ctx, request, s.tenant.derivedToken("form's token", fmt.Sprintf("%q %q %#v", s.Cookie, cmp.Or(form, rand.Text()), request)))
+}
+
+// derivedToken is a token that can be given again, although nothing stores it.
+func (t *tenant) derivedToken(purpose, secret string) string {
+	return tokenPrefix + t.Name + "_" + t.Keyring.Seal(purpose, secret)[:2*secretBytes]
+}
+
+func (c *Caller) createToken(ctx context.Context, request client.TokenRequest, secret string) (client.Token, error) {
+	credential := decide.Token{Hash: events.Hash([]byte(secret)), Name: request.Name, Role: request.Role}
 	identity, badIdentity := readIdentity(request)
+	if badIdentity == nil {
+		identity, badIdentity = c.service.withIssuer(identity)
+	}
 	ttl, badTTL := duration("ttl", request.TTL)
 	if err := cmp.Or(decide.ToManage.Check(c.credential.Role), badIdentity, badTTL); err != nil {
 		return client.Token{}, err
@@ -26,7 +47,7 @@ func (c *Caller) CreateToken(ctx context.Context, request client.TokenRequest) (
 		secret = "" // its provider vouches for the person, so there is nothing to present
 	}
 	var token client.Token
-	issue := command(c, decide.IssueToken, credential)
+	issue := command(c, decide.IssueTokenOnce, credential)
 	issue.Then = func(s *decide.State) { token = presentTokens(s, s.Credential(credential.ID())).Tokens[0] }
 	if _, err := c.tenant.Ledger.Do(ctx, issue); err != nil {
 		return client.Token{}, err
@@ -83,13 +104,17 @@ func (c *Caller) revokeTokens(ctx context.Context, choice decide.TokenChoice) (c
 func presentTokens(s *decide.State, credentials ...projections.Credential) client.TokenList {
 	list, warning := client.TokenList{Tokens: make([]client.Token, len(credentials))}, decide.LastAdminWarning(s, time.Time{})
 	for i, c := range credentials {
-		list.Tokens[i] = client.Token{
-			ID: c.ID, Name: c.Name, Role: c.Role, Identity: c.Identity.String(), Telegram: c.Telegram, CreatedAt: c.CreatedAt, CreatedBy: c.CreatedBy,
-			ExpiresAt: c.ExpiresAt, ReplacedBy: c.ReplacedBy, ReplacedAt: c.ReplacedAt, RevokedAt: c.RevokedAt, Ended: !c.UsableAt(s.Now),
-		}
+		list.Tokens[i] = presentToken(s, c)
 		if c.Role == events.Admin {
 			list.Tokens[i].Warning = warning
 		}
 	}
 	return list
+}
+
+func presentToken(s *decide.State, c projections.Credential) client.Token {
+	return client.Token{
+		ID: c.ID, Name: c.Name, Role: c.Role, Identity: c.Identity.String(), Telegram: c.Telegram, CreatedAt: c.CreatedAt, CreatedBy: c.CreatedBy,
+		ExpiresAt: c.ExpiresAt, ReplacedBy: c.ReplacedBy, ReplacedAt: c.ReplacedAt, RevokedAt: c.RevokedAt, Ended: !c.UsableAt(s.Now),
+	}
 }

@@ -41,6 +41,15 @@ func IssueToken(s *State, actor Actor, token Token) ([]events.Event, error) {
 	return one(issued), err
 }
 
+// IssueTokenOnce is [IssueToken], but for [LinkLife] a repeat with the same secret changes nothing.
+func IssueTokenOnce(s *State, actor Actor, token Token) ([]events.Event, error) {
+	if made := s.CredentialByHash(token.Hash); made.UsableAt(s.Now) && s.Now.Before(made.CreatedAt.Add(LinkLife)) {
+		_, err := Authorize(s, actor, ToManage)
+		return nil, err
+	}
+	return IssueToken(s, actor, token)
+}
+
 // Recover makes a credential with no actor. Only the holder of the signing
 // key can commit it, which is its authority.
 func Recover(s *State, token Token) ([]events.Event, error) {
@@ -95,8 +104,10 @@ func checkIdentity(s *State, token Token) error {
 		return refusal.New(refusal.InvalidRequest, "An identity is PROVIDER:SUBJECT, such as slack:U123: a name in lower case, and the person's id there, in ASCII with no spaces.")
 	case token.Identity.Provider == events.PasskeyProvider:
 		return refusal.New(refusal.InvalidRequest, "Only its holder enrols a passkey, on their own page in the inbox.")
-	case token.Role != events.Operator:
-		return refusal.New(refusal.InvalidRequest, "An outside identity is one person's, with the role operator.")
+	case token.Identity.Provider == invitationProvider:
+		return refusal.New(refusal.InvalidRequest, "An invitation is made on the inbox's page People.")
+	case token.Role != events.Operator && (token.Identity.Provider != SignOnProvider || ToSignIn.Check(token.Role) != nil):
+		return refusal.New(refusal.InvalidRequest, "An outside identity is one person's, with the role operator. One for single sign-on may also be an auditor's or an admin's.")
 	case holder.ID != "" && holder.ID != token.Replaces:
 		return refusal.New(refusal.NotEligible, "That identity is already %s. Revoke or replace credential %s.", holder.Name, holder.ID)
 	}

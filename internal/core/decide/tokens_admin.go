@@ -19,7 +19,7 @@ func LastAdminWarning(s *State, by time.Time) string {
 	var last time.Time
 	for _, credential := range s.Credentials() {
 		switch {
-		case credential.Role != events.Admin || !credential.UsableAt(s.Now):
+		case credential.Role != events.Admin || !credential.UsableAt(s.Now) || IsInvitation(credential):
 		case credential.ExpiresAt.IsZero() || !by.IsZero() && credential.UsableAt(by):
 			return ""
 		case credential.ExpiresAt.After(last):

@@ -89,3 +89,25 @@ func (a *Account) TicketSpent(nonce string) bool {
 	_, spent := a.access.spentTickets[nonce]
 	return spent
 }
+
+// TicketSpentBy reports whether a sign-in link was used by a certain browser.
+func (a *Account) TicketSpentBy(nonce, browser string) bool {
+	return a.TicketSpent(nonce + " " + browser)
+}
+
+func (a *Account) spendTicket(e events.TicketSpent) {
+	put(&a.journal, a.access.spentTickets, e.Nonce, struct{}{})
+	if e.Browser != "" {
+		put(&a.journal, a.access.spentTickets, e.Nonce+" "+e.Browser, struct{}{})
+	}
+}
+
+// HasAgents reports whether any agent's credential was ever issued.
+func (a *Account) HasAgents() bool {
+	for _, credential := range a.access.byID {
+		if credential.Role == events.Agent {
+			return true
+		}
+	}
+	return false
+}

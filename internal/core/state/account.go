@@ -156,7 +156,7 @@ func (a *Account) apply(event events.Event, at time.Time) error {
 	case events.TokenRevoked:
 		return a.revokeToken(e, at)
 	case events.TicketSpent:
-		put(&a.journal, a.access.spentTickets, e.Nonce, struct{}{})
+		a.spendTicket(e)
 	case events.WorkLeased:
 		a.applyToWork(e.Agent, e.Work, e)
 	case events.WorkCancelled:

@@ -50,7 +50,7 @@ func openTab(t *testing.T, origin string) *tab {
 	// By default chromedp turns background networking off, and the sandbox off only for root.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	b := &tab{t: t, origin: origin}
 	ctx, closeTab := chromedp.NewContext(allocator, chromedp.WithListener(b.watch))

@@ -118,7 +118,7 @@ func (v visitor) send(method, path string, form url.Values, headers ...string) a
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	require.NoError(v.t, err)
-	if cookies := response.Cookies(); len(cookies) > 0 && cookies[0].Value != "" {
+	if cookies := response.Cookies(); len(cookies) > 0 && cookies[0].Value != "" && cookies[0].Name == "countersign_session" {
 		*v.home = strings.TrimSuffix(cookies[0].Path, "/")
 	}
 	response.Header.Set("Location", strings.TrimPrefix(response.Header.Get("Location"), *v.home))
@@ -165,5 +165,5 @@ func (a answer) form(action string) url.Values {
 }
 
 func everyPage(id string) []string {
-	return []string{"/", "/review", "/orders/" + id, "/orders/" + id + "?edit=json", "/budget", "/history", "/policy", "/records", "/alarms", "/trust", "/logout"}
+	return []string{"/", "/review", "/orders/" + id, "/orders/" + id + "?edit=json", "/budget", "/history", "/policy", "/records", "/alarms", "/trust", "/people", "/me", "/logout"}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/transport/signon"
 )
 
 //go:embed static templates
@@ -23,13 +24,15 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 type inbox struct {
 	service *service.Service
 	log     *slog.Logger
+	// provider is nil without single sign-on.
+	provider *signon.Provider
 	// listening holds the sessions that have a request waiting for a change.
 	listening sync.Map
 }
 
 // New returns the inbox, to be mounted on every path outside the API.
-func New(s *service.Service, log *slog.Logger) http.Handler {
-	in := &inbox{service: s, log: log}
+func New(s *service.Service, provider *signon.Provider, log *slog.Logger) http.Handler {
+	in := &inbox{service: s, provider: provider, log: log}
 	return withHeaders(beneathHome(in.sameOrigin(in.routes())))
 }
 
@@ -64,7 +67,6 @@ func (in *inbox) routes() http.Handler {
 		"POST /trust/reset":          (*visit).resetTrust,
 		"POST /pause":                (*visit).pause,
 		"POST /resume":               (*visit).resume,
-		"GET /me":                    (*visit).ownPage,
 		"GET /logout":                (*visit).logoutPage,
 		"POST /logout":               (*visit).logout,
 		"GET /changes":               (*visit).changes,
@@ -73,6 +75,7 @@ func (in *inbox) routes() http.Handler {
 	} {
 		mux.Handle(pattern, in.signedIn(page))
 	}
+	in.peopleRoutes(mux)
 	mux.Handle("GET /login", in.public((*visit).loginPage))
 	mux.Handle("POST /login", in.public((*visit).login))
 	serveStatic(mux)

@@ -13,6 +13,10 @@ import (
 
 type loginForm struct {
 	Code, Next string
+	// Holder is whom the code signs in, and Press its form's secret.
+	Holder, Press string
+	// SignOn is where single sign-on begins, if the server has it.
+	SignOn string
 	// Resume lets the script go on to Next in a sign-in that the browser already has.
 	Resume bool
 }
@@ -41,11 +45,21 @@ func (v *visit) identify() error {
 // loginPage only offers a link's code, since chat apps and mail scanners open links too.
 func (v *visit) loginPage() error {
 	code, next := v.query("code"), v.query("next")
-	return v.showLogin(loginForm{Code: code, Next: localPath(next), Resume: code == "" && next != ""}, nil)
+	form := loginForm{Next: localPath(next), Resume: code == "" && next != ""}
+	if code == "" {
+		return v.showLogin(form, nil)
+	}
+	holder, err := v.service.LinkHolder(v.ctx(), code)
+	if err != nil {
+		return v.showLogin(form, v.explain(err))
+	}
+	form.Code, form.Holder, form.Press = code, holder, v.newPress()
+	return v.showLogin(form, nil)
 }
 
 func (v *visit) showLogin(form loginForm, refused *refusal.Error) error {
 	v.session, v.home = nil, ""
+	form.SignOn = v.signOnLink(url.Values{"next": {form.Next}})
 	return v.show("login", page{Title: "Sign in", Refusal: refused, Data: form})
 }
 
@@ -75,7 +89,7 @@ func (v *visit) keep(session *service.Session) {
 
 func (v *visit) startSession() (*service.Session, error) {
 	if code := v.posted("code"); code != "" {
-		return v.service.Redeem(v.ctx(), code)
+		return v.service.Redeem(v.ctx(), code, v.browser())
 	}
 	session, err := v.service.SignIn(v.ctx(), strings.TrimSpace(v.posted("token")))
 	if refusal.CodeOf(err) == refusal.Unauthenticated {
@@ -96,7 +110,7 @@ func (v *visit) logout() error {
 }
 
 // returnPages are those that a form may lead back to, besides an order's and a mandate's.
-var returnPages = []string{"/", "/review", "/review/results", "/next", "/mandates", "/budget", "/history", "/policy", "/policy/changes", "/policy/history", "/policy/rollback", "/records", "/alarms", "/trust", "/me", "/people", "/start"}
+var returnPages = []string{"/", "/review", "/review/results", "/next", "/mandates", "/budget", "/history", "/policy", "/policy/changes", "/policy/history", "/policy/rollback", "/records", "/alarms", "/trust", "/me", "/people", "/people/invite", "/people/token", "/people/revoke", "/start"}
 
 // localPath returns an address if it is a page of the inbox, and else the first page.
 func localPath(address string) string {

@@ -1,10 +1,22 @@
 package inbox
 
+import (
+	"time"
+
+	"github.com/countersign-ledger/countersign/internal/service"
+)
+
 // own is what a person's own page shows.
 type own struct {
+	Holder   service.Holder
+	SignedIn time.Time
 }
 
 func (v *visit) ownPage() error {
-	var data own
+	holder, err := v.session.AccessOf(v.ctx(), v.me.Name)
+	if err != nil {
+		return err
+	}
+	data := own{Holder: holder, SignedIn: v.session.ExpiresAt}
 	return v.show("me", page{Title: "Your sign-in", Section: "/me", Data: data})
 }

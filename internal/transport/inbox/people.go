@@ -1,0 +1,172 @@
+package inbox
+
+import (
+	"crypto/rand"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/countersign-ledger/countersign/client"
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/service"
+)
+
+var errNoAdmin = refusal.New(refusal.Forbidden, "Only an admin can give or revoke access. People lists who is one.")
+
+// peopleRoutes adds the pages on which access is given, taken up and revoked.
+func (in *inbox) peopleRoutes(mux *http.ServeMux) {
+	for pattern, page := range map[string]func(*visit) error{
+		"GET /people":                  (*visit).people,
+		"POST /people":                 (*visit).addOperator,
+		"GET /people/invite":           (*visit).invite,
+		"POST /people/invite":          (*visit).invite,
+		"GET /people/invitations/{id}": (*visit).invitation,
+		"GET /people/token":            (*visit).makeToken,
+		"POST /people/token":           (*visit).makeToken,
+		"GET /people/revoke":           (*visit).revokePage,
+		"POST /people/revoke":          (*visit).revokeAccess,
+		"GET /start":                   (*visit).start,
+		"POST /start":                  (*visit).start,
+		"GET /me":                      (*visit).ownPage,
+		"POST /me":                     (*visit).addDevice,
+	} {
+		mux.Handle(pattern, in.signedIn(page))
+	}
+	mux.Handle("GET /login/invitation", in.public((*visit).invited))
+	mux.Handle("POST /login/invitation", in.public((*visit).acceptInvitation))
+	mux.Handle("GET "+signOnPath, in.public((*visit).beginSignOn))
+	mux.Handle("GET "+signOnPath+"/callback", in.public((*visit).finishSignOn))
+}
+
+// holderView adds what the forms beside a name need.
+type holderView struct {
+	service.Holder
+	Manages   bool
+	FormToken string
+}
+
+type peopleView struct {
+	service.People
+	Groups  []holderGroup
+	Pending int
+}
+
+type holderGroup struct {
+	Title   string
+	Holders []holderView
+}
+
+func (v *visit) people() error { return v.showPeople(nil) }
+
+func (v *visit) showPeople(refused *refusal.Error) error {
+	people, err := v.session.People(v.ctx())
+	if err != nil {
+		return err
+	}
+	group := func(title string, holders []service.Holder) holderGroup {
+		g := holderGroup{Title: title}
+		for _, holder := range holders {
+			g.Holders = append(g.Holders, holderView{holder, v.me.Manages(), v.session.FormToken})
+		}
+		return g
+	}
+	data := peopleView{people, []holderGroup{group("With access", people.People), group("Agents and feeds", people.Programs), group("No longer with access", people.Former)}, v.pendingOperator()}
+	return v.show("people", page{Title: "People", Section: "/people", Source: "/people", Live: "offer", Refusal: refused, Data: data})
+}
+
+func (v *visit) addOperator() error { return v.letDecide(v.posted("name"), v.posted("invitation")) }
+
+// letDecide has the policy name a person, and leads to their invitation if they have one.
+func (v *visit) letDecide(name, invitation string) error {
+	version, err := v.session.LetDecide(v.ctx(), name)
+	switch {
+	case err != nil && invitation != "":
+		return v.showInvitation(invitation, v.explain(err))
+	case err != nil:
+		return v.showPeople(v.explain(err))
+	}
+	next := "/people"
+	if invitation != "" {
+		next += "/invitations/" + url.PathEscape(invitation)
+	}
+	if version.Pending != nil {
+		next += "?pending=" + strconv.FormatInt(version.Pending.Number, 10)
+	}
+	return v.redirect(next)
+}
+
+// pendingOperator is the number of the change as which a new operator waits, or 0.
+func (v *visit) pendingOperator() int {
+	number, _ := strconv.Atoi(v.query("pending")) // anything else means none
+	return number
+}
+
+type tokenForm struct {
+	Name, Role, TTL string
+	// Press is the same for every press of one form, which makes one token.
+	Press string
+	Made  client.Token
+}
+
+func (v *visit) makeToken() error {
+	if !v.me.Manages() {
+		return errNoAdmin
+	}
+	p, form := page{Title: "Make a token", Section: "/people", Source: "/people/token"}, tokenForm{Press: rand.Text()}
+	if v.r.Method == http.MethodPost {
+		form.Name, form.Role, form.TTL = strings.TrimSpace(v.posted("name")), v.posted("role"), v.posted("ttl")
+		var err error
+		if form.Made, err = v.session.MakeToken(v.ctx(), client.TokenRequest{Name: form.Name, Role: events.Role(form.Role), TTL: form.TTL}, v.posted("press")); err != nil {
+			p.Refusal = v.explain(err)
+		}
+	}
+	p.Data = form
+	return v.show("token_new", p)
+}
+
+// removalView is what revoking would end: one credential if Only is set, and else all of a name's.
+type removalView struct {
+	service.Holder
+	Only   string
+	Ending []service.Access
+	// Own says that the reader is signed in with one of them.
+	Own    bool
+	Ticked map[string]bool
+}
+
+func (v *visit) revokePage() error { return v.showRemoval(v.query("name"), v.query("only"), nil) }
+
+func (v *visit) showRemoval(name, only string, refused *refusal.Error) error {
+	if !v.me.Manages() {
+		return errNoAdmin
+	}
+	holder, err := v.session.AccessOf(v.ctx(), name)
+	if err != nil {
+		return err
+	}
+	data := removalView{Holder: holder, Only: only, Ending: slices.Concat(holder.Usable, holder.Ended), Ticked: map[string]bool{}}
+	if only != "" {
+		data.Ending = holder.EndingWith(only)
+	}
+	data.Own = slices.ContainsFunc(data.Ending, func(a service.Access) bool { return a.Current })
+	for _, id := range v.r.PostForm["id"] {
+		data.Ticked[id] = true
+	}
+	source := "/people/revoke?" + url.Values{"name": {name}, "only": {only}}.Encode()
+	return v.show("revoke", page{Title: "Revoke access", Section: "/people", Source: source, Refusal: refused, Data: data})
+}
+
+func (v *visit) revokeAccess() error {
+	name, only := v.posted("name"), v.posted("only")
+	allOf := name
+	if only != "" {
+		allOf = ""
+	}
+	if err := v.session.Remove(v.ctx(), v.r.PostForm["id"], allOf); err != nil {
+		return v.showRemoval(name, "", v.explain(err))
+	}
+	return v.redirect("/people")
+}
