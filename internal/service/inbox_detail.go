@@ -8,6 +8,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 )
 
 // Detail is all that a person needs to decide on one order.
@@ -22,6 +23,8 @@ type Detail struct {
 	Mandatable bool
 	// NotTheirs says why it waits for other operators than the reader.
 	NotTheirs string
+	// Form describes the arguments that its tool takes today.
+	Form policy.Form
 }
 
 // Impact is how much of one limit is used without an order, and with it.
@@ -47,6 +50,7 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 		if err == nil {
 			seen, impacts = c.view(s, order), decide.ImpactsOf(s, order)
 			detail.NotTheirs = decide.WhyNotTheirs(s, c.credential, order, seen.options)
+			detail.Form = s.Rules.FormOf(order.Tool)
 			_, unsuited = decide.SuggestMandate(s, c.actor(), id)
 		}
 		return err
@@ -58,7 +62,7 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 	replaced, unreadReplaced := c.related(ctx, item.Supersedes)
 	earlier, unreadEarlier := c.related(ctx, item.Earlier)
 	return Detail{
-		Order: item, NotTheirs: detail.NotTheirs, Mandatable: unsuited == nil, Impacts: presentImpacts(impacts, seen.order.Currency),
+		Order: item, Form: detail.Form, NotTheirs: detail.NotTheirs, Mandatable: unsuited == nil, Impacts: presentImpacts(impacts, seen.order.Currency),
 		Replaced: replaced, EarlierOrder: earlier, History: c.history(ctx, sequence, seen.order), Grounds: c.grounds(ctx, sequence, seen.order),
 	}, cmp.Or(unread, unreadReplaced, unreadEarlier)
 }

@@ -114,7 +114,7 @@ func TestDeclineResolveAndAdjust(t *testing.T) {
 	require.Equal(t, "9.00", s.budget().Spent)
 
 	action, form = lucy.form(order.ID, "adjust")
-	form.Set("amount", "7.50")
+	form.Set("amount", "7,50")
 	form.Set("evidence", "A refund")
 	lucy.post(action, form).is(http.StatusSeeOther)
 	require.Equal(t, "7.50", s.budget().Spent)

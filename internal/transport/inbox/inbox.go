@@ -47,6 +47,7 @@ func (in *inbox) routes() http.Handler {
 		"GET /orders/{id}":           (*visit).order,
 		"GET /orders/{id}/{verb}":    (*visit).backToOrder,
 		"POST /orders/{id}/{verb}":   (*visit).decide,
+		"POST /orders/{id}/document": (*visit).showAsDocument,
 		"GET /orders/{id}/mandate":   (*visit).newMandate,
 		"POST /orders/{id}/mandate":  (*visit).newMandate,
 		"GET /mandates":              (*visit).mandates,

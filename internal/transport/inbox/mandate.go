@@ -119,7 +119,11 @@ func (v *visit) performOnMandate(verb, id, digest string) (client.Mandate, error
 	case "decline", "revoke":
 		return v.session.StopShownMandate(v.ctx(), id, verb == "decline", v.posted("reason"))
 	case "edit":
-		edit, err := v.typedTerms().edit(digest)
+		m, err := v.session.Mandate(v.ctx(), id, 0)
+		if err != nil {
+			return m, err
+		}
+		edit, err := v.typedTerms().edit(digest, m.Currency)
 		if err != nil {
 			return client.Mandate{}, err
 		}

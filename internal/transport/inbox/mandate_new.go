@@ -59,7 +59,7 @@ func (v *visit) newMandate() error {
 
 // previewOrMake returns the id of the mandate, if it made one.
 func (v *visit) previewOrMake(data *newMandatePage, suggested client.MandateRequest) (string, error) {
-	terms, err := data.Terms.over(suggested)
+	terms, err := data.Terms.over(suggested, data.Order.Currency)
 	if err != nil {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -32,8 +33,10 @@ func (v *visit) typedTerms() termsForm {
 }
 
 // over returns some terms with the form's in place of theirs.
-func (f termsForm) over(terms client.MandateRequest) (client.MandateRequest, error) {
-	terms.Tools, terms.Total, terms.Each, terms.TTL, terms.Count = split(f.Tools, ","), f.Total, f.Each, f.TTL, nil
+func (f termsForm) over(terms client.MandateRequest, currency string) (client.MandateRequest, error) {
+	total, unreadTotal := typedAmount("total", f.Total, currency)
+	each, unreadEach := typedAmount("each", f.Each, currency)
+	terms.Tools, terms.Total, terms.Each, terms.TTL, terms.Count = split(f.Tools, ","), total, each, f.TTL, nil
 	terms.Work, terms.When, terms.HandTo = f.Work, f.When, split(f.HandTo, ",")
 	terms.Command, terms.File = split(f.Command, "\n"), split(f.File, "\n")
 	if f.Count != "" {
@@ -43,11 +46,11 @@ func (f termsForm) over(terms client.MandateRequest) (client.MandateRequest, err
 		}
 		terms.Count = &count
 	}
-	return terms, nil
+	return terms, cmp.Or(unreadTotal, unreadEach)
 }
 
-func (f termsForm) edit(digest string) (client.ReviseMandateRequest, error) {
-	t, err := f.over(client.MandateRequest{})
+func (f termsForm) edit(digest, currency string) (client.ReviseMandateRequest, error) {
+	t, err := f.over(client.MandateRequest{}, currency)
 	if t.Count == nil {
 		t.Count = new(0)
 	}

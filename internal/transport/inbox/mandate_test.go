@@ -86,7 +86,7 @@ func TestNarrowingChangesOnlyWhatWasTyped(t *testing.T) {
 		refused := lucy.submit(path, "/edit", bad...).is(http.StatusBadRequest)
 		assert.Equal(t, strings.TrimSpace(bad[1]), refused.form(path+"/edit").Get(bad[0]), "what was typed is kept")
 	}
-	edited := lucy.submit(path, "/edit", "total", " 12.50 ", "hand_to", "", "when", strings.ReplaceAll(markedUp, "\n", "\r\n")).is(http.StatusSeeOther).header.Get("Location")
+	edited := lucy.submit(path, "/edit", "total", " 12,50 ", "hand_to", "", "when", strings.ReplaceAll(markedUp, "\n", "\r\n")).is(http.StatusSeeOther).header.Get("Location")
 	want := m.MandateRequest
 	want.Total, want.HandTo = "12.50", nil
 	assert.Equal(t, want, s.mandate(edited).MandateRequest)

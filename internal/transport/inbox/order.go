@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
@@ -54,15 +54,17 @@ func (v *visit) showOrder(id string, press pressed) error {
 	if err != nil {
 		return err
 	}
-	data := orderPage{Card: v.card(detail.Order), Detail: detail, pressed: press}
-	if press.Edited {
-		data.Edit = typedEditForm(press.Typed)
-	} else if data.Edit, err = newEditForm(detail.Intent, v.query("edit") == "json"); err != nil {
+	edit, err := v.editFormFor(detail, &press)
+	if err != nil {
 		return err
 	}
+	data := orderPage{Card: v.card(detail.Order), Detail: detail, Edit: edit, pressed: press}
 	p := page{Title: "Order " + short(detail.ID), Live: "swap", Refusal: press.Refusal, Data: data}
 	if press.Verb != "" {
 		p.Source = orderPath(detail.ID)
+	}
+	if press.Typed.Has("arguments") {
+		p.Source += "?edit=json"
 	}
 	return v.show("order", p)
 }
@@ -92,7 +94,7 @@ func (v *visit) typedAChange(id string) bool {
 	if err == nil && len(order.Private) > 0 && !order.Status.Open() {
 		return false // its values are gone, and it cannot be approved
 	}
-	arguments, unread := typedEditForm(v.r.PostForm).arguments()
+	arguments, unread := typedEditForm(v.r.PostForm, policy.Form{}).arguments()
 	typed, malformed := events.Canonical([]byte(arguments))
 	own, _ := events.Canonical([]byte(order.Intent)) // an order that was read has well-formed arguments
 	return cmp.Or(err, unread, malformed) != nil || typed != own
@@ -109,7 +111,7 @@ func (v *visit) perform(verb string, shown service.Shown) (client.Order, error) 
 	case "flag":
 		return v.session.FlagShown(v.ctx(), shown, v.posted("wrong"))
 	case "edit":
-		arguments, err := typedEditForm(v.r.PostForm).arguments()
+		arguments, err := typedEditForm(v.r.PostForm, policy.Form{}).arguments()
 		if err != nil {
 			return client.Order{}, err
 		}
@@ -120,9 +122,18 @@ func (v *visit) perform(verb string, shown service.Shown) (client.Order, error) 
 		}
 		return v.session.ResolveShown(v.ctx(), shown, events.Status(v.posted("status")), v.posted("evidence"), v.posted("reference"))
 	case "adjust":
-		return v.session.AdjustShown(v.ctx(), shown, strings.TrimSpace(v.posted("amount")), v.posted("evidence"))
+		return v.adjust(shown)
 	}
 	return client.Order{}, refusal.New(refusal.NotFound, "An order has no such action. Use the buttons on its page.")
+}
+
+func (v *visit) adjust(shown service.Shown) (client.Order, error) {
+	order, err := v.session.Order(v.ctx(), shown.Order, "")
+	amount, unread := typedAmount("amount", v.posted("amount"), order.Currency)
+	if err := cmp.Or(err, unread); err != nil {
+		return client.Order{}, err
+	}
+	return v.session.AdjustShown(v.ctx(), shown, amount, v.posted("evidence"))
 }
 
 func (v *visit) shownApproval(shown service.Shown) service.ShownApproval {

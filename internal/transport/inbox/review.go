@@ -112,6 +112,6 @@ func (v *visit) approveTick(ctx context.Context, t tick) error {
 	if v.tickFor(order) != t {
 		return refusal.New(refusal.Changed, changedSinceTicked)
 	}
-	_, err = v.session.ApproveShown(ctx, service.ShownApproval{Order: order.ID, Digest: order.Digest, Status: order.Status})
+	_, err = v.session.ApproveShown(ctx, service.ShownApproval{Order: order.ID, Digest: order.Digest, Status: order.Status, Effect: v.card(order).Approval().Effect})
 	return err
 }

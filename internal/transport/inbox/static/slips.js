@@ -76,7 +76,7 @@ document.addEventListener("input", ({ target }) => {
 // Where one form has many buttons, Enter presses that of the field's own section, if it has only one.
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing || event.repeat || !event.target.matches("#decision input")) return;
-  const buttons = event.target.closest("section").querySelectorAll("button[formaction]");
+  const buttons = event.target.closest("section").querySelectorAll("button[formaction]:not(.aside)");
   if (buttons.length === 1 && buttons[0].checkVisibility()) buttons[0].click();
 });
 

@@ -35,6 +35,10 @@ if (form && tally) {
     for (const box of boxes()) if (box.value === target.value) box.checked = target.checked;
     count();
   });
-  new MutationObserver(count).observe(form, { subtree: true, childList: true, attributeFilter: ["disabled"] });
+  new MutationObserver((changes) => {
+    // A box gets another value when approving its order would do something else.
+    for (const { target, attributeName } of changes) if (attributeName === "value" && target.name === "order") target.checked = false;
+    count();
+  }).observe(form, { subtree: true, childList: true, attributeFilter: ["disabled", "value"] });
   count();
 }
