@@ -33,6 +33,8 @@ type Client struct {
 	token   string
 	http    *http.Client
 	retries int
+	// batches is nil if nothing is batched.
+	batches *batcher
 }
 
 // Option changes how a [Client] works.
@@ -56,7 +58,7 @@ func New(serverURL, token string, options ...Option) (*Client, error) {
 	if token == "" || strings.ContainsFunc(token, unicode.IsControl) {
 		return nil, errors.New("the token is empty or has a control character; pass it exactly as it was issued")
 	}
-	c := &Client{base: strings.TrimRight(serverURL, "/"), token: token, retries: defaultRetries, http: &http.Client{
+	c := &Client{base: strings.TrimRight(serverURL, "/"), token: token, retries: defaultRetries, batches: &batcher{}, http: &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			MaxIdleConnsPerHost: idleConnections,
@@ -86,6 +88,8 @@ type request struct {
 	wait time.Duration
 	// repeatable marks a write that has no second effect.
 	repeatable bool
+	// batchable marks a step of an order that may share a batch. One that stops something never waits for others.
+	batchable bool
 	// persistUntil lifts the bounds on retries until then.
 	persistUntil time.Time
 }
@@ -106,7 +110,11 @@ func call[T any](ctx context.Context, c *Client, r request) (T, error) {
 // read makes a request and returns the whole of a successful answer.
 func (c *Client) read(ctx context.Context, r request) (body []byte, etag string, err error) {
 	err = c.retry(ctx, r, func() (err error) {
-		body, etag, err = c.readOnce(ctx, r)
+		if r.batchable && c.batches != nil {
+			body, err = c.readBatched(ctx, r)
+		} else {
+			body, etag, err = c.readOnce(ctx, r)
+		}
 		return err
 	})
 	return body, etag, err
@@ -164,11 +172,9 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, raw := r.body.([]byte)
-	if !raw && r.body != nil {
-		if body, err = json.Marshal(r.body); err != nil {
-			return nil, fmt.Errorf("encode the request: %w", err)
-		}
+	body, err := r.encode()
+	if err != nil {
+		return nil, err
 	}
 	built, err := http.NewRequestWithContext(ctx, r.method, c.base+target, bytes.NewReader(body))
 	if err != nil {
@@ -184,6 +190,17 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 		}
 	}
 	return built, nil
+}
+
+func (r request) encode() ([]byte, error) {
+	if body, raw := r.body.([]byte); raw || r.body == nil {
+		return body, nil
+	}
+	body, err := json.Marshal(r.body)
+	if err != nil {
+		return nil, fmt.Errorf("encode the request: %w", err)
+	}
+	return body, nil
 }
 
 // target is the path and query, in which no name can reach another route.

@@ -10,7 +10,7 @@ import (
 // Propose submits an intent. A repeat returns the order that it made before,
 // as that now stands, so it is safe to call again after any error.
 func (c *Client) Propose(ctx context.Context, intent Intent) (Order, error) {
-	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders"}, body: intent, repeatable: true})
+	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders"}, body: intent, repeatable: true, batchable: true})
 }
 
 // Orders returns one page of the orders that a filter selects.
@@ -43,7 +43,7 @@ func waitRequest(id string, most time.Duration) request {
 
 // Approve adds or renews the caller's approval of an order.
 func (c *Client) Approve(ctx context.Context, id string, approval ApproveRequest) (Order, error) {
-	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "approve"}, body: approval})
+	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "approve"}, body: approval, batchable: true})
 }
 
 // Decline closes a draft.
@@ -92,16 +92,16 @@ func unlessZero(number int) string {
 
 // Claim asks to run an approved call. Run it only if there is no error.
 func (c *Client) Claim(ctx context.Context, id string, claim ClaimRequest) (Order, error) {
-	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "claim"}, body: claim, repeatable: true})
+	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "claim"}, body: claim, repeatable: true, batchable: true})
 }
 
 // Report says what came of a claimed call.
 func (c *Client) Report(ctx context.Context, id string, outcome OutcomeRequest) (Order, error) {
-	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "outcome"}, body: outcome, repeatable: true})
+	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "outcome"}, body: outcome, repeatable: true, batchable: true})
 }
 
 // Heard says that the agent has an order's outcome, so that an intent which
 // attaches joins that order no more.
 func (c *Client) Heard(ctx context.Context, id string) (Order, error) {
-	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "heard"}, repeatable: true})
+	return call[Order](ctx, c, request{method: http.MethodPost, path: []string{"orders", id, "heard"}, repeatable: true, batchable: true})
 }

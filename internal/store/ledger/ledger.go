@@ -227,6 +227,9 @@ func (l *Ledger) submit(r *request) (uint64, error) {
 	if !l.enqueue(r) {
 		return 0, errQueueFull
 	}
+	if r.sender.Queued != nil {
+		r.sender.Queued()
+	}
 	if l.writer.driver != nil {
 		l.writer.driver.Await(r.done)
 	}

@@ -27,6 +27,8 @@ type Sender struct {
 	// ID names the credential. Those who share one share their turns.
 	ID       string
 	Priority Priority
+	// Queued, if set, is called whenever one of its requests has been put in line.
+	Queued func()
 }
 
 type senderKey struct{}

@@ -24,6 +24,7 @@ import (
 const (
 	modeProcess  = "process"
 	modeHTTP     = "http"
+	modeBatch    = "batch"
 	modeNATS     = "nats"
 	modeExecutor = "executor"
 	modeSQLite   = "sqlite"
@@ -32,7 +33,9 @@ const (
 )
 
 // Modes lists what can be measured.
-func Modes() []string { return []string{modeProcess, modeHTTP, modeNATS, modeExecutor, modeSQLite} }
+func Modes() []string {
+	return []string{modeProcess, modeHTTP, modeBatch, modeNATS, modeExecutor, modeSQLite}
+}
 
 // Options is the flags of `countersign bench`.
 type Options struct {

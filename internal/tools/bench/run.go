@@ -120,6 +120,8 @@ func (r *run) dialer(mode string) dialer {
 	switch mode {
 	case modeHTTP:
 		return overHTTP(r.server.URL())
+	case modeBatch:
+		return inBatches(r.server.URL())
 	case modeNATS:
 		return overNATS(r.server.URL(), r.server.NATSURL(), r.NATS)
 	case modeExecutor:

@@ -94,20 +94,29 @@ func (c *httpConn) approve(a *account) request {
 
 // post puts the order's id, once it has one, between two parts of a path.
 func (c *httpConn) post(from member, before, after string, write body) request {
-	after += " HTTP/1.1\r\nHost: " + c.RemoteAddr().String() + "\r\nAuthorization: Bearer " + from.token +
-		"\r\nContent-Type: application/json\r\nContent-Length: "
+	head := after + c.head(from)
 	return func(_ context.Context, o *order) error {
 		c.body = write(c.body[:0], o)
-		c.output = join(c.output[:0], "POST ", before, o.ID, after, strconv.Itoa(len(c.body)), "\r\n\r\n")
-		c.output = append(c.output, c.body...)
-		if _, err := c.Write(c.output); err != nil {
+		if err := c.exchange(before+o.ID, head); err != nil {
 			return err
 		}
-		return c.receive(o)
+		return o.read(c.answer.Bytes())
 	}
 }
 
-func (c *httpConn) receive(o *order) error {
+// head is all of a request between its path and its length.
+func (c *httpConn) head(from member) string {
+	return " HTTP/1.1\r\nHost: " + c.RemoteAddr().String() + "\r\nAuthorization: Bearer " + from.token +
+		"\r\nContent-Type: application/json\r\nContent-Length: "
+}
+
+// exchange posts c.body, and leaves a successful answer in c.answer.
+func (c *httpConn) exchange(path, head string) error {
+	c.output = join(c.output[:0], "POST ", path, head, strconv.Itoa(len(c.body)), "\r\n\r\n")
+	c.output = append(c.output, c.body...)
+	if _, err := c.Write(c.output); err != nil {
+		return err
+	}
 	response, err := http.ReadResponse(c.reader, nil)
 	if err != nil {
 		return err
@@ -120,7 +129,7 @@ func (c *httpConn) receive(o *order) error {
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated {
 		return fmt.Errorf("the server answered %s: %s", response.Status, &c.answer)
 	}
-	return o.read(c.answer.Bytes())
+	return nil
 }
 
 // overNATS gives an account's callers one connection between them, to the

@@ -48,6 +48,10 @@ func (x *exchange) answer(out any) error {
 
 // write reports no failure, since there would be nobody left to tell.
 func write(w http.ResponseWriter, status int, media string, body []byte) {
+	if p, batched := w.(*part); batched {
+		p.status, p.body = status, body
+		return
+	}
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	w.Header().Set("Content-Type", media)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))

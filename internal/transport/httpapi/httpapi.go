@@ -80,13 +80,17 @@ func byPath(table []route) map[string]map[string]*route {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	defer h.recoverPanic(w, r)
 	setCommonHeaders(w)
 	if r.ContentLength != 0 {
 		// Set before authenticating, since net/http drains a refused body.
 		// It lifts the deadline itself at the body's end.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout))
 	}
+	h.route(w, r)
+}
+
+func (h *handler) route(w http.ResponseWriter, r *http.Request) {
+	defer h.recoverPanic(w, r)
 	// The mux would redirect such a path, and so change what it names.
 	if escaped := r.URL.EscapedPath(); path.Clean(escaped) != escaped || escaped[0] != '/' {
 		h.refuseUnknownRoute(w, r)
@@ -122,7 +126,7 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request, methods map[s
 	x := &exchange{handler: h, w: w, r: r, ctx: r.Context(), status: rt.successes()[0].status}
 	defer x.doneListing()
 	if !rt.public {
-		if x.caller, err = h.authenticate(r); err != nil {
+		if x.caller, err = h.authenticate(w, r, rt); err != nil {
 			return err
 		}
 		if x.query, err = readQuery(r, rt.params); err != nil {
@@ -132,7 +136,10 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request, methods map[s
 	return rt.action.run(x)
 }
 
-func (h *handler) authenticate(r *http.Request) (*service.Caller, error) {
+func (h *handler) authenticate(w http.ResponseWriter, r *http.Request, rt *route) (*service.Caller, error) {
+	if p, batched := w.(*part); batched {
+		return p.admit(rt, r)
+	}
 	token, err := wire.Bearer(r.Header.Get("Authorization"))
 	if err != nil {
 		return nil, err

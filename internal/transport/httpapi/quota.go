@@ -104,6 +104,22 @@ func (p *share) count(change Quota, sign int) {
 	}
 }
 
+// giveWayToParts counts a batch as a wait, since each of its requests is counted apart.
+func (p *share) giveWayToParts() {
+	p.pool.mu.Lock()
+	defer p.pool.mu.Unlock()
+	p.count(Quota{Requests: -1, Waits: 1}, 1)
+}
+
+// another is the share of one more request of the same credential.
+func (p *share) another() (*share, error) {
+	more, refused := p.pool.enter(p.holder.id, Quota{Requests: 1})
+	if refused != nil {
+		return nil, refused
+	}
+	return more, nil
+}
+
 func (p *share) leave() {
 	p.pool.mu.Lock()
 	defer p.pool.mu.Unlock()

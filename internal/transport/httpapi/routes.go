@@ -17,7 +17,7 @@ var (
 )
 
 func routes() []route {
-	return slices.Concat(orderRoutes, correctionRoutes, mandateRoutes, passkeyRoutes, trustRoutes, claimRoutes, workRoutes, accountRoutes, logRoutes, backupRoutes, policyRoutes, policyHistoryRoutes, recordRoutes, importRoutes, tokenRoutes, tenantRoutes, metricsRoutes, serverRoutes())
+	return slices.Concat(orderRoutes, correctionRoutes, mandateRoutes, passkeyRoutes, trustRoutes, claimRoutes, batchRoutes, workRoutes, accountRoutes, logRoutes, backupRoutes, policyRoutes, policyHistoryRoutes, recordRoutes, importRoutes, tokenRoutes, tenantRoutes, metricsRoutes, serverRoutes())
 }
 
 type health struct {
