@@ -107,7 +107,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		status, answer["error"] = http.StatusServiceUnavailable, "service_unavailable"
 	case r.Header.Get("Authorization") != "Bearer "+token:
 		answer["error"] = "invalid_auth"
-	case !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") || json.Unmarshal(body, &given) != nil:
+	case len(body) > 0 && (!strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") || json.Unmarshal(body, &given) != nil):
 		answer["error"] = "invalid_json"
 	case method == "chat.postMessage" && s.limited():
 		w.Header().Set("Retry-After", "1")
