@@ -44,6 +44,8 @@ const (
 	firstWork   = "first"
 )
 
+var warnings = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+
 // history is a data directory, which this process and the binary serve in turn.
 type history struct {
 	t       *testing.T
@@ -71,7 +73,7 @@ func newHistory(t *testing.T, rules string) *history {
 func (h *history) config() server.Config {
 	return server.Config{
 		Data: h.dir, Listen: anyPort, MaxOpen: max(*heldOrders, server.DefaultMaxOpen),
-		Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Log: warnings,
 	}
 }
 
