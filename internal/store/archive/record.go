@@ -13,8 +13,8 @@ import (
 const (
 	headerBytes = 4 + 4 + 1
 	keyBytes    = len(Key{})
-	// alignment lets a 32-bit place reach 256 GiB.
-	alignment      = 64
+	// alignment lets a 32-bit place reach 128 GiB.
+	alignment      = 32
 	maxRecordBytes = 1 << 20
 )
 

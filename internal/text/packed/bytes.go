@@ -2,7 +2,9 @@ package packed
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -39,17 +41,54 @@ func (w *writer) flag(set bool) {
 	}
 }
 
-// text writes twice a string's length and then the string, or an odd number that names an earlier one.
+// A string starts with a number, whose last two bits give its form. The rest is its
+// length in bytes, or its place among the earlier ones.
+const (
+	plainText = iota
+	earlierText
+	hexText
+	textForms = 4
+)
+
 func (w *writer) text(text string) {
 	if len(text) >= worthRecalling {
 		if i := slices.Index(w.texts[:w.count], text); i >= 0 {
-			w.number(uint64(2*i + 1))
+			w.number(uint64(textForms*i + earlierText))
 			return
 		}
-		w.note(text)
+		if w.note(text); w.hex(text) {
+			return
+		}
 	}
-	w.number(uint64(2 * len(text)))
+	w.number(uint64(textForms*len(text) + plainText))
 	w.data = append(w.data, text...)
+}
+
+// digitValues is above 15 for all but lower-case hex digits, since no others would be read back the same.
+var digitValues = func() (values [256]byte) {
+	for c := range values {
+		values[c] = byte(strings.IndexByte("0123456789abcdef", byte(c)))
+	}
+	return values
+}()
+
+// hex writes an id or a hash in half its length, if that is what the string is.
+func (w *writer) hex(text string) bool {
+	start := len(w.data)
+	w.number(uint64(textForms*(len(text)/2) + hexText))
+	data := w.data
+	for ; len(text) >= 2; text = text[2:] {
+		high, low := digitValues[text[0]], digitValues[text[1]]
+		if high|low > 15 {
+			break
+		}
+		data = append(data, high<<4|low)
+	}
+	if text != "" {
+		data = data[:start]
+	}
+	w.data = data
+	return text == ""
 }
 
 // reader gives only zeros once it has found damage.
@@ -84,11 +123,15 @@ func (r *reader) length(n uint64) int {
 
 func (r *reader) text() string {
 	n := r.number()
-	if n%2 == 1 && r.check(n/2 < uint64(r.count)) {
-		return r.texts[n/2]
+	form, n := n%textForms, n/textForms
+	if form == earlierText && r.check(n < uint64(r.count)) {
+		return r.texts[n]
 	}
-	size := r.length(n / 2)
+	size := r.length(n)
 	text := string(r.data[:size])
+	if form == hexText {
+		text = hex.EncodeToString(r.data[:size])
+	}
 	r.data = r.data[size:]
 	r.note(text)
 	return text

@@ -1,6 +1,6 @@
 // Package packed is the form in which caches keep an order: a third the size of
 // its JSON, and quicker both to write and to read. A field goes by its place in
-// its struct, a zero one is left out, and a repeated string is written once.
+// its struct, a zero one is left out, a repeated string is written once, and hex as its bytes.
 // Nothing that must outlive a release may be kept in it.
 //
 // It is ours because whole orders are slower without it. JSON makes the views
@@ -59,7 +59,7 @@ func coderFor(t reflect.Type) coder {
 	case t == reflect.TypeFor[time.Time]():
 		return coder{"time", writeTime, readTime}
 	case kind == reflect.String:
-		return coder{"string", func(w *writer, v reflect.Value) { w.text(v.String()) },
+		return coder{"text", func(w *writer, v reflect.Value) { w.text(v.String()) },
 			func(r *reader, v reflect.Value) { v.SetString(r.text()) }}
 	case kind == reflect.Bool:
 		return coder{"bool", func(w *writer, v reflect.Value) { w.flag(v.Bool()) },
@@ -87,11 +87,12 @@ var zeroSeconds = time.Time{}.Unix()
 func writeTime(w *writer, v reflect.Value) {
 	at, _ := reflect.TypeAssert[time.Time](v)
 	w.number(uint64(at.Unix() - zeroSeconds))
-	w.number(uint64(at.Nanosecond()))
+	w.number(uint64(at.Nanosecond()%1e6*1e3 + at.Nanosecond()/1e6)) // short for whole milliseconds
 }
 
 func readTime(r *reader, v reflect.Value) {
-	v.Set(reflect.ValueOf(time.Unix(int64(r.number())+zeroSeconds, int64(r.number())).UTC()))
+	seconds, part := int64(r.number()), int64(r.number())
+	v.Set(reflect.ValueOf(time.Unix(seconds+zeroSeconds, part%1e3*1e6+part/1e3).UTC()))
 }
 
 func pointerCoder(t reflect.Type, to coder) coder {

@@ -22,9 +22,9 @@ func fill(t *rapid.T, v reflect.Value) {
 	}
 	switch kind := v.Kind(); {
 	case v.Type() == reflect.TypeFor[time.Time]():
-		v.Set(reflect.ValueOf(rapid.SampledFrom([]time.Time{{}, time.Unix(0, 0).UTC(), time.Unix(-1<<40, 1).UTC(), time.Unix(2e9, 125e6).UTC()}).Draw(t, "time")))
+		v.Set(reflect.ValueOf(rapid.SampledFrom([]time.Time{{}, time.Unix(0, 0).UTC(), time.Unix(-1<<40, 1).UTC(), time.Unix(2e9, 125e6).UTC(), time.Unix(1, 999_888_777).UTC()}).Draw(t, "time")))
 	case kind == reflect.String:
-		v.SetString(strings.Repeat("é\x00", rapid.IntRange(1, 60).Draw(t, "length")))
+		v.SetString(strings.Repeat(rapid.SampledFrom([]string{"é\x00", "0f", "0F", "a", "9g"}).Draw(t, "piece"), rapid.IntRange(1, 60).Draw(t, "length")))
 	case kind == reflect.Bool:
 		v.SetBool(true)
 	case v.CanInt():

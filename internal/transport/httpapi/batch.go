@@ -40,29 +40,54 @@ func serveBatch(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	parts, queued := make([]part, len(requests)), make(chan struct{}, 1)
+	b := &batch{exchange: x, requests: requests, parts: make([]part, len(requests))}
 	whole := shareOf(x.ctx)
 	whole.giveWayToParts()
-	var serving sync.WaitGroup
-	for i, request := range requests {
-		p := &parts[i]
+	for i := range b.parts {
+		p := &b.parts[i]
 		p.caller, p.counted = x.caller, i == 0
 		if p.share, err = whole.another(); err != nil {
 			x.refuse(p, x.r, err)
-			continue
 		}
-		defer p.share.leave() // its answer is held until all are written
-		// The next starts once this one is in line for the loop, so that it is decided first.
-		letNextStart := sync.OnceFunc(func() { queued <- struct{}{} })
-		serving.Go(func() {
-			defer letNextStart()
-			x.servePart(service.WhenQueued(context.WithValue(x.ctx, shareKey{}, p.share), letNextStart), p, request)
-		})
-		<-queued
 	}
-	serving.Wait()
-	writeParts(x.w, parts)
+	b.start(0)
+	b.serving.Wait()
+	last := writeParts(x.w, b.parts)
+	// The answers have kept their room until now, and the caller's next batch must find it free.
+	for i := range b.parts {
+		if share := b.parts[i].share; share != nil {
+			share.leave()
+		}
+	}
+	_, _ = x.w.Write(last)
 	return nil
+}
+
+// batch is the requests of one exchange.
+type batch struct {
+	*exchange
+	requests []client.BatchRequest
+	parts    []part
+	serving  sync.WaitGroup
+}
+
+// start serves the requests from one on. Each starts once the one before is in
+// line for the loop, or has ended, so that they are decided in order.
+func (b *batch) start(i int) {
+	for i < len(b.parts) && b.parts[i].share == nil {
+		i++
+	}
+	if i == len(b.parts) {
+		return
+	}
+	b.serving.Add(1)
+	b.workers.Go(func() {
+		defer b.serving.Done()
+		p := &b.parts[i]
+		startNext := func() { p.next.Do(func() { b.start(i + 1) }) }
+		defer startNext()
+		b.servePart(service.WhenQueued(context.WithValue(b.ctx, shareKey{}, p.share), startNext), p, b.requests[i])
+	})
 }
 
 // readBatch leaves all that may be wrong within a body for that request's own refusal.
@@ -100,10 +125,12 @@ type part struct {
 	caller *service.Caller
 	// counted says that the batch itself has counted towards the rate in its place.
 	counted bool
-	share   *share
-	status  int
-	body    []byte
-	header  http.Header
+	// share is nil if there was no room for it.
+	share  *share
+	next   sync.Once
+	status int
+	body   []byte
+	header http.Header
 }
 
 // admit is [handler.authenticate] for a part, and refuses what cannot be one.
@@ -135,11 +162,12 @@ func (p *part) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// writeParts copies no answer, since they may be large.
-func writeParts(w http.ResponseWriter, parts []part) {
+// writeParts writes all but the last bytes. It joins no answers, since they may be large.
+func writeParts(w http.ResponseWriter, parts []part) (last []byte) {
 	pieces, length := append(make([][]byte, 0, 2*len(parts)+2), []byte(`{"responses":[`)), 0
 	between := ""
-	for _, p := range parts {
+	for i := range parts {
+		p := &parts[i]
 		if len(p.body) == 0 {
 			p.body = []byte("null")
 		}
@@ -153,8 +181,9 @@ func writeParts(w http.ResponseWriter, parts []part) {
 	w.Header().Set("Content-Type", mediaJSON)
 	w.Header().Set("Content-Length", strconv.Itoa(length))
 	buffered := bufio.NewWriterSize(w, min(length, 64<<10))
-	for _, piece := range pieces {
+	for _, piece := range pieces[:len(pieces)-1] {
 		_, _ = buffered.Write(piece) // there would be nobody left to tell of a failure
 	}
 	_ = buffered.Flush()
+	return pieces[len(pieces)-1]
 }

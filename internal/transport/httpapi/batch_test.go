@@ -71,6 +71,14 @@ func TestAFullBatchIsDecidedInOrderAndSharesCommits(t *testing.T) {
 	assert.Equal(t, slices.Concat(slices.Repeat([]int{200}, 10), slices.Repeat([]int{409}, 246)), statuses, "the first ten fill the ceiling")
 }
 
+func TestAFullBatchLeavesRoomForTheNext(t *testing.T) {
+	s := openShop(t)
+	for range 5 {
+		_, statuses := s.batch(t, "operator", slices.Repeat([]string{inBatch("GET /v1/orders/x", "")}, 256)...)
+		assert.NotContains(t, statuses, 429)
+	}
+}
+
 func TestABatchThatIsWrongDoesNothing(t *testing.T) {
 	s := openShop(t)
 	one := inBatch("POST /v1/orders", vanilla("monday", 1))

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/internal/transport/metrics"
@@ -33,12 +34,14 @@ type handler struct {
 	metrics *metrics.Metrics
 	log     *slog.Logger
 	mux     *http.ServeMux
+	// workers serve the requests of batches.
+	workers concurrent.Pool
 }
 
 // New returns the handler of every route. It sets its own deadlines for bodies
 // and answers; a server's WriteTimeout would cut short waits and event streams.
 func New(s *service.Service, m *metrics.Metrics, log *slog.Logger) http.Handler {
-	h := &handler{service: s, metrics: m, log: log, mux: http.NewServeMux()}
+	h := &handler{service: s, metrics: m, log: log, mux: http.NewServeMux(), workers: make(concurrent.Pool)}
 	for pattern, methods := range byPath(routes()) {
 		h.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := h.dispatch(w, r, methods); err != nil {
