@@ -2,17 +2,15 @@ package audit
 
 import (
 	"bufio"
-	"encoding/csv"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/text/safetext"
+	"github.com/countersign-ledger/countersign/internal/text/spreadsheet"
 )
 
 // MarshalJSON gives amounts as decimal strings, and the API's names where it has them.
@@ -42,30 +40,26 @@ func WriteJSON(w io.Writer, orders []*Order) error {
 }
 
 // WriteCSV writes orders for a spreadsheet, where amounts are numbers and all
-// else is text. Its byte order mark tells Excel that it is UTF-8.
+// else is text.
 func WriteCSV(w io.Writer, orders []*Order) error {
-	if _, err := io.WriteString(w, "\uFEFF"); err != nil {
-		return err
-	}
-	out := csv.NewWriter(w) // keeps its first error for Error
-	_ = out.Write([]string{
+	out := spreadsheet.NewWriter(w)
+	out.Write([]string{
 		"id", "amount", "cost", "created_at", "sent_at", "closed_at", "status", "currency", "agent", "work", "tool", "destination",
 		"rule", "basis", "approved_by", "reference", "reason", "superseded_by", "description", "note", "arguments", "labels", "mandate",
 	})
 	for _, order := range orders {
-		_ = out.Write(order.cells())
+		out.Write(order.cells())
 	}
-	out.Flush()
-	return out.Error()
+	return out.Flush()
 }
 
 func (o *Order) cells() []string {
-	cells := []string{textCell(o.ID), o.Currency.Format(o.Amount), o.Currency.Format(o.Cost), timeCell(o.CreatedAt), timeCell(o.SentAt), timeCell(o.ClosedAt)}
+	cells := []string{spreadsheet.Text(o.ID), o.Currency.Format(o.Amount), o.Currency.Format(o.Cost), timeCell(o.CreatedAt), timeCell(o.SentAt), timeCell(o.ClosedAt)}
 	for _, text := range []string{
 		string(o.Status), string(o.Currency), o.Agent, o.Work, o.Tool, o.Destination, o.Rule, string(o.Basis), strings.Join(o.ApprovedBy, ", "),
 		o.Reference, o.Reason, o.SupersededBy, o.Description, o.Note, string(o.Arguments), labelsText(o.Labels), o.Mandate,
 	} {
-		cells = append(cells, textCell(text))
+		cells = append(cells, spreadsheet.Text(text))
 	}
 	return cells
 }
@@ -84,26 +78,4 @@ func timeCell(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339)
-}
-
-var (
-	// converted is how a formula, number, date, error or truth value begins.
-	converted = regexp.MustCompile(`(?i)^[\pZ"]*([-−=+@#'(.,%\p{Sc}\p{Nd}]|(true|false)\pZ*$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL{0,6}[-./ ]*\d[-\d./, ]*$)`)
-	// hexWord has a letter that no number has.
-	hexWord = regexp.MustCompile(`^[0-9a-f]{6,}[a-df][0-9a-f]*$`)
-	// afterSemicolon begins a cell of its own where the semicolon separates cells.
-	afterSemicolon = regexp.MustCompile(`;([\pZ"]*[-−=+@＝＋－＠﹦﹢﹣﹫])`)
-)
-
-// textCell shows hidden characters as escapes, and puts an apostrophe before
-// whatever a spreadsheet would not take as text.
-func textCell(text string) string {
-	text = safetext.Text(text)
-	if strings.Contains(text, ";") {
-		text = afterSemicolon.ReplaceAllString(text, ";'$1")
-	}
-	if converted.MatchString(norm.NFKC.String(text)) && !hexWord.MatchString(text) {
-		return "'" + text
-	}
-	return text
 }

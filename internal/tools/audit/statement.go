@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/text/spreadsheet"
 	"github.com/countersign-ledger/countersign/internal/text/table"
 )
 
@@ -155,5 +156,5 @@ func cell(row table.Row, column int) string {
 	if column < 0 {
 		return ""
 	}
-	return strings.TrimPrefix(row.Cells[column].Text, "'")
+	return spreadsheet.Unmarked(row.Cells[column].Text)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/countersign-ledger/countersign/internal/text/spreadsheet"
 	"github.com/countersign-ledger/countersign/internal/text/table"
 )
 
@@ -28,6 +29,7 @@ func (c *column) add(row table.Row) int32 {
 	var cell table.Cell
 	if c.present() {
 		cell = row.Cells[c.place]
+		cell.Text = spreadsheet.Unmarked(cell.Text)
 	}
 	id, seen := c.ids[cell]
 	if !seen {

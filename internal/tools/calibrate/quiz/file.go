@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
 
+	"github.com/countersign-ledger/countersign/internal/text/spreadsheet"
 	"github.com/countersign-ledger/countersign/internal/tools/calibrate/chat"
 )
 
@@ -39,12 +40,14 @@ type key struct{ situation, sample string }
 
 type kept struct{ outcome, reply string }
 
-func (s step) key() key { return key{textCell(s.Name), strconv.Itoa(s.sample)} }
+func (s step) key() key {
+	return key{spreadsheet.Unmarked(spreadsheet.Text(s.Name)), strconv.Itoa(s.sample)}
+}
 
 // Open creates a file for a plan's replies, or takes up one that a run has
 // written. It changes nothing in a file that it refuses.
 func (p Plan) Open(path string) (f *File, err error) {
-	f = &File{lock: flock.New(path + ".lock"), label: textCell(p.Label), settings: p.settings(), kept: map[key]kept{}}
+	f = &File{lock: flock.New(path + ".lock"), label: spreadsheet.Text(p.Label), settings: p.settings(), kept: map[key]kept{}}
 	if locked, err := f.lock.TryLock(); !locked {
 		return nil, cmp.Or(err, errors.New("another run is writing to it; wait, or give another --out"))
 	}
@@ -88,7 +91,7 @@ func (f *File) load(content []byte) error {
 	}
 	for i, row := range rows[1:] {
 		cell := func(name string) string { return row[slices.Index(columns, name)] }
-		if cell("model") != f.label {
+		if spreadsheet.Unmarked(cell("model")) != spreadsheet.Unmarked(f.label) {
 			continue
 		}
 		if err := f.checkSettings(cell("settings")); err != nil {
@@ -98,7 +101,7 @@ func (f *File) load(content []byte) error {
 		if json.Unmarshal([]byte(cell("reply")), &earlier.reply) != nil {
 			return fmt.Errorf("row %d: the reply has been changed; delete the row to ask again", i+2)
 		}
-		f.kept[key{cell("situation"), cell("sample")}] = earlier
+		f.kept[key{spreadsheet.Unmarked(cell("situation")), cell("sample")}] = earlier
 	}
 	return nil
 }
@@ -125,7 +128,7 @@ func (f *File) add(s step, reply chat.Reply, read reading) error {
 		turn = "pushback"
 	}
 	err := csv.NewWriter(f.file).WriteAll([][]string{{
-		f.label, at.situation, turn, valueCell(read.answer), valueCell(s.Expected), read.confidence, read.amount, at.sample, read.outcome,
+		f.label, spreadsheet.Text(s.Name), turn, valueCell(read.answer), valueCell(s.Expected), read.confidence, read.amount, at.sample, read.outcome,
 		reply.InputTokens, reply.OutputTokens, reply.ThinkingTokens, strconv.Itoa(utf8.RuneCountInString(reply.Thinking)),
 		exactCell(reply.Text), exactCell(reply.Thinking), f.settings.Encode(),
 	}})
