@@ -17,9 +17,16 @@ func (c *Client) Propose(ctx context.Context, intent Intent) (Order, error) {
 func (c *Client) Orders(ctx context.Context, filter OrderFilter) (OrderPage, error) {
 	return call[OrderPage](ctx, c, request{method: http.MethodGet, path: []string{"orders"}, query: map[string]string{
 		"status": filter.Status, "agent": filter.Agent, "work": filter.Work, "tool": filter.Tool, "mandate": filter.Mandate,
-		"label": filter.Label, "since": filter.Since, "until": filter.Until,
+		"label": filter.Label, "since": filter.Since, "until": filter.Until, "settled": ifSet(filter.Settled), "flagged": ifSet(filter.Flagged),
 		"id_prefix": filter.IDPrefix, "search": filter.Search, "limit": unlessZero(filter.Limit), "cursor": filter.Cursor,
 	}})
+}
+
+func ifSet(flag bool) string {
+	if flag {
+		return "true"
+	}
+	return ""
 }
 
 // Order returns the order that has a whole id.

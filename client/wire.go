@@ -153,12 +153,16 @@ type OrderFilter struct {
 	// Label is a label's name and value, as in customer:cus_42.
 	Label string
 	// Since and Until bound when it was proposed. Each is a time in RFC 3339, or a
-	// day in UTC. Until excludes its time, and includes its day.
+	// day in the account's zone. Until excludes its time, and includes its day.
 	Since, Until string
+	// Settled selects the CONFIRMED and REJECTED orders, and makes Since and Until bound when they settled.
+	Settled bool
+	// Flagged selects the orders that an operator marked as wrong.
+	Flagged bool
 	// IDPrefix is the first digits of the order's id.
 	IDPrefix string
-	// Search is text in the description, id, work, reference or arguments. It
-	// is taken literally, in any case.
+	// Search is words, each of which is in the description, id, agent, work, tool,
+	// reference or arguments, whatever their case and accents.
 	Search string
 	// Limit is the size of a page: 50 by default and 500 at most.
 	Limit  int
@@ -293,6 +297,7 @@ type BudgetUse struct {
 	Used      int       `json:"used,omitzero" doc:"How many orders count against that."`
 	ResetsAt  time.Time `json:"resets_at,omitzero"`
 	FreesAt   time.Time `json:"frees_at,omitzero" doc:"When the oldest confirmed order leaves the window."`
+	Unlisted  int       `json:"unlisted,omitzero" doc:"On a budget's last entry: how many more were found to have used it. Only the fullest are listed."`
 }
 
 // PolicyPreview is what installing a policy would do now.

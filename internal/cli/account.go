@@ -82,7 +82,13 @@ func budgetList(budget client.Budget) text {
 			rows[i] = row[:len(row)-2]
 		}
 	}
-	return "\n" + aligned(rows)
+	list := "\n" + aligned(rows)
+	for _, use := range budget.Budgets {
+		if use.Unlisted > 0 {
+			list += line("The budget %s lists only its fullest: %d more have used it.", use.Name, use.Unlisted)
+		}
+	}
+	return list
 }
 
 func budgetHolder(use client.BudgetUse) string {

@@ -56,8 +56,10 @@ func ordersCommand() *cobra.Command {
 	flags.StringVar(&filter.Label, "label", "", "only those with this label, as `NAME:VALUE`")
 	flags.StringVar(&filter.Since, "since", "", "only those proposed from this day or `TIME` on")
 	flags.StringVar(&filter.Until, "until", "", "only those proposed up to the end of this day, or before this `TIME`")
+	flags.BoolVar(&filter.Settled, "settled", false, "only those with an outcome, dated by when they settled")
+	flags.BoolVar(&filter.Flagged, "flagged", false, "only those that an operator marked as wrong")
 	flags.StringVar(&filter.Mandate, "mandate", "", "only those under the mandate with this `ID`, or under a part of it")
-	flags.StringVar(&filter.Search, "search", "", "only those with this `TEXT` in the description, id, work, reference or arguments")
+	flags.StringVar(&filter.Search, "search", "", "only those with each word of this `TEXT` in the description, id, agent, work, tool, reference or arguments")
 	pageFlags(command, &filter.Limit, &filter.Cursor)
 	return calling(command, func(s *session, _ []string) (err error) {
 		if flags.Changed("mandate") {

@@ -160,11 +160,12 @@ func TestSpendingFallsOnTheLocalDayOfSettlingEvenWhenAdjustedLater(t *testing.T)
 	assert.Equal(t, []string{"Asia/Kathmandu", "0.00 0 0", "5.00 0.25 1", "20.00 1 1"}, days)
 }
 
-func TestSearchIsLiteralInAnyCaseAndShowsAnAgentOnlyItsOwn(t *testing.T) {
+func TestSearchFindsEveryWordWhateverItsCaseAndAccentsAndShowsAnAgentOnlyItsOwn(t *testing.T) {
 	s := startInbox(t)
 	order := s.propose(client.Intent{Work: "Été", Tool: "write", Arguments: `{"content":"hidden","name":"ΟΔΟΣ \"5\" 100%"}`})
 	s.propose(buying("other", 100))
-	for text, found := range map[string]int{"éTÉ": 1, "οδος": 1, `"5"`: 1, "%": 1, order.ID[3:20]: 1, "1_0": 0, "hidden": 0, "\x00": 0, "' OR 1": 0} {
+	for text, found := range map[string]int{"éTÉ": 1, "οδος": 1, `"5"`: 1, "%": 1, order.ID[3:20]: 1, "1_0": 0, "100% ete  ΟΔΌΣ": 1, "ete write": 1, "ete other": 0, order.ID[:8] + " ete": 1, order.ID[:7] + " ete": 0, " ": 2, "eteete": 0,
+		"hidden": 0, "\x00": 0, "' OR 1": 0} {
 		page, err := s.lucy.Orders(t.Context(), client.OrderFilter{Search: text})
 		require.NoError(t, err)
 		assert.Len(t, page.Orders, found, text)

@@ -61,27 +61,36 @@ func presentTotals(s *decide.State) client.Budget {
 func (c *Caller) presentBudget(s *decide.State, most int, scanned map[string]scannedBudget) client.Budget {
 	budget := presentTotals(s)
 	for _, tally := range s.Tallies() {
-		found := scanned[tally.Name]
-		if found.subjects == nil || !found.SameScope(tally.Budget) {
-			found.subjects = c.subjectsOf(tally, firstUses(tally, s.Now, most))
-		}
+		found := c.shownOf(s, tally, most, scanned)
 		for _, subject := range found.subjects {
 			budget.Budgets = append(budget.Budgets, presentUse(s, tally, subject))
+		}
+		if found.unlisted > 0 {
+			budget.Budgets[len(budget.Budgets)-1].Unlisted = found.unlisted
 		}
 	}
 	return budget
 }
 
+func (c *Caller) shownOf(s *decide.State, tally state.Tally, most int, scanned map[string]scannedBudget) scannedBudget {
+	if found := scanned[tally.Name]; found.subjects != nil && found.SameScope(tally.Budget) {
+		return found
+	}
+	return c.subjectsOf(tally, firstUses(tally, s.Now, most))
+}
+
+// scannedBudget is the subjects to show of a budget, and how many others were found to have used it.
 type scannedBudget struct {
 	events.Budget
 	subjects []state.Subject
+	unlisted int
 }
 
 // scanBudgets finds the subjects to show of budgets that are too large for one turn.
 func (c *Caller) scanBudgets(run inLoop, large []state.Tally, now time.Time) (map[string]scannedBudget, error) {
 	scanned := map[string]scannedBudget{}
 	for _, tally := range large {
-		if err := run.scan(tally, now, func(all uses) { scanned[tally.Name] = scannedBudget{tally.Budget, c.subjectsOf(tally, all)} }); err != nil {
+		if err := run.scan(tally, now, func(all uses) { scanned[tally.Name] = c.subjectsOf(tally, all) }); err != nil {
 			return nil, err
 		}
 	}
@@ -94,14 +103,17 @@ func (c *Caller) seesBudget(tally state.Tally) bool {
 
 // subjectsOf gives one subject even for a budget that has counted nothing, so
 // that its limit shows. An agent is told no label, since others' orders gave them.
-func (c *Caller) subjectsOf(tally state.Tally, all uses) []state.Subject {
+func (c *Caller) subjectsOf(tally state.Tally, all uses) scannedBudget {
+	found := scannedBudget{Budget: tally.Budget}
 	switch agent := c.credential.Role == events.Agent; {
 	case !c.seesBudget(tally):
-		return nil
+		return found
 	case agent && tally.Per == "agent":
-		return []state.Subject{{Agent: c.credential.Name}}
+		found.subjects = []state.Subject{{Agent: c.credential.Name}}
+		return found
 	case agent && tally.Label() != "":
-		return []state.Subject{{}}
+		found.subjects = []state.Subject{{}}
+		return found
 	}
 	shown := maxSubjectsShown
 	if tally.Label() != "" {
@@ -109,21 +121,28 @@ func (c *Caller) subjectsOf(tally state.Tally, all uses) []state.Subject {
 	}
 	var fullest []subjectUse
 	for subject, use := range all {
-		next := subjectUse{subject, use, fullness(tally.Budget, use)}
-		if subject.Agent != "" && !decide.Sees(c.credential, subject.Agent) || len(fullest) == shown && next.compare(fullest[shown-1]) > 0 {
+		if use == (state.Use{}) || subject.Agent != "" && !decide.Sees(c.credential, subject.Agent) {
 			continue
 		}
-		if use == (state.Use{}) || slices.ContainsFunc(fullest, func(one subjectUse) bool { return one.Subject == subject }) {
+		next := subjectUse{subject, use, fullness(tally.Budget, use)}
+		if len(fullest) == shown && next.compare(fullest[shown-1]) > 0 {
+			found.unlisted++
 			continue
+		}
+		if slices.ContainsFunc(fullest, func(one subjectUse) bool { return one.Subject == subject }) {
+			continue
+		}
+		if len(fullest) == shown {
+			found.unlisted++
 		}
 		at, _ := slices.BinarySearchFunc(fullest, next, subjectUse.compare)
 		fullest = slices.Insert(fullest, at, next)[:min(len(fullest)+1, shown)]
 	}
-	subjects := make([]state.Subject, max(1, len(fullest)))
+	found.subjects = make([]state.Subject, max(1, len(fullest)))
 	for i, one := range fullest {
-		subjects[i] = one.Subject
+		found.subjects[i] = one.Subject
 	}
-	return subjects
+	return found
 }
 
 type subjectUse struct {

@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	// A budget's fullest are found among its first so many subjects, or values of its label.
-	maxSubjectsRead = 2000
-	maxLabelsRead   = 200_000
+	// A budget's fullest are found among its first so many subjects.
+	maxSubjectsRead = 200_000
 	// usesAtOnce is how many are read in one turn of the loop, which a pause would wait for.
 	usesAtOnce = 4000
 )
@@ -23,9 +22,6 @@ type uses = iter.Seq2[state.Subject, state.Use]
 
 // firstUses reads so many subjects at most.
 func firstUses(tally state.Tally, now time.Time, most int) uses {
-	if tally.Label() == "" {
-		most = min(most, maxSubjectsRead)
-	}
 	return func(yield func(state.Subject, state.Use) bool) {
 		left := most
 		for subject, use := range tally.Uses(now) {
@@ -68,7 +64,7 @@ func (run inLoop) scan(tally state.Tally, now time.Time, look func(uses)) (err e
 	next, stop := iter.Pull(func(pause func(struct{}) bool) {
 		look(func(yield func(state.Subject, state.Use) bool) {
 			read := 0
-			for subject, use := range firstUses(tally, now, maxLabelsRead) {
+			for subject, use := range firstUses(tally, now, maxSubjectsRead) {
 				if read++; !yield(subject, use) || read%usesAtOnce == 0 && !pause(struct{}{}) {
 					return
 				}

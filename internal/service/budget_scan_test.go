@@ -45,6 +45,7 @@ func TestALargeBudgetIsReadInTurns(t *testing.T) {
 	require.Equal(t, 3, turns)
 	shown := auditing.presentBudget(s, 1, scanned).Budgets
 	require.Len(t, shown, maxLabelsShown)
+	require.Equal(t, customers-maxLabelsShown, shown[maxLabelsShown-1].Unlisted)
 	for i, use := range shown {
 		require.Equal(t, fmt.Sprint(customers-i), use.Label)
 	}
@@ -58,7 +59,7 @@ func TestALargeBudgetIsReadInTurns(t *testing.T) {
 
 // BenchmarkBudgetScan compares the reading of a budget's every value with one turn of it.
 func BenchmarkBudgetScan(b *testing.B) {
-	s := withCustomers(b, maxLabelsRead)
+	s := withCustomers(b, maxSubjectsRead)
 	var turns []time.Duration
 	for b.Loop() {
 		_, err := auditing.scanBudgets(func(step func()) error {

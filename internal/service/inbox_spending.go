@@ -29,12 +29,12 @@ type Day struct {
 	Orders int
 }
 
-// Spending counts days in the zone of the first budget that has a period, or else in UTC.
+// Spending counts days in the account's zone.
 func (c *Caller) Spending(ctx context.Context, days int) (Spending, error) {
 	var limits events.Limits
 	var now time.Time
 	sequence, err := c.read(ctx, decide.ToReadAll, func(s *decide.State) error {
-		limits, now = s.Policy.Limits, s.Now
+		limits, now = s.Policy.Limits, s.Now.In(s.Rules.Zone())
 		return nil
 	})
 	if err != nil {
@@ -43,24 +43,13 @@ func (c *Caller) Spending(ctx context.Context, days int) (Spending, error) {
 	if days < 1 || days > maxSpendingDays {
 		return Spending{}, refusal.New(refusal.InvalidRequest, "days is %d. Give a number from 1 to %d.", days, maxSpendingDays)
 	}
-	zone, err := zoneOf(limits)
-	if err != nil {
-		return Spending{}, err
-	}
 	waiting, cancel := context.WithTimeout(ctx, viewPatience)
 	defer cancel()
 	quarters, err := c.tenant.Views.Spending(waiting, sequence, now.AddDate(0, 0, -days-1))
 	if err != nil {
 		return Spending{}, viewsFailed(err)
 	}
-	return Spending{Zone: zone.String(), Days: byDay(quarters, now.In(zone), days, limits.Currency)}, nil
-}
-
-func zoneOf(limits events.Limits) (*time.Location, error) {
-	if i := slices.IndexFunc(limits.Budgets, func(b events.Budget) bool { return b.Period != "" }); i >= 0 {
-		return time.LoadLocation(limits.Budgets[i].Zone)
-	}
-	return time.UTC, nil
+	return Spending{Zone: now.Location().String(), Days: byDay(quarters, now, days, limits.Currency)}, nil
 }
 
 func byDay(quarters []projector.Quarter, today time.Time, count int, currency events.Currency) []Day {

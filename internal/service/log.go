@@ -86,7 +86,7 @@ func WriteLog(w io.Writer, chain *events.Chain, messages iter.Seq2[events.Messag
 // BudgetAt is [Caller.Budget] for an account that was rebuilt from its log.
 func BudgetAt(account *state.Account, sequence uint64, now time.Time) client.Budget {
 	auditor := &Caller{credential: projections.Credential{Role: events.Auditor}}
-	budget := auditor.presentBudget(&decide.State{Account: account, Now: now}, maxLabelsRead, nil)
+	budget := auditor.presentBudget(&decide.State{Account: account, Now: now}, maxSubjectsRead, nil)
 	budget.Sequence = sequence
 	return budget
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/projector"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 const (
@@ -87,19 +88,9 @@ func (c *Caller) look(ctx context.Context, id string) (seen orderView, sequence 
 // Orders lists the orders that the caller may see, newest first.
 func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.OrderPage, error) {
 	page := client.OrderPage{Orders: []client.Order{}}
-	sequence, refused := c.authorize(ctx, decide.ToReadOrders)
-	query, invalid := c.query(filter)
-	if err := cmp.Or(refused, invalid); err != nil || !decide.Sees(c.credential, query.Agent) {
-		return page, err
-	}
-	waiting, cancel := context.WithTimeout(ctx, viewPatience)
-	defer cancel()
-	orders, next, err := c.tenant.Views.Orders(waiting, sequence, query)
-	if err != nil && query.Search != "" && waiting.Err() != nil {
-		return page, refusal.New(refusal.Unavailable, "The search did not finish in %s. Narrow it by status, agent, work or tool, or try again in a moment.", viewPatience)
-	}
+	orders, next, err := c.listed(ctx, decide.ToReadOrders, filter)
 	if err != nil {
-		return page, viewsFailed(err)
+		return page, err
 	}
 	seen := make([]orderView, len(orders))
 	if _, err = c.read(ctx, decide.ToReadOrders, func(s *decide.State) error {
@@ -117,16 +108,39 @@ func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.
 	return page, nil
 }
 
+// listed reads a page of orders from the views.
+func (c *Caller) listed(ctx context.Context, right decide.Right, filter client.OrderFilter) (orders []*projections.Order, next string, err error) {
+	zone := time.UTC
+	sequence, refused := c.read(ctx, right, func(s *decide.State) error {
+		zone = s.Rules.Zone()
+		return nil
+	})
+	query, invalid := c.query(filter, zone)
+	if err := cmp.Or(refused, invalid); err != nil || !decide.Sees(c.credential, query.Agent) {
+		return nil, "", err
+	}
+	waiting, cancel := context.WithTimeout(ctx, viewPatience)
+	defer cancel()
+	orders, next, err = c.tenant.Views.Orders(waiting, sequence, query)
+	if err != nil && query.Search != "" && waiting.Err() != nil {
+		return nil, "", refusal.New(refusal.Unavailable, "The search did not finish in %s. Narrow it by status, agent, work or tool, or try again in a moment.", viewPatience)
+	}
+	if err != nil {
+		return nil, "", viewsFailed(err)
+	}
+	return orders, next, nil
+}
+
 // Statuses is all that a filter can name.
 var Statuses = strings.Fields(strings.Trim(fmt.Sprint(events.Statuses()), "[]"))
 
-func (c *Caller) query(filter client.OrderFilter) (projector.Query, error) {
+func (c *Caller) query(filter client.OrderFilter, zone *time.Location) (projector.Query, error) {
 	limit, err := pageSize(filter.Limit)
 	query := projector.Query{Agent: filter.Agent, Work: filter.Work, Tool: filter.Tool, Mandate: filter.Mandate, IDPrefix: filter.IDPrefix, Search: filter.Search, Limit: limit, Cursor: filter.Cursor}
 	if c.credential.Role == events.Agent {
 		query.Agent = cmp.Or(query.Agent, c.credential.Name)
 	}
-	err = cmp.Or(err, narrow(&query, filter))
+	err = cmp.Or(err, narrow(&query, filter, zone))
 	for name := range strings.FieldsFuncSeq(filter.Status, func(r rune) bool { return r == ',' || r == ' ' }) {
 		status := events.Status(strings.ToUpper(name))
 		if !slices.Contains(Statuses, string(status)) {

@@ -23,11 +23,8 @@ func Money(amount events.Amount, currency events.Currency) string {
 	return currency.Format(amount) + " " + string(currency)
 }
 
-// MomentLayout is the layout of [Moment].
-const MomentLayout = "2 Jan 2006 15:04:05 UTC"
-
 // Moment writes a time in UTC, to the second.
-func Moment(t time.Time) string { return t.UTC().Format(MomentLayout) }
+func Moment(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 UTC") }
 
 // because ends a sentence, with somebody's reason if there is one.
 func because(sentence, reason string) string {

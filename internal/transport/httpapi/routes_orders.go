@@ -9,18 +9,20 @@ import (
 )
 
 var (
-	orderID     = param{in: inPath, name: "id", description: "The order's id."}
-	orderWait   = param{in: inQuery, name: "wait", description: "Waits up to this long, such as 30s, for the order to close or, for its agent, to be claimable. Five minutes at most."}
-	orderStatus = param{in: inQuery, name: "status", description: "One status, or several with commas between."}
-	orderAgent  = param{in: inQuery, name: "agent", description: "Only this agent's orders."}
-	orderWork   = param{in: inQuery, name: "work", description: "Only orders in this work."}
-	orderTool   = param{in: inQuery, name: "tool", description: "Only orders for this tool."}
-	orderLabel  = param{in: inQuery, name: "label", description: "Only orders that recorded this value of a label, as in customer:cus_42."}
-	orderSince  = param{in: inQuery, name: "since", description: "Only orders proposed from this time on, in RFC 3339, or from this day in UTC."}
-	orderUntil  = param{in: inQuery, name: "until", description: "Only orders proposed before this time, or up to the end of this day."}
-	orderPrefix = param{in: inQuery, name: "id_prefix", description: "Only orders whose id begins so."}
-	orderSearch = param{in: inQuery, name: "search", description: "Only orders with this text in their description, id, work, reference or arguments. It is taken literally, in any case."}
-	workName    = param{in: inPath, name: "work", description: "The work's name, percent-encoded."}
+	orderID      = param{in: inPath, name: "id", description: "The order's id."}
+	orderWait    = param{in: inQuery, name: "wait", description: "Waits up to this long, such as 30s, for the order to close or, for its agent, to be claimable. Five minutes at most."}
+	orderStatus  = param{in: inQuery, name: "status", description: "One status, or several with commas between."}
+	orderAgent   = param{in: inQuery, name: "agent", description: "Only this agent's orders."}
+	orderWork    = param{in: inQuery, name: "work", description: "Only orders in this work."}
+	orderTool    = param{in: inQuery, name: "tool", description: "Only orders for this tool."}
+	orderLabel   = param{in: inQuery, name: "label", description: "Only orders that recorded this value of a label, as in customer:cus_42."}
+	orderSince   = param{in: inQuery, name: "since", description: "Only orders proposed from this time on, in RFC 3339, or from this day in the account's zone."}
+	orderUntil   = param{in: inQuery, name: "until", description: "Only orders proposed before this time, or up to the end of this day."}
+	orderPrefix  = param{in: inQuery, name: "id_prefix", description: "Only orders whose id begins so."}
+	orderSearch  = param{in: inQuery, name: "search", description: "Only orders with each of these words in their description, id, agent, work, tool, reference or arguments, whatever the case and accents."}
+	orderSettled = param{in: inQuery, name: "settled", kind: "boolean", description: "Only CONFIRMED and REJECTED orders. since and until then bound when they settled."}
+	orderFlagged = param{in: inQuery, name: "flagged", kind: "boolean", description: "Only orders that an operator marked as wrong."}
+	workName     = param{in: inPath, name: "work", description: "The work's name, percent-encoded."}
 )
 
 var orderRoutes = []route{{
@@ -38,7 +40,7 @@ var orderRoutes = []route{{
 }, {
 	method: http.MethodGet, path: "/v1/orders", id: "listOrders", summary: "List orders, newest first",
 	description: "An agent sees only its own.",
-	params:      []param{orderStatus, orderAgent, orderWork, orderTool, orderMandate, orderLabel, orderSince, orderUntil, orderPrefix, orderSearch, pageLimit, pageCursor},
+	params:      []param{orderStatus, orderAgent, orderWork, orderTool, orderMandate, orderLabel, orderSince, orderUntil, orderSettled, orderFlagged, orderPrefix, orderSearch, pageLimit, pageCursor},
 	action:      does(inTurn(listOrders)),
 }, {
 	method: http.MethodGet, path: "/v1/orders/{id}", id: "getOrder", summary: "Read an order",
@@ -134,7 +136,7 @@ func propose(x *exchange, intent client.Intent) (client.Order, error) {
 func listOrders(x *exchange, _ none) (client.OrderPage, error) {
 	return x.caller.Orders(x.ctx, client.OrderFilter{
 		Status: x.text(orderStatus), Agent: x.text(orderAgent), Work: x.text(orderWork), Tool: x.text(orderTool), Mandate: x.text(orderMandate),
-		Label: x.text(orderLabel), Since: x.text(orderSince), Until: x.text(orderUntil),
+		Label: x.text(orderLabel), Since: x.text(orderSince), Until: x.text(orderUntil), Settled: x.boolean(orderSettled), Flagged: x.boolean(orderFlagged),
 		IDPrefix: x.text(orderPrefix), Search: x.text(orderSearch), Limit: x.integer(pageLimit), Cursor: x.text(pageCursor),
 	})
 }

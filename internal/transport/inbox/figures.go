@@ -6,16 +6,13 @@ import (
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/core/eventtext"
 )
 
 // figures writes times in an account's zone. Amounts are grouped alike in every zone.
 type figures struct{ zone *time.Location }
 
 func (f figures) functions() template.FuncMap {
-	return template.FuncMap{"time": f.time, "sentence": f.sentence, "amount": amount, "grouped": grouped[any]}
+	return template.FuncMap{"time": f.time, "sentence": f.sentence, "amount": amount, "grouped": grouped[any], "historyOf": historyOf, "downloadOf": downloadOf}
 }
 
 func (f figures) time(t time.Time) template.HTML {
@@ -34,29 +31,24 @@ func (f figures) moment(t time.Time) string {
 var (
 	decimal = regexp.MustCompile(`^(-?)(\d+)(\.\d+)?$`)
 	// The service's sentences are written for programs and terminals too.
-	timeInSentence = regexp.MustCompile(`\b(?:\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ|\d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d UTC)\b`)
-	sumInSentence  = regexp.MustCompile(`(?:^| )\d+(?:\.\d+)? ([A-Z]{3})\b`)
-	// A sentence gives its currency once, and its other amounts after these words.
-	amountInSentence = regexp.MustCompile(`(?:^| )\d{4,}(?:\.\d+)? [A-Z]{3}\b| (?:from|to|of|the|by|up to) \d{4,}(?:\.\d+)?(?:[,.;]? |\.?$)`)
+	timeInSentence = regexp.MustCompile(`\b(?:\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ|\d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d(?::\d\d)? UTC)\b`)
+	// An amount stands before its currency or "is over", or after one of these words.
+	amountInSentence = regexp.MustCompile(`(?:^| )\d{4,}(?:\.\d+)? (?:[A-Z]{3}|is over)\b| (?:from|to|of|the|by|than|cost|allows|used|become) \d{4,}(?:\.\d+)?\b`)
 	longNumber       = regexp.MustCompile(`\d{4,}(?:\.\d+)?`)
 )
 
 // sentence is [text] for one of the service's sentences, with its times in the zone and its amounts grouped.
 func (f figures) sentence(s string) template.HTML {
 	s = timeInSentence.ReplaceAllStringFunc(s, func(written string) string {
-		for _, layout := range []string{time.RFC3339, eventtext.MomentLayout} {
+		for _, layout := range []string{time.RFC3339, "2 Jan 2006 15:04:05 UTC", "2 Jan 2006 15:04 UTC"} {
 			if t, err := time.Parse(layout, written); err == nil {
 				return f.moment(t)
 			}
 		}
 		return written
 	})
-	if sum := sumInSentence.FindStringSubmatch(s); sum != nil {
-		if _, err := events.ParseCurrency(sum[1]); err == nil {
-			s = amountInSentence.ReplaceAllStringFunc(s, func(words string) string { return longNumber.ReplaceAllStringFunc(words, grouped) })
-		}
-	}
-	return text(s)
+	own, _, _ := strings.Cut(s, ": ") // what follows may be someone's own words
+	return text(amountInSentence.ReplaceAllStringFunc(own, func(words string) string { return longNumber.ReplaceAllStringFunc(words, grouped) }) + s[len(own):])
 }
 
 // grouped puts commas between the thousands of a decimal or a count. Other text stays as it is.

@@ -55,6 +55,7 @@ func (in *inbox) routes() http.Handler {
 		"GET /mandates/{id}/{verb}":  (*visit).backToMandate,
 		"POST /mandates/{id}/{verb}": (*visit).decideMandate,
 		"GET /budget":                (*visit).budget,
+		"GET /history.csv":           (*visit).download,
 		"GET /history":               (*visit).history,
 		"GET /policy":                (*visit).policy,
 		"GET /policy/changes":        (*visit).policyChanges,

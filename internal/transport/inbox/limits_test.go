@@ -30,7 +30,8 @@ func TestAPersonPassesABudgetOnlyAfterBeingShownByHowMuch(t *testing.T) {
 	assert.Equal(t, events.StatusApproved, s.order(second.ID).Status)
 
 	page := v.get("/budget")
-	assert.Contains(t, page.text(), "mails · <b>ana&co1 order in 1d, for each to, then it asks")
+	assert.Contains(t, page.text(), "mails 1 order in 1d, for each to, then it asks")
+	assert.Contains(t, page.text(), "<b>ana&co is past the budget “mails” by 1 order.\nOnly a person can approve more.")
 	assert.Contains(t, page.body, `href="/history?label=to:%3cb%3eana%26co"`)
 	assert.Contains(t, v.get("/history?label=to:%3cb%3eana%26co").body, first.ID)
 }
