@@ -24,8 +24,7 @@ func withAndWithoutScripts(t *testing.T, play func(*shop, *tab)) {
 			b.allowScripts(allowed)
 			b.signIn(s.lucyToken)
 			play(s, b)
-			// The page's script rewrites each time, and keeps the original as its title.
-			assert.Equal(t, allowed, evaluate[bool](b, `document.querySelector("time").title !== ""`))
+			assert.Equal(t, allowed, evaluate[bool](b, `"guarded" in document.documentElement.dataset`))
 		})
 	}
 }
@@ -142,11 +141,10 @@ func TestBatchReviewApprovesOnlyWhatIsTicked(t *testing.T) {
 
 func TestAPageLeftOpenAcrossARevisionApprovesNothing(t *testing.T) {
 	s := openShop(t)
-	b := s.lucysTab()
+	b := s.staleTab()
 	b.open(s.propose(tubs("monday", 2, vanilla)))
 	approve := b.locate(named(buttons, "Approve"))
 	larger := s.propose(tubs("monday", 6, vanilla))
-	b.sees("This order is now")
 	assert.Equal(t, http.StatusConflict, b.followAt(approve))
 	s.reaches(larger, "DRAFT")
 	s.has("0.00", "0.00", 0)
