@@ -31,6 +31,7 @@ func named(kind, name string) string {
 func (b *tab) locate(element string) point {
 	b.t.Helper()
 	b.await(`(e => {
+		if (document.readyState !== "complete") return false
 		e.scrollIntoView({block: "center", behavior: "instant"})
 		const box = e.getClientRects()[0]
 		window.aim = {x: box.x + box.width / 2, y: box.y + box.height / 2}

@@ -127,9 +127,13 @@ func TestASecondClickCannotApproveOnThePageThatTheFirstOpened(t *testing.T) {
 		b.openOrder(order)
 		at := b.locate(named(buttons, "Approve"))
 		b.openOrder(order)
-		// The page's animations stand still, so that a busy machine cannot make the click late.
-		evaluate[bool](b, "document.getAnimations().forEach(a => a.pause()), document.getAnimations().forEach(a => a.currentTime = 400), true")
+		// The page's animations start again and stand still, so that a busy machine cannot make the click late.
+		evaluate[bool](b, `document.querySelectorAll("button").forEach(button => {
+			button.style.animationName = "none", button.getAnimations(), button.style.animationName = ""
+			button.getAnimations().forEach(a => { a.pause(); a.currentTime = 400 })
+		}), true`)
 		b.clickAt(at, 2)
+		evaluate[bool](b, "document.getAnimations().forEach(a => a.finish()), true")
 		b.press("Pause")
 		s.reaches(order, "DRAFT")
 	})

@@ -24,7 +24,7 @@ func withAndWithoutScripts(t *testing.T, play func(*shop, *tab)) {
 			b.allowScripts(allowed)
 			b.signIn(s.lucyToken)
 			play(s, b)
-			assert.Equal(t, allowed, evaluate[bool](b, `"guarded" in document.documentElement.dataset`))
+			b.await(`document.readyState === "complete" && "guarded" in document.documentElement.dataset === %t`, allowed)
 		})
 	}
 }
