@@ -164,9 +164,9 @@ func TestAnEditSaysThatItWouldRevokeAnotherOrder(t *testing.T) {
 	edited, other, b := s.propose(tubs("monday", 2, vanilla)), s.propose(tubs("monday", 3, strawberry)), s.lucysTab()
 	b.openOrder(edited)
 	b.fill("sku", strawberry)
-	for range 2 {
-		b.refused("Edit", "would also revoke another order of the same work, which is DRAFT: "+other.Description)
-	}
+	run(b, chromedp.KeyEvent("\r"))
+	b.sees("would also revoke another order of the same work, which is DRAFT: " + other.Description)
+	b.refused("Edit", "would also revoke")
 	s.reaches(other, "DRAFT")
 	b.click(labels, "Revoke that order too")
 	b.press("Edit")

@@ -70,7 +70,8 @@ addEventListener("submit", (event) => {
 addEventListener("pageshow", () => (sentAt = -Infinity));
 
 document.addEventListener("input", ({ target }) => {
-  if (target.type !== "checkbox") target.toggleAttribute("data-typed", target.type === "radio" || target.value !== target.defaultValue);
+  if (target.closest("#batch")) return; // a batch keeps its ticks in its address
+  target.toggleAttribute("data-typed", target.matches("[type=checkbox], [type=radio]") ? target.checked !== target.defaultChecked : target.value !== target.defaultValue);
 });
 
 // Where one form has many buttons, Enter presses that of the field's own section, if it has only one.
