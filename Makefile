@@ -110,7 +110,7 @@ test-browser: $(AXE) $(OIDC_PROVIDER)/installed venv
 	AXE="$(CURDIR)/$(AXE)" OIDC_PROVIDER="$(CURDIR)/$(OIDC_PROVIDER)" VENV="$(CURDIR)/$(VENV)" $(GO) test -tags browser -count 1 ./internal/dev/browser
 
 screenshots: $(AXE)
-	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 -run 'Screenshots|Tutorial|MandatePages' ./internal/dev/browser -screenshots "$(CURDIR)/docs/images"
+	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 -run 'Screenshots|TrustPage|Tutorial|MandatePages' ./internal/dev/browser -screenshots "$(CURDIR)/docs/images"
 
 $(AXE):
 	npm install --prefix bin/axe-core-$(AXE_VERSION) --no-save --ignore-scripts --no-audit --no-fund axe-core@$(AXE_VERSION)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
+	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -111,6 +113,9 @@ func (p *pastRecords) readAgain(ctx context.Context) (read []PastRecord, failed 
 	}
 	pricing := true
 	records := func(kind, name string) (events.JSON, bool) {
+		if strings.HasPrefix(kind, state.AcceptedKind("")) {
+			return "", false // a signed rule's second look, at what operators last accepted
+		}
 		i := slices.IndexFunc(read, func(r PastRecord) bool { return r.Kind == kind && r.Name == name })
 		if i < 0 && len(read) == maxRecordsSought {
 			failed = errOtherGrounds

@@ -41,16 +41,15 @@ func (p *Policy) Title(order *events.Proposed) string {
 		return order.Description
 	}
 	texts := func(name string) (list []string) {
-		if slices.Contains(order.Private.Names, name) {
-			return nil
-		}
 		var one string
 		if json.Unmarshal(arguments[name], &one) == nil {
 			list = []string{one}
 		} else if json.Unmarshal(arguments[name], &list) != nil {
 			return nil
 		}
-		return slices.DeleteFunc(list, func(text string) bool { return text == "" })
+		return slices.DeleteFunc(list, func(text string) bool {
+			return text == "" || slices.Contains(order.Private.Names, name) && strings.HasPrefix(text, "hmac-sha256:")
+		})
 	}
 	var parts, files []string
 	if command := strings.TrimSpace(strings.Join(texts(leading.Command), " ")); command != "" {

@@ -133,12 +133,13 @@ func TestPrivateValuesThatAreNotShownAreNotCompared(t *testing.T) {
 
 func TestTheCommandThatThePolicyJudgesComesFirst(t *testing.T) {
 	s := openShop(t)
-	s.install(`{operators: [lucy], tools: {run: {shell: line}, note: {private: command}}}`)
+	s.install(`{operators: [lucy], tools: {run: {shell: line}, sh: {shell: line, here_documents: private}, note: {private: command}}}`)
 	order := s.call("run", jsonObject{"command": "ls", "line": "make \\\n  clean"})
 	list := s.signIn("lucy").get("/")
 	assert.Equal(t, []string{`make \`, "  clean"}, list.listed())
 	assert.Regexp(t, `(?s)line 2 lines.*command"ls"`, list.text())
 	assert.Equal(t, `run: make \ …`, s.order(order.ID).Description)
+	assert.Equal(t, "sh: cat > a <<E …", s.order(s.call("sh", jsonObject{"line": "cat > a <<E\na secret\nE"}).ID).Description)
 	assert.Equal(t, "Call note", s.order(s.call("note", jsonObject{"command": "a secret"}).ID).Description)
 }
 

@@ -182,6 +182,14 @@ func TestARollbackThatDropsASignedRuleWaitsLikeAnyInstall(t *testing.T) {
 	assert.Equal(t, unsigned+1, s.policyVersion())
 }
 
+func TestASignedRuleAddsNoRecordsOfItsOwnToAnOrdersPage(t *testing.T) {
+	s := openShop(t)
+	s.amend("    pin: {kind: products, name: args.sku}\n", "")
+	s.amend("tools:", "rules: [{name: large, effect: ask, over: 3, signed: true}]\ntools:")
+	page := s.signIn("lucy").get("/orders/" + s.propose(vanilla("monday", 2)).ID).is(http.StatusOK).text()
+	assert.Equal(t, 1, strings.Count(page, " / SKU-VANILLA"), page)
+}
+
 func TestAnOrderShowsALiveRecordAsItWasFetched(t *testing.T) {
 	var cents atomic.Int64
 	prices := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

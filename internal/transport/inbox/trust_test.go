@@ -3,7 +3,9 @@ package inbox_test
 import (
 	"cmp"
 	"fmt"
+	"html"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +29,12 @@ func TestFlagAndResetFromThePages(t *testing.T) {
 	assert.Equal(t, "lucy", s.order(order.ID).FlaggedBy)
 	page := lucy.get("/trust")
 	assert.Contains(t, page.text(), "1 of 1")
+	other := s.propose(vanilla("tuesday", 1))
+	link := regexp.MustCompile(`href="([^"]*)">Flagged orders`).FindStringSubmatch(page.body)
+	require.NotNil(t, link)
+	flagged := lucy.get(html.UnescapeString(link[1])).is(http.StatusOK).body
+	assert.Contains(t, flagged, order.ID)
+	assert.NotContains(t, flagged, other.ID)
 
 	lucy.post("/trust/reset", page.form("/trust/reset")).is(http.StatusSeeOther)
 	assert.Contains(t, lucy.get("/trust").text(), "0 of 0")
