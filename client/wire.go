@@ -380,7 +380,7 @@ type TokenRequest struct {
 	Role     events.Role `json:"role" enum:"agent,operator,auditor,feed,admin"`
 	TTL      string      `json:"ttl,omitempty" doc:"How long it lasts, such as 90d. By default for ever, or as long as the one that it replaces did."`
 	Replaces string      `json:"replaces,omitempty" doc:"The id of a credential of the same name and role. That ends at once, and its orders stand."`
-	Identity string      `json:"identity,omitempty" doc:"Makes an operator's outside identity, PROVIDER:SUBJECT, which has no secret."`
+	Identity string      `json:"identity,omitempty" doc:"Makes a person's outside identity, PROVIDER:SUBJECT, which has no secret."`
 	Telegram int64       `json:"telegram,omitzero" doc:"The same as the identity telegram:ID."`
 }
 

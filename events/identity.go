@@ -17,6 +17,9 @@ func (i Identity) String() string {
 	return i.Provider + ":" + i.Subject
 }
 
+// InvitationProvider marks a credential that nobody can present, and that the invited person's own replaces.
+const InvitationProvider = "invitation"
+
 // TelegramProvider is the one provider that format 1 and the API also give a field of its own.
 const TelegramProvider = "telegram"
 

@@ -11,7 +11,7 @@ import (
 // mayAct says whether a credential can be behind something that happens now.
 // What it did earlier is judged only by whether it has been revoked.
 func (a *audit) mayAct(c projections.Credential) bool {
-	if c.Identity.Provider == "invitation" {
+	if c.Identity.Provider == events.InvitationProvider {
 		return false
 	}
 	expired := !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(a.now)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/server"
 )
 
@@ -135,9 +136,15 @@ func tokenRevokeCommand() *cobra.Command {
 		case (*name == "") == (len(args) == 0):
 			return usagef("give either a token's ID or --name")
 		case *name != "":
+			if err := s.confirmLastAdmin(func(token client.Token) bool { return token.Name == *name }); err != nil {
+				return err
+			}
 			return s.printTokens(s.api.RevokeTokens(s.ctx, *name))
 		}
 		chosen, err := s.findToken(args[0])
+		if err == nil {
+			err = s.confirmLastAdmin(func(token client.Token) bool { return token.ID == chosen.ID })
+		}
 		if err != nil {
 			return err
 		}
@@ -148,6 +155,24 @@ func tokenRevokeCommand() *cobra.Command {
 		defer s.warnOf(token)
 		return s.print(token, tokenList(token))
 	})
+}
+
+// confirmLastAdmin asks, on a terminal, before a revocation that would leave no admin. It
+// does not count on an invitation, or on a passkey, which may end with the token.
+func (s *session) confirmLastAdmin(revoked func(client.Token) bool) error {
+	if !onTerminal() {
+		return nil
+	}
+	list, _ := s.api.Tokens(s.ctx) // a list that cannot be had must not hold up a revocation
+	admins := slices.DeleteFunc(list.Tokens, func(token client.Token) bool {
+		provider, _, _ := strings.Cut(token.Identity, ":")
+		return token.Role != events.Admin || token.Ended || provider == events.InvitationProvider || provider == events.PasskeyProvider
+	})
+	if len(admins) == 0 || len(slices.DeleteFunc(admins, revoked)) > 0 ||
+		s.confirm(line("That is the last admin's token. Afterwards only `countersign token recover`, with the signing key, can make one."), line("Revoke it?")) {
+		return nil
+	}
+	return refusal.New(codeNotApproved, "Nothing was revoked. Make another admin's token first.")
 }
 
 // findToken finds the one token whose id has a prefix. A secret given by mistake is

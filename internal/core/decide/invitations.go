@@ -16,8 +16,7 @@ import (
 
 const (
 	// InvitationLife is how long an invitation can be accepted.
-	InvitationLife     = 3 * 24 * time.Hour
-	invitationProvider = "invitation"
+	InvitationLife = 3 * 24 * time.Hour
 	// SignOnProvider is the provider of the identities that single sign-on vouches for.
 	SignOnProvider = "oidc"
 )
@@ -26,7 +25,9 @@ const (
 var ErrInvitationVoid = refusal.New(refusal.Unauthenticated, "This invitation has expired, was cancelled or was already used. If you accepted it, sign in. If not, tell whoever invited you.")
 
 // IsInvitation reports whether a credential is only an invitation.
-func IsInvitation(c projections.Credential) bool { return c.Identity.Provider == invitationProvider }
+func IsInvitation(c projections.Credential) bool {
+	return c.Identity.Provider == events.InvitationProvider
+}
 
 // Invitation asks to invite a person.
 type Invitation struct {
@@ -60,7 +61,7 @@ func Invite(s *State, actor Actor, i Invitation) ([]events.Event, error) {
 	}
 	token.TTL = InvitationLife
 	issued, err := issue(s, token, admin.Name)
-	issued.Identity = events.Identity{Provider: invitationProvider, Subject: issued.ID}
+	issued.Identity = events.Identity{Provider: events.InvitationProvider, Subject: issued.ID}
 	return one(issued), err
 }
 

@@ -104,7 +104,7 @@ func checkIdentity(s *State, token Token) error {
 		return refusal.New(refusal.InvalidRequest, "An identity is PROVIDER:SUBJECT, such as slack:U123: a name in lower case, and the person's id there, in ASCII with no spaces.")
 	case token.Identity.Provider == events.PasskeyProvider:
 		return refusal.New(refusal.InvalidRequest, "Only its holder enrols a passkey, on their own page in the inbox.")
-	case token.Identity.Provider == invitationProvider:
+	case token.Identity.Provider == events.InvitationProvider:
 		return refusal.New(refusal.InvalidRequest, "An invitation is made on the inbox's page People.")
 	case token.Role != events.Operator && (token.Identity.Provider != SignOnProvider || ToSignIn.Check(token.Role) != nil):
 		return refusal.New(refusal.InvalidRequest, "An outside identity is one person's, with the role operator. One for single sign-on may also be an auditor's or an admin's.")

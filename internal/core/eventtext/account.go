@@ -78,7 +78,7 @@ func tokenIssued(e events.TokenIssued) string {
 	if e.Passkey != nil {
 		return fmt.Sprintf("%s enrolled the passkey %s, with the fingerprint %s.", e.Name, e.ID, e.Passkey.Fingerprint())
 	}
-	if e.Identity.Provider == "invitation" {
+	if e.Identity.Provider == events.InvitationProvider {
 		return fmt.Sprintf("%s invited %s, with the role %s, by the invitation %s, until %s.", e.By, e.Name, e.Role, e.ID, Moment(e.ExpiresAt))
 	}
 	sentence := fmt.Sprintf("%s gave %s the token %s, with the role %s", cmp.Or(e.By, keyHolder), e.Name, e.ID, e.Role)

@@ -7,7 +7,7 @@ func init() {
 		{"people: an invitation is used once", invite, "	issued.Replaces = invitation.ID\n", ""},
 		{"people: a restore ends invitations", invite, " || c.CreatedAt.Before(s.Restores.Last)", ""},
 		{"people: an invitation ends with its maker's access", invite, "admin.RevokedAt.After(c.CreatedAt)", "false"},
-		{"people: the verifier lets no invitation act", "replay/check_credential.go", `c.Identity.Provider == "invitation"`, "false"},
+		{"people: the verifier lets no invitation act", "replay/check_credential.go", `c.Identity.Provider == events.InvitationProvider`, "false"},
 	}}, group{suite{pages, "TestAnInvitationEnds|TestRevokingAPerson|TestNoSlip|PressedTwiceByOne|SecondDevice"}, []mutant{
 		{"people: an invitation's link is sealed", "internal/service/invitations.go", "err == nil && !hmac.Equal(", "false && !hmac.Equal("},
 		{"people: an admin remains", remove, "if listed[admin.ID] {", "if false {"},

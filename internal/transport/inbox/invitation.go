@@ -21,8 +21,10 @@ func (v *visit) invite() error {
 		return errNoAdmin
 	}
 	form := inviteForm{Name: v.query("again"), Kind: "operator+decides", Again: v.query("again") != ""}
-	if form.Again {
-		form.Kind = v.query("role")
+	if role := v.query("role"); role == "auditor" || role == "admin" && v.query("decides") != "true" {
+		form.Kind = role
+	} else if role == "admin" {
+		form.Kind = "admin+decides"
 	}
 	var refused *refusal.Error
 	if v.r.Method == http.MethodPost {

@@ -154,7 +154,7 @@ func TestABadInvitationIsRefusedAndKeepsWhatWasTyped(t *testing.T) {
 	_, err := s.Admin.CreateToken(t.Context(), client.TokenRequest{Name: "ana", Role: events.Operator, Identity: "invitation:1"})
 	require.Error(t, err)
 
-	again := admin.fillIn("/people/invite?again=lucy&role=operator", "/people/invite").is(http.StatusSeeOther)
+	again := admin.fillIn("/people/invite?again=lucy&role=operator", "/people/invite", "kind", "operator+decides").is(http.StatusSeeOther)
 	require.Contains(t, admin.get(again.header.Get("Location")).text(), "Invitation for lucy")
 }
 
