@@ -306,6 +306,7 @@ type PolicyPreview struct {
 	Raised  []string     `json:"raised" doc:"The limits that it raises or removes."`
 	Orders  []HoldChange `json:"orders" doc:"The first 500 open orders whose hold it would change."`
 	Changed int          `json:"changed" doc:"How many such orders there are in all."`
+	Signing []string     `json:"signing,omitempty" doc:"That it would wait as a change, or that too few people could sign for one of its rules."`
 }
 
 // HoldChange is an open order's hold now, and under another policy.

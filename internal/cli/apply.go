@@ -66,6 +66,9 @@ func (s *session) installPolicy(path string, file []byte, options applyOptions) 
 	if err != nil {
 		return err
 	}
+	if version.Pending != nil {
+		return s.print(version, line("The policy is not installed yet, and version %d stays.", version.Version)+"\n"+waitingDetails(*version.Pending))
+	}
 	defer s.remarkIfObserving()
 	return s.print(version, line("The policy is installed, as version %d.", version.Version))
 }
@@ -122,6 +125,9 @@ func changeDetails(change policyChange) text {
 	}
 	for _, limit := range change.Raised {
 		shown += line("  %s", limit)
+	}
+	for _, warning := range change.Signing {
+		shown += "\n" + line("%s", warning)
 	}
 	return shown + "\n" + holdChanges(change.PolicyPreview)
 }

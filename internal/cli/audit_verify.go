@@ -19,7 +19,7 @@ import (
 const codeFault refusal.Code = "fault"
 
 func auditVerifyCommand() *cobra.Command {
-	var key, head string
+	var key, head, passkeys string
 	command := &cobra.Command{
 		Use: "verify [FILE]", Short: "Check an exported log, with no server", Args: takes("[FILE]"),
 		Long: `Checks an export's signatures and chain, and that every send in it had authority
@@ -28,8 +28,12 @@ exits 1. With no FILE, or -, it reads standard input.`,
 	}
 	command.Flags().StringVar(&key, "public-key", "", "the `KEY` that signs the log or once did, in base64 or hex")
 	command.Flags().StringVar(&head, "head", "", "a `SEQUENCE:HASH` kept elsewhere, which the log must reach and agree with")
+	command.Flags().StringVar(&passkeys, "passkeys", "", "a `FILE` of names and fingerprints: no other passkey may ever have counted")
 	return alone(command, func(s *session, args []string) error {
 		options, err := verifyOptions(command, key, head)
+		if err == nil && command.Flags().Changed("passkeys") {
+			options.Passkeys, err = s.trustedPasskeys(passkeys)
+		}
 		if err != nil {
 			return err
 		}
@@ -93,25 +97,28 @@ func (p *verifyProgress) clear() { _, _ = fmt.Fprintf(p.terminal, "\r%*s\r", p.w
 
 // verification is the outcome. After a fault, it describes the log before that.
 type verification struct {
-	Verified      bool          `json:"verified"`
-	Fault         *replay.Fault `json:"fault,omitzero"`
-	Account       string        `json:"account"`
-	PublicKey     string        `json:"public_key"`
-	EarlierKeys   []string      `json:"earlier_keys,omitempty"`
-	Head          string        `json:"head"`
-	LastCommitAt  time.Time     `json:"last_commit_at,omitzero"`
-	Commits       int           `json:"commits"`
-	Strays        int           `json:"strays"`
-	Events        int           `json:"events"`
-	Orders        int           `json:"orders"`
-	Admissions    int           `json:"admissions"`
-	ImportedSends int           `json:"imported_sends"`
-	Mandates      int           `json:"mandates"`
-	MandatedSends int           `json:"mandated_sends"`
-	Currency      string        `json:"currency"`
-	Reserved      string        `json:"reserved"`
-	Spent         string        `json:"spent"`
-	NotRuledOut   []string      `json:"not_ruled_out"`
+	Verified        bool             `json:"verified"`
+	Fault           *replay.Fault    `json:"fault,omitzero"`
+	Account         string           `json:"account"`
+	PublicKey       string           `json:"public_key"`
+	EarlierKeys     []string         `json:"earlier_keys,omitempty"`
+	Head            string           `json:"head"`
+	LastCommitAt    time.Time        `json:"last_commit_at,omitzero"`
+	Commits         int              `json:"commits"`
+	Strays          int              `json:"strays"`
+	Events          int              `json:"events"`
+	Orders          int              `json:"orders"`
+	Admissions      int              `json:"admissions"`
+	ImportedSends   int              `json:"imported_sends"`
+	Mandates        int              `json:"mandates"`
+	MandatedSends   int              `json:"mandated_sends"`
+	SignedApprovals int              `json:"signed_approvals"`
+	Passkeys        []replay.Passkey `json:"passkeys"`
+	Waited          []string         `json:"waited,omitempty"`
+	Currency        string           `json:"currency"`
+	Reserved        string           `json:"reserved"`
+	Spent           string           `json:"spent"`
+	NotRuledOut     []string         `json:"not_ruled_out"`
 }
 
 func verificationOf(r replay.Report, given replay.Options) verification {
@@ -123,6 +130,7 @@ func verificationOf(r replay.Report, given replay.Options) verification {
 		Account: r.Account, PublicKey: base64.StdEncoding.EncodeToString(r.PublicKey), Head: r.Head.String(), LastCommitAt: r.Time,
 		Commits: r.Commits, Strays: r.Strays, Events: r.Events, Orders: r.Orders, Admissions: r.Admissions, ImportedSends: r.ImportedSends,
 		Currency: string(r.Currency), Reserved: r.Currency.Format(r.Totals.Reserved), Spent: r.Currency.Format(r.Totals.Spent),
+		SignedApprovals: r.SignedApprovals, Passkeys: append([]replay.Passkey{}, r.Passkeys...), Waited: r.Waited,
 		Mandates: r.Mandates, MandatedSends: r.MandatedSends, EarlierKeys: earlier, NotRuledOut: notRuledOut(r, given),
 	}
 }
@@ -130,6 +138,9 @@ func verificationOf(r replay.Report, given replay.Options) verification {
 func notRuledOut(r replay.Report, given replay.Options) (doubts []string) {
 	if given.PublicKey == nil && given.Head != r.Head {
 		doubts = append(doubts, "The log may have been rewritten and signed with another key. Give --public-key, from a source that you trust.")
+	}
+	if given.Passkeys == nil && r.SignedApprovals > 0 {
+		doubts = append(doubts, "A passkey may not be that of the person whom it names. Give --passkeys, with the fingerprints that each has confirmed.")
 	}
 	switch {
 	case given.Head == replay.Head{}:
@@ -168,12 +179,18 @@ func (v verification) text() text {
 	if v.Mandates > 0 {
 		f.add("Mandates", fmt.Sprintf("%d, which were the authority for %d of the sends", v.Mandates, v.MandatedSends))
 	}
+	if v.SignedApprovals > 0 {
+		f.add("Signed approvals", fmt.Sprintf("%d, each checked against its passkey", v.SignedApprovals))
+	}
+	for _, change := range v.Waited {
+		f.add("Took effect by waiting", change)
+	}
 	if v.ImportedSends > 0 {
 		f.add("Imported sends", fmt.Sprintf("%d, made by an earlier system, whose authority the log cannot show", v.ImportedSends))
 	}
 	f.add("Reserved", money(v.Reserved, v.Currency))
 	f.add("Spent", money(v.Spent, v.Currency))
-	shown := line("Verified: the chain is whole, and every send had authority.") + "\n" + aligned(f)
+	shown := line("Verified: the chain is whole, and every send had authority.") + "\n" + aligned(f) + passkeyTable(v.Passkeys)
 	for _, doubt := range v.NotRuledOut {
 		shown += "\n" + line("Not ruled out: %s", doubt)
 	}

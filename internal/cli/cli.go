@@ -30,7 +30,7 @@ To see it work, run: countersign demo --auto`,
 	addGroup(root, "Read and decide", ordersCommand(), showCommand(), approveCommand(), declineCommand(),
 		reviseCommand(), revokeCommand(), resolveCommand(), adjustCommand(), flagCommand(), mandateCommand(), trustCommand(), budgetCommand(), pauseCommand(), resumeCommand(),
 		watchCommand(), alarmsCommand(), loginCommand())
-	addGroup(root, "Manage the account", policyCommand(), recordsCommand(), importCommand(), tokenCommand(), accountCommand())
+	addGroup(root, "Manage the account", policyCommand(), changeCommand(), recordsCommand(), importCommand(), tokenCommand(), accountCommand())
 	addGroup(root, "Check the record", auditCommand(), calibrateCommand())
 	root.Version = release
 	root.AddCommand(versionCommand(), demoSupplierCommand())

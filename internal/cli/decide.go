@@ -69,6 +69,10 @@ func (s *session) ask(id string) (digest string, err error) {
 	if !order.Status.Open() {
 		return "", refusal.New(refusal.NotEligible, "The order is closed as %s, so there is nothing to approve. See `countersign show %s`.", order.Status, shortID(id))
 	}
+	if order.May.Find("sign") != nil {
+		s.remark(orderDetails(order))
+		return "", refusal.New(refusal.Forbidden, "This order needs an approval that is signed with a passkey. Sign it at %s", order.URL)
+	}
 	if order.May.Find("approve") == nil {
 		s.remark(orderDetails(order))
 		return "", refusal.New(refusal.NotEligible, "You cannot approve this order as it stands. Its hold, or why it waits, is above.")

@@ -43,6 +43,9 @@ func mandateDetails(m client.Mandate) text {
 	for _, choice := range m.May {
 		f.add("You may "+choice.Action, choice.Detail)
 	}
+	if m.May.Find("sign") != nil {
+		f.add("Sign at", m.URL)
+	}
 	if m.Purpose != "" {
 		f.add("Purpose", "(untrusted) "+m.Purpose)
 	}
@@ -72,7 +75,7 @@ func (f *fields) addStanding(m client.Mandate) {
 	f.add("Supersedes", m.Supersedes)
 	f.add("Answer by", moment(m.QuestionExpiresAt))
 	for _, approval := range m.Approvals {
-		f.add("Approved by", approval.By+", at "+moment(approval.At))
+		f.add(givenBy(approval), approval.By+", at "+moment(approval.At))
 	}
 	if !m.ExpiresAt.IsZero() {
 		f.add("Expires", moment(m.ExpiresAt))

@@ -32,6 +32,9 @@ func orderDetails(order client.Order) text {
 	for _, choice := range order.May {
 		f.add("You may "+choice.Action, choice.Detail)
 	}
+	if order.May.Find("sign") != nil {
+		f.add("Sign at", order.URL)
+	}
 	if order.Note != "" {
 		f.add("Agent's note", "(untrusted) "+order.Note)
 	}
@@ -103,7 +106,7 @@ func (f *fields) addAuthority(order client.Order) {
 	f.add("Observed", order.WouldDetail)
 	f.add("Mandate", order.Mandate)
 	for _, approval := range order.Approvals {
-		f.add("Approved by", approval.By+", until "+moment(approval.ExpiresAt))
+		f.add(givenBy(approval), approval.By+", until "+moment(approval.ExpiresAt))
 		f.add("Comment", approval.Comment)
 	}
 	if order.Status.Reserves() && (order.Basis == events.BasisAutomatic || order.Basis == events.BasisMandate || order.Basis == events.BasisObserved) {
@@ -112,6 +115,13 @@ func (f *fields) addAuthority(order client.Order) {
 	if order.Status.Reserves() {
 		f.add("Reserved since", moment(order.ReservedAt))
 	}
+}
+
+func givenBy(approval client.Approval) string {
+	if approval.Signed {
+		return "Signed by"
+	}
+	return "Approved by"
 }
 
 func (f *fields) addOutcome(order client.Order) {

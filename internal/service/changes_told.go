@@ -25,13 +25,11 @@ var changeTitles = map[events.ChangeKind]string{
 
 // changeNotices has one for each change that would take effect by waiting. A wait that begins again makes another.
 func (t *tenant) changeNotices(s *decide.State) (notices []AccountNotice) {
-	for _, c := range decide.WaitingChanges(s) {
-		if c.Refusal == nil {
-			notices = append(notices, AccountNotice{
-				ID: fmt.Sprint("change ", c.Change, " ", c.Due.UnixMilli()), Kind: string(c.Kind) + "_pending", Title: changeTitles[c.Kind],
-				Detail: eventtext.Change(c.ChangeProposed), Path: t.refusalPath(c), Until: c.Due,
-			})
-		}
+	for _, c := range decide.UnrefusedChanges(s) {
+		notices = append(notices, AccountNotice{
+			ID: fmt.Sprint("change ", c.Change, " ", c.Due.UnixMilli()), Kind: string(c.Kind) + "_pending", Title: changeTitles[c.Kind],
+			Detail: eventtext.Change(c.ChangeProposed), Path: t.refusalPath(c), Until: c.Due,
+		})
 	}
 	return notices
 }

@@ -27,6 +27,9 @@ type Identity struct {
 	NoAgents bool
 	// Mandates says that the account has any, or may.
 	Mandates bool
+	// Signed says that some rule is. Pending counts the changes that would take effect by waiting.
+	Signed  bool
+	Pending int
 	// Waiting counts what waits for a person, and Alarms those that nobody has acknowledged.
 	Waiting, Alarms int
 	Sequence        uint64
@@ -42,6 +45,7 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 		identity.Decides, identity.Paused = decide.Decides(s, c.credential), s.Paused
 		identity.Pause, identity.OnlyReads = s.Pause, decide.WhyOnlyReads(s, c.credential)
 		identity.Unreconciled, identity.Mandates = s.Restores.Unreconciled, decide.HasMandates(s)
+		identity.Signed, identity.Pending = len(s.Policy.Limits.Signed) > 0, len(decide.UnrefusedChanges(s))
 		identity.Alarms, identity.Now = unacknowledged(s), s.Now
 		identity.Observing, identity.Zone = presentObserving(s), s.Rules.Zone()
 		identity.NoAgents = !s.HasAgents()
@@ -68,11 +72,13 @@ type ShownApproval struct {
 	Effect   string
 	Sequence uint64
 	Comment  string
+	// signature is set by [Caller.SignShown].
+	signature *decide.Signature
 }
 
 // ApproveShown approves an order only if it still stands as it was shown.
 func (c *Caller) ApproveShown(ctx context.Context, p ShownApproval) (client.Order, error) {
-	approval := decide.Approval{Order: p.Order, Digest: p.Digest, Message: p.Message, WrittenAt: p.At, Comment: p.Comment}
+	approval := decide.Approval{Order: p.Order, Digest: p.Digest, Message: p.Message, WrittenAt: p.At, Comment: p.Comment, Signature: p.signature}
 	return c.press(ctx, Shown{Order: p.Order, Sequence: p.Sequence}, events.Approved{Comment: &p.Comment}, command(c, decide.ApproveShown, decide.ShownApproval{Approval: approval, Status: p.Status, Effect: p.Effect, Warned: p.Warned, WarnedOfRestore: p.WarnedOfRestore, WarnedOfBudget: p.WarnedOfBudget}))
 }
 

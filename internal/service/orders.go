@@ -119,7 +119,7 @@ func (c *Caller) change(ctx context.Context, id string, command ledger.Command) 
 	command.Then = func(s *decide.State) { seen = c.view(s, s.Order(id)) }
 	sequence, err := c.tenant.do(ctx, command)
 	if err != nil {
-		return client.Order{}, err
+		return client.Order{}, c.service.leadToPage(err, id)
 	}
 	return c.presentWhole(ctx, sequence, seen)
 }

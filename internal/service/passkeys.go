@@ -142,6 +142,22 @@ func (s *Service) readSignature(request client.SignRequest) (*decide.Signature, 
 	return signature, nil
 }
 
+// leadToPage adds an order's address to a refusal for want of a signature.
+func (s *Service) leadToPage(err error, order string) error {
+	if unsigned, is := errors.AsType[*decide.Unsigned](err); is {
+		return refusal.New(unsigned.Refusal.Code, "%s: %s/orders/%s", strings.TrimSuffix(unsigned.Refusal.Detail, "."), s.PublicURL, order)
+	}
+	return err
+}
+
+// SignShown is [Caller.ApproveShown] with a signature.
+func (c *Caller) SignShown(ctx context.Context, shown ShownApproval, request client.SignRequest) (_ client.Order, err error) {
+	if shown.signature, err = c.service.readSignature(request); err != nil {
+		return client.Order{}, err
+	}
+	return c.ApproveShown(ctx, shown)
+}
+
 // SignOrder gives the caller's signed approval to the proposal with a digest.
 func (c *Caller) SignOrder(ctx context.Context, id string, request client.SignRequest) (client.Order, error) {
 	signature, err := c.service.readSignature(request)

@@ -35,13 +35,13 @@ func (c *Caller) PreviewPolicy(ctx context.Context, file []byte) (client.PolicyP
 	}
 	open, err := c.openOrders(ctx, decide.ToManage)
 	slices.SortFunc(open, state.ByAge)
-	var raised []string
+	var raised, signing []string
 	var changes, more []decide.HoldChange
 	var etag string
 	for first := 0; err == nil && (first == 0 || first < len(open)); first += judgedPerTurn {
 		_, err = c.read(ctx, decide.ToManage, func(s *decide.State) (err error) {
 			if first == 0 { // the earliest, so that a policy installed meanwhile fails the precondition
-				etag = decide.ETag(s.Policy.Source)
+				etag, signing = decide.ETag(s.Policy.Source), decide.SigningWarnings(s, candidate)
 			}
 			s.OfferPrecount(counted)
 			raised, more, err = decide.PreviewPolicy(s, c.actor(), candidate, open[first:min(first+judgedPerTurn, len(open))])
@@ -50,7 +50,7 @@ func (c *Caller) PreviewPolicy(ctx context.Context, file []byte) (client.PolicyP
 		changes = append(changes, more...)
 	}
 	preview := presentPreview(raised, changes)
-	preview.ETag = etag
+	preview.ETag, preview.Signing = etag, signing
 	return preview, err
 }
 

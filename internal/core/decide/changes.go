@@ -28,6 +28,11 @@ func WaitingChanges(s *State) []state.Change {
 	return slices.DeleteFunc(slices.Clone(s.Changes()), func(c state.Change) bool { return !c.Waits() })
 }
 
+// UnrefusedChanges lists those that would take effect by waiting.
+func UnrefusedChanges(s *State) []state.Change {
+	return slices.DeleteFunc(WaitingChanges(s), func(c state.Change) bool { return c.Refusal != nil })
+}
+
 func waitingOfKind(s *State, kind events.ChangeKind) []state.Change {
 	return slices.DeleteFunc(WaitingChanges(s), func(c state.Change) bool { return c.Kind != kind })
 }

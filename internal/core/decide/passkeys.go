@@ -74,17 +74,25 @@ func checkNewPasskey(s *State, issued events.TokenIssued) error {
 }
 
 // withPasskeys adds to some credentials the passkeys that were enrolled with
-// them, which whoever stole one might otherwise keep.
+// them, or with those that they replaced. Their holder would otherwise keep a way in.
 func withPasskeys(s *State, chosen []projections.Credential) []projections.Credential {
 	all := s.Credentials()
 	for i := 0; i < len(chosen); i++ {
 		for _, key := range all {
-			if key.Passkey != nil && key.Passkey.EnrolledWith == chosen[i].ID && !slices.Contains(chosen, key) {
+			if key.Passkey != nil && succeeds(s, chosen[i].ID, key.Passkey.EnrolledWith) && !slices.Contains(chosen, key) {
 				chosen = append(chosen, key)
 			}
 		}
 	}
 	return chosen
+}
+
+// succeeds reports whether a credential is an earlier one, or has taken its place.
+func succeeds(s *State, id, earlier string) bool {
+	for earlier != "" && earlier != id {
+		earlier = s.Credential(earlier).ReplacedBy
+	}
+	return earlier == id
 }
 
 // PasskeyBy returns the passkey that an authenticator knows by an id, even if it has ended, or the zero Credential.
@@ -95,6 +103,15 @@ func PasskeyBy(s *State, subject string) projections.Credential {
 		}
 	}
 	return projections.Credential{}
+}
+
+// UsePasskey spends the ticket with which a passkey signs in. One that was enrolled through
+// single sign-on cannot, or it would let in a person whom the provider has shut out.
+func UsePasskey(s *State, t Ticket) ([]events.Event, error) {
+	if key := s.Credential(string(t.Actor)).Passkey; key == nil || s.Credential(key.EnrolledWith).Identity.Provider == SignOnProvider {
+		return nil, refusal.New(refusal.Unauthenticated, "That passkey signs approvals only. Continue with single sign-on.")
+	}
+	return UseTicket(s, t)
 }
 
 // SigningKeys lists the passkeys with which a person can sign today.
@@ -142,6 +159,13 @@ func signedRule(needs []events.Need) string {
 	return ""
 }
 
+// Unsigned is the refusal of an approval that had to be signed, to which the service adds where.
+type Unsigned struct{ Refusal *refusal.Error }
+
+func (u *Unsigned) Error() string { return u.Refusal.Error() }
+
+func (u *Unsigned) Unwrap() error { return u.Refusal }
+
 // signApproval completes a person's approval with their signature, or refuses it for want of one.
 func (r *recheck) signApproval(person projections.Credential, approved *events.Approved, c Approval) error {
 	switch rule := signedRule(r.verdict.Needs); {
@@ -152,7 +176,7 @@ func (r *recheck) signApproval(person projections.Credential, approved *events.A
 	case rule != "" && c.supposeSigned:
 		approved.Assertion = &events.Assertion{}
 	case rule != "":
-		return refusal.New(refusal.Forbidden, "The rule %s needs an approval that is signed with a passkey. Open order %s in the inbox, and sign it there.", rule, approved.Order)
+		return &Unsigned{refusal.New(refusal.Forbidden, "The rule %s needs an approval that is signed with a passkey, so nothing was approved. Sign it on its page in the inbox.", rule)}
 	}
 	return nil
 }

@@ -12,13 +12,14 @@ import (
 
 // A person signs with the passkey "NAME-key", unless key= names another.
 var signedVerbs = map[string]verb{
-	"passkey":       enrolPasskey, // KEY [by=] [public=another key's name]
-	"sign":          signOrder,    // ORDER, and the options of signature
-	"sign-mandate":  signMandate,  // MANDATE, likewise
-	"sign-change":   signChange,   // NUMBER, likewise
-	"refuse-change": refuseChange, // NUMBER [by=, or told]
-	"sweep-changes": sweepChanges, // the events that follow, until there are none
-	"change":        changeIs,     // NUMBER: its status, and what it weakens or which records it has
+	"passkey":       enrolPasskey,      // KEY [by=] [public=another key's name]
+	"passkey-in":    signInWithPasskey, // KEY
+	"sign":          signOrder,         // ORDER, and the options of signature
+	"sign-mandate":  signMandate,       // MANDATE, likewise
+	"sign-change":   signChange,        // NUMBER, likewise
+	"refuse-change": refuseChange,      // NUMBER [by=, or told]
+	"sweep-changes": sweepChanges,      // the events that follow, until there are none
+	"change":        changeIs,          // NUMBER: its status, and what it weakens or which records it has
 }
 
 func enrolPasskey(w *world, s step) (string, error) {
@@ -29,6 +30,10 @@ func enrolPasskey(w *world, s step) (string, error) {
 		return "", err
 	}
 	return lastEvents(w, s)
+}
+
+func signInWithPasskey(w *world, s step) (string, error) {
+	return w.commit(decide.UsePasskey(w.state, decide.Ticket{Actor: actor(s.word(0)), Nonce: w.line, IssuedAt: w.state.Now, ExpiresAt: w.state.Now.Add(decide.SigningTime)}))
 }
 
 // signature takes [by=] [key=], and [for=an order] [account=] [later=] [lost=yes] to sign something else than is asked.

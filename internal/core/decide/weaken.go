@@ -1,7 +1,9 @@
 package decide
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 )
@@ -35,6 +37,21 @@ func weakenings(s *State, next *policy.Policy) []string {
 	}
 	slices.Sort(list)
 	return slices.Compact(list)
+}
+
+// SigningWarnings tells an admin what installing a policy would mean for signed rules.
+func SigningWarnings(s *State, next *policy.Policy) (warnings []string) {
+	if weakens := weakenings(s, next); len(weakens) > 0 {
+		warnings = append(warnings, "It may weaken a signed rule: it "+strings.Join(weakens, ", and ")+". So it waits for signatures, or for 72 hours in which any operator can refuse it.")
+	}
+	for _, need := range next.Limits.Signed {
+		able := slices.DeleteFunc(slices.Clone(next.Limits.Operators), func(name string) bool { return !counts(need, name) || len(SigningKeys(s, name)) == 0 })
+		if len(able) < need.Approvers {
+			warnings = append(warnings, fmt.Sprintf("The rule %s needs %d to sign, and only %d of its approvers have a passkey that counts. "+
+				"While a rule is signed, a new passkey can take 72 hours to count, and so can dropping the rule. Have them add theirs first.", need.Rule, need.Approvers, len(able)))
+		}
+	}
+	return warnings
 }
 
 func samePlace(parts []policy.Part, part policy.Part) bool {

@@ -38,3 +38,10 @@ func Change(e events.ChangeProposed) string {
 	}
 	return "Records that decide which orders need signatures have been written. Until they are accepted, an order needs signatures if it would by the old records or by the new."
 }
+
+func signedWith(assertion *events.Assertion) string {
+	if assertion == nil {
+		return ""
+	}
+	return " with a passkey's signature"
+}

@@ -11,7 +11,7 @@ func ofMandate(event events.Event) string {
 	case events.MandateProposed:
 		return mandateProposed(e)
 	case events.MandateApproved:
-		return fmt.Sprintf("%s approved mandate %s.", e.By, e.Mandate)
+		return fmt.Sprintf("%s approved mandate %s%s.", e.By, e.Mandate, signedWith(e.Assertion))
 	case events.MandateDeclined:
 		return because(e.By+" declined mandate "+e.Mandate, e.Reason)
 	case events.MandateRevoked:

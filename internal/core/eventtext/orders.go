@@ -23,7 +23,7 @@ func ofOrder(event events.Event, currency events.Currency) string {
 		case events.BasisObserved:
 			return fmt.Sprintf("Policy version %d was observing, so it was approved with nobody asked, until %s. The rules would %s: %s", e.Policy, Moment(e.ExpiresAt), e.Would, e.Why)
 		case events.BasisOperator:
-			return because(fmt.Sprintf("%s approved it, until %s", e.By, Moment(e.ExpiresAt)), *cmp.Or(e.Comment, new("")))
+			return because(fmt.Sprintf("%s approved it%s, until %s", e.By, signedWith(e.Assertion), Moment(e.ExpiresAt)), *cmp.Or(e.Comment, new("")))
 		}
 	case events.Declined:
 		return because(cmp.Or(e.By, "The rule "+e.Rule)+" declined it", e.Reason)

@@ -44,14 +44,14 @@ type tab struct {
 	neighbour string // another origin that the test visits
 }
 
-func openTab(t *testing.T, origin string) *tab {
+func openTab(t *testing.T, origin string, more ...chromedp.ExecAllocatorOption) *tab {
 	path, err := exec.LookPath("chromium")
 	require.NoError(t, err, "install Chromium, so that it is on PATH as chromium")
 	// By default chromedp turns background networking off, and the sandbox off only for root.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
-	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
+	allocator, release := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
 	b := &tab{t: t, origin: origin}
 	ctx, closeTab := chromedp.NewContext(allocator, chromedp.WithListener(b.watch))
 	t.Cleanup(func() {

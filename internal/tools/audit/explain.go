@@ -235,6 +235,9 @@ func needs(ruling events.Ruling) string {
 	var list []string
 	for _, need := range ruling.Needs {
 		list = append(list, fmt.Sprintf("%d of %s", need.Approvers, cmp.Or(strings.Join(slices.Sorted(slices.Values(need.From)), ", "), "the operators")))
+		if need.Signed {
+			list[len(list)-1] += ", signing with a passkey"
+		}
 	}
 	slices.Sort(list)
 	return cmp.Or(strings.Join(slices.Compact(list), " and "), "1 of the operators")

@@ -80,6 +80,7 @@ func (in *inbox) routes() http.Handler {
 	in.peopleRoutes(mux)
 	mux.Handle("GET /login", in.public((*visit).loginPage))
 	mux.Handle("POST /login", in.public((*visit).login))
+	in.passkeyRoutes(mux)
 	serveStatic(mux)
 	mux.Handle("/", in.refusing(refusal.New(refusal.NotFound, "There is no page at this address. Check the link, or start from the inbox.")))
 	return mux

@@ -91,7 +91,7 @@ func (v *visit) decideMandate() error {
 	id, press := v.r.PathValue("id"), pressed{Verb: v.r.PathValue("verb"), Typed: v.r.PostForm}
 	press.Edited = press.Verb == fieldEdit || v.typedOtherTerms(id)
 	used := usedBy[press.Verb]
-	if press.Verb == "approve" {
+	if press.Verb == "approve" || press.Verb == "sign" {
 		used = nil // a mandate's approval takes no comment
 	}
 	var m client.Mandate
@@ -116,6 +116,8 @@ func (v *visit) performOnMandate(verb, id, digest string) (client.Mandate, error
 	switch verb {
 	case "approve":
 		return v.session.ApproveMandate(v.ctx(), id, client.ApproveMandateRequest{Digest: digest})
+	case "sign":
+		return v.signMandate(id)
 	case "decline", "revoke":
 		return v.session.StopShownMandate(v.ctx(), id, verb == "decline", v.posted("reason"))
 	case "edit":

@@ -8,6 +8,7 @@ import (
 
 // own is what a person's own page shows.
 type own struct {
+	Passkeys ownPasskeys
 	Holder   service.Holder
 	SignedIn time.Time
 }
@@ -18,5 +19,8 @@ func (v *visit) ownPage() error {
 		return err
 	}
 	data := own{Holder: holder, SignedIn: v.session.ExpiresAt}
+	if data.Passkeys, err = v.ownPasskeys(); err != nil {
+		return err
+	}
 	return v.show("me", page{Title: "Your sign-in", Section: "/me", Data: data})
 }

@@ -104,6 +104,8 @@ func (v *visit) perform(verb string, shown service.Shown) (client.Order, error) 
 	switch verb {
 	case "approve":
 		return v.session.ApproveShown(v.ctx(), v.shownApproval(shown))
+	case "sign":
+		return v.signOrder(shown)
 	case "decline":
 		return v.session.DeclineShown(v.ctx(), shown, v.posted("reason"))
 	case "revoke":

@@ -33,7 +33,7 @@ var freeFields = []struct{ name, label string }{
 
 // usedBy lists the free fields that each button reads.
 var usedBy = map[string][]string{
-	"approve": {"reason"}, "decline": {"reason"}, "revoke": {"reason"},
+	"approve": {"reason"}, "sign": {"reason"}, "decline": {"reason"}, "revoke": {"reason"},
 	"resolve": {"status", "evidence", "reference"}, "adjust": {"amount", "evidence"}, "flag": {"wrong"},
 }
 
@@ -109,7 +109,7 @@ func (p pressed) Input(name string) template.HTMLAttr {
 // slip refuses an approval beside typed text that it would pass over.
 func (p pressed) slip(used []string) error {
 	switch others := p.unplaced(used); {
-	case p.Verb != "approve":
+	case p.Verb != "approve" && p.Verb != "sign":
 	case p.Edited:
 		return refusal.New(refusal.NotEligible, "You typed a change and pressed Approve, so you have approved nothing. Press Edit to make the change, and then approve the new draft.").In(fieldEdit)
 	case len(others) > 0:
