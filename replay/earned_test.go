@@ -50,6 +50,9 @@ func TestWhatWasNotEarnedIsCaught(t *testing.T) {
 		`trust_reset: "buyer" is not among the operators`: func(w *writer, _, _ events.Proposed) {
 			w.commit(events.TrustReset{Agent: "buyer", Tool: "order_stock", By: "buyer"})
 		},
+		`alarm_acknowledged: "buyer" is not among the operators`: func(w *writer, _, _ events.Proposed) {
+			w.commit(events.AlarmAcknowledged{Alarm: "0a1b", Kind: "stray", By: "buyer"})
+		},
 		"only once": func(w *writer, judged, _ events.Proposed) {
 			w.commit(events.Flagged{Order: judged.Order, By: "lucy"}, events.Flagged{Order: judged.Order, By: "omar"})
 		},

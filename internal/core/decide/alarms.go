@@ -39,7 +39,7 @@ func clockAlarms(s *State) []state.Alarm {
 var nextSteps = map[string]string{
 	"contradiction": "Ask the receiver what really happened. If the order's outcome or cost is wrong, correct it on the order's page.",
 	"burned":        "Find out why the agent tried another call than was approved. If you do not trust it, revoke its token.",
-	"stalled":       "See whether the receiver is up, and ask it what arrived. Then resolve each order, revoke it, or leave it to be tried again.",
+	"stalled":       "See whether the receiver is up, and ask it what arrived. Then resolve or revoke each order that the service is not trying again.",
 	"undelivered":   "Mend the channel's address or secret. Until then, watch the inbox for what waits.",
 	"stray":         "Find what else publishes to the broker, and take away its access.",
 	"policy":        "Have an admin install a mended policy.",

@@ -120,6 +120,7 @@ func TestACardKeepsItsButtonsWhenAColleagueApprovesFirst(t *testing.T) {
 	b.sees("1 ticked")
 	approveAsAna(orders[1])
 	b.sees("0 ticked")
+	b.sees("is not ticked any more")
 	b.tick(orders[1])
 	b.await(`!document.querySelector("[data-settling]")`)
 	b.press("Approve")
@@ -169,12 +170,19 @@ func TestAFilterGoesFromWaitingToBatchReviewAndNext(t *testing.T) {
 	b.sees("Only flavour:" + strawberry)
 	b.follow(links, "Batch review")
 	b.click(labels, "Include")
+	_, err := s.lucy.Pause(t.Context())
+	require.NoError(t, err)
+	b.sees("Resume")
+	b.await(`!document.querySelector("[data-settling]")`)
 	b.press("Approve")
+	b.sees("You approved 1 of 1") // a pause costs no tick
+	_, err = s.lucy.Resume(t.Context())
+	require.NoError(t, err)
 	s.confirms(wanted)
 	assert.Equal(t, 1, s.supplier.Posts())
 }
 
-func TestShortcutsDecideOnlyWithBothHands(t *testing.T) {
+func TestNoTypedLetterDecides(t *testing.T) {
 	s := openShop(t)
 	b, orders := s.lucysTab(), s.drafts(3)
 	keys := func(typed string) { run(b, chromedp.KeyEvent(typed)) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
@@ -61,6 +62,9 @@ func (r row) DelayLead() string {
 		return "Paused by " + cmp.Or(r.Delay.By, "a restore") + ", and held since"
 	case r.Delay.By != "":
 		return "Revoked by " + r.Delay.By + ". Open since"
+	}
+	if r.Status == events.StatusUnknown && r.Delay.Kind == decide.DelayHeld {
+		return "No outcome since"
 	}
 	return delayWords[r.Delay.Kind].lead + " since"
 }

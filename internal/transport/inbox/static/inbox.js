@@ -140,10 +140,7 @@ function mark(row, now, moved) {
   if (row.querySelector(".actions :focus")) row.focus({ preventScroll: true });
   row.dataset.now = now.state;
   row.classList.toggle("moved", moved);
-  for (const tick of all("[name=order]", row)) {
-    Object.assign(tick, { checked: false, disabled: moved });
-    tick.dispatchEvent(new Event("change", { bubbles: true }));
-  }
+  for (const tick of all("[name=order]", row)) Object.assign(tick, { checked: tick.checked && !moved, disabled: moved });
   row.querySelector(".since").textContent = moved ? `Now: ${now.label}` : "";
   if (now.label !== row.dataset.label) tellOfList(`${kind(row) === "order" ? "An order" : "A mandate"} is now: ${now.label}.`);
 }

@@ -1,9 +1,13 @@
 // Keeps a batch's total current, and its ticks in the address, so that a reload or the Back button keeps them.
 
+import { tell } from "./toast.js";
+
 const form = document.getElementById("batch");
 const tally = document.getElementById("tally");
 const page = document.body.dataset;
 const boxes = () => [...form.querySelectorAll("[name=order]")];
+
+let counted = 0;
 
 // total adds in minor units, so that it is exact.
 function total(ticked) {
@@ -16,6 +20,7 @@ function total(ticked) {
 
 function count() {
   const ticked = [...new Map(boxes().filter((box) => box.checked && !box.disabled).map((box) => [box.value, box])).values()];
+  counted = ticked.length;
   const said = `${ticked.length} ticked${ticked.length ? ", " + total(ticked) : ""}`;
   if (tally.textContent !== said) tally.textContent = said;
 
@@ -38,7 +43,9 @@ if (form && tally) {
   new MutationObserver((changes) => {
     // A box gets another value when approving its order would do something else.
     for (const { target, attributeName } of changes) if (attributeName === "value" && target.name === "order") target.checked = false;
+    const before = counted;
     count();
+    if (counted < before) tell("An order that you ticked has changed, and is not ticked any more.");
   }).observe(form, { subtree: true, childList: true, attributeFilter: ["disabled", "value"] });
   count();
 }
