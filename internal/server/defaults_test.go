@@ -87,7 +87,7 @@ func TestOnlyThePolicysOperatorsSeePrivateValues(t *testing.T) {
 	assert.True(t, sees(omar))
 	assert.False(t, sees(unlisted))
 	assert.False(t, sees(s.Admin))
-	waiting, err := s.inboxOf("zed").Waiting(t.Context(), service.WaitingQuery{Page: 1})
+	waiting, err := s.waitingPage("zed", service.WaitingQuery{Page: 1})
 	require.NoError(t, err)
 	require.Len(t, waiting.Items, 1)
 	assert.NotContains(t, fmt.Sprint(waiting), "diary")

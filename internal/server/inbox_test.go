@@ -41,8 +41,16 @@ func buying(work string, cents int) client.Intent {
 	return client.Intent{Work: work, Tool: "buy", Arguments: events.JSON(fmt.Sprintf(`{"cents":%d}`, cents))}
 }
 
+func (s *site) waitingPage(name string, query service.WaitingQuery) (service.Waiting, error) {
+	me, err := s.inboxOf(name).Identity(s.t.Context())
+	if err != nil {
+		return service.Waiting{}, err
+	}
+	return s.inboxOf(name).Waiting(s.t.Context(), me, query)
+}
+
 func (s *site) waitingFor(name string) (list []string) {
-	waiting, err := s.inboxOf(name).Waiting(s.t.Context(), service.WaitingQuery{Show: service.ShowToDecide})
+	waiting, err := s.waitingPage(name, service.WaitingQuery{Show: service.ShowToDecide})
 	require.NoError(s.t, err)
 	for _, item := range waiting.Items {
 		list = append(list, item.Work+" "+item.Wants)
@@ -72,12 +80,13 @@ func TestWhatWaitsComesMostUrgentFirstForEachPerson(t *testing.T) {
 	assert.Equal(t, []string{"lost others", "lapsed others", "half others", "dear others", "plain others"}, s.waitingFor("ada"))
 	identity, err := s.inboxOf("lucy").Identity(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, service.Identity{Account: "default", Name: "lucy", Role: events.Operator, Decides: true, Paused: true, Waiting: 5, Alarms: 1, Sequence: identity.Sequence, Now: identity.Now, Zone: identity.Zone}, identity)
+	assert.Equal(t, []any{"default", "lucy", events.Operator, true, true, "lucy", 5, 1},
+		[]any{identity.Account, identity.Name, identity.Role, identity.Decides, identity.Paused, identity.Pause.By, identity.Waiting, identity.Alarms})
 	reserved, err := s.inboxOf("lucy").Reservations(t.Context(), 1)
 	require.NoError(t, err)
 	require.Len(t, reserved.Items, 3)
 	assert.Equal(t, "lost paused", reserved.Items[0].Work+" "+reserved.Items[2].Work)
-	_, err = s.inboxOf("buyer").Waiting(t.Context(), service.WaitingQuery{Page: 1})
+	_, err = s.waitingPage("buyer", service.WaitingQuery{Page: 1})
 	assert.ErrorContains(t, err, "role agent cannot")
 }
 
@@ -88,12 +97,12 @@ func TestWaitingIsPagedAndRevealsPrivateValuesToOperatorsOnly(t *testing.T) {
 		s.propose(client.Intent{Work: strconv.Itoa(i), Tool: "write", Arguments: `{"content":"a secret"}`})
 	}
 	for asked, want := range map[int][2]int{-1: {1, 25}, 2: {2, 1}, 1 << 62: {2, 1}} {
-		page, err := s.inboxOf("lucy").Waiting(t.Context(), service.WaitingQuery{Page: asked})
+		page, err := s.waitingPage("lucy", service.WaitingQuery{Page: asked})
 		require.NoError(t, err)
 		assert.Equal(t, [4]int{want[0], want[1], 2, 26}, [4]int{page.Page, len(page.Items), page.Pages, page.Total})
 		assert.Contains(t, page.Items[0].Arguments, "a secret")
 	}
-	page, err := s.inboxOf("ada").Waiting(t.Context(), service.WaitingQuery{Page: 2})
+	page, err := s.waitingPage("ada", service.WaitingQuery{Page: 2})
 	require.NoError(t, err)
 	assert.NotContains(t, fmt.Sprint(page), "a secret")
 }
@@ -227,9 +236,9 @@ func BenchmarkWaitingAfterARestart(b *testing.B) {
 	lucy, slowest := s.inboxOf("lucy"), time.Duration(0)
 	for b.Loop() {
 		began := time.Now()
-		_, err := lucy.Identity(b.Context())
+		me, err := lucy.Identity(b.Context())
 		require.NoError(b, err)
-		page, err := lucy.Waiting(b.Context(), service.WaitingQuery{Page: 1})
+		page, err := lucy.Waiting(b.Context(), me, service.WaitingQuery{Page: 1})
 		require.NoError(b, err)
 		require.Equal(b, 10_000, page.Total)
 		slowest = max(slowest, time.Since(began))

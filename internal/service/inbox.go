@@ -35,6 +35,8 @@ type Identity struct {
 	Sequence        uint64
 	Now             time.Time
 	Zone            *time.Location
+	// Placed is all that waits or is not moving, so that a list of it costs no second pass over the open orders.
+	Placed []decide.Urgency
 }
 
 // Identity describes the caller and its account. Whatever is read after it is
@@ -54,8 +56,8 @@ func (c *Caller) Identity(ctx context.Context) (identity Identity, err error) {
 	if err != nil {
 		return identity, err
 	}
-	waiting, err := c.urgencies(ctx)
-	identity.Waiting = WaitingQuery{Show: ShowToDecide}.count(waiting)
+	identity.Placed, err = c.urgencies(ctx)
+	identity.Waiting = WaitingQuery{Show: ShowToDecide}.count(identity.Placed)
 	return identity, err
 }
 

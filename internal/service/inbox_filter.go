@@ -67,7 +67,7 @@ func (q WaitingQuery) count(all []decide.Urgency) (shown int) {
 type Offered struct{ Agents, Tools, Labels []string }
 
 func offered(all []decide.Urgency) Offered {
-	agents, tools, labels := map[string]int{}, map[string]int{}, map[string]int{}
+	agents, tools, pairs := map[string]int{}, map[string]int{}, map[[2]string]int{}
 	for _, u := range all {
 		if u.Terms != nil {
 			agents[u.Terms.Agent]++
@@ -76,8 +76,12 @@ func offered(all []decide.Urgency) Offered {
 		agents[u.Proposal.Agent]++
 		tools[u.Proposal.Tool]++
 		for name, value := range u.Proposal.Labels {
-			labels[name+":"+value]++
+			pairs[[2]string{name, value}]++
 		}
+	}
+	labels := make(map[string]int, len(pairs))
+	for pair, count := range pairs {
+		labels[pair[0]+":"+pair[1]] = count
 	}
 	return Offered{commonest(agents), commonest(tools), commonest(labels)}
 }

@@ -42,18 +42,13 @@ type WaitingItem struct {
 
 // Waiting lists the orders and mandates that wait for a person, most urgent first, and then
 // the orders that are not moving. A page out of range gives the nearest that there is.
-func (c *Caller) Waiting(ctx context.Context, query WaitingQuery) (Waiting, error) {
-	placed, err := c.urgencies(ctx)
-	if err != nil {
-		return Waiting{}, err
-	}
-	offers := offered(placed)
-	placed = slices.DeleteFunc(placed, func(u decide.Urgency) bool { return !query.matches(u) })
+func (c *Caller) Waiting(ctx context.Context, me Identity, query WaitingQuery) (Waiting, error) {
+	placed := slices.DeleteFunc(slices.Clone(me.Placed), func(u decide.Urgency) bool { return !query.matches(u) })
 	toDecide, stuck := WaitingQuery{Show: ShowToDecide}.count(placed), WaitingQuery{Show: ShowStuck}.count(placed)
 	placed = slices.DeleteFunc(placed, func(u decide.Urgency) bool { return !query.shows(u) })
 	slices.SortFunc(placed, decide.Urgency.Compare)
 	list, err := c.page(ctx, query.Page, len(placed), func(i int) (string, bool) { return placed[i].Order, placed[i].Terms != nil })
-	list.ToDecide, list.Stuck, list.Offered = toDecide, stuck, offers
+	list.ToDecide, list.Stuck, list.Offered = toDecide, stuck, offered(me.Placed)
 	list.Mandates = slices.ContainsFunc(placed, func(u decide.Urgency) bool { return u.Terms != nil })
 	if len(placed) > 0 {
 		list.Newest = slices.MaxFunc(placed, func(a, b decide.Urgency) int { return a.Proposed.Compare(b.Proposed) })
@@ -63,11 +58,8 @@ func (c *Caller) Waiting(ctx context.Context, query WaitingQuery) (Waiting, erro
 
 // NextWaiting finds what the caller can decide after an order or a mandate, and starts
 // again from the top at the end. It returns no id if there is nothing else.
-func (c *Caller) NextWaiting(ctx context.Context, query WaitingQuery, after string) (id string, mandate bool, err error) {
-	placed, err := c.urgencies(ctx)
-	if err != nil {
-		return "", false, err
-	}
+func (c *Caller) NextWaiting(ctx context.Context, me Identity, query WaitingQuery, after string) (id string, mandate bool, err error) {
+	placed := slices.Clone(me.Placed)
 	var from *decide.Urgency
 	if i := slices.IndexFunc(placed, func(u decide.Urgency) bool { return u.Order == after && u.Mine() }); i >= 0 {
 		from = new(placed[i])
@@ -100,6 +92,7 @@ func (c *Caller) urgencies(ctx context.Context) (waiting []decide.Urgency, err e
 		open, waiting = slices.Collect(s.OpenOrders()), decide.MandateUrgencies(s, c.credential)
 		return nil
 	})
+	waiting = slices.Grow(waiting, len(open))
 	for some := range slices.Chunk(open, judgedPerTurn) {
 		if err != nil {
 			break

@@ -78,7 +78,7 @@ func filterOptions(offered []string, chosen string) (options []option) {
 }
 
 func (v *visit) findWaiting(query service.WaitingQuery) (listing, error) {
-	waiting, err := v.session.Waiting(v.ctx(), query)
+	waiting, err := v.session.Waiting(v.ctx(), v.me, query)
 	list := v.listing(waiting)
 	list.Query, list.Query.Page = query, waiting.Page
 	return list, err
@@ -95,7 +95,7 @@ func (v *visit) waiting() error {
 // next leads to the next thing that this person can decide or, with none, back to the list.
 func (v *visit) next() error {
 	query := waitingQuery(v.r.URL.Query())
-	id, mandate, err := v.session.NextWaiting(v.ctx(), query, v.query("after"))
+	id, mandate, err := v.session.NextWaiting(v.ctx(), v.me, query, v.query("after"))
 	switch {
 	case err != nil:
 		return err
