@@ -103,7 +103,7 @@ func (s *slackApp) serve(ctx context.Context, socket *websocket.Conn, ending sig
 	var presses errgroup.Group
 	presses.SetLimit(maxPressesAtOnce)
 	reading, stop := context.WithCancel(ctx)
-	defer concurrent.Spawn(reading, func(ctx context.Context) { keepAlive(ctx, socket); stop() })()
+	defer concurrent.Spawn(reading, func(ctx context.Context) { keepAlive(ctx, socket, pingEvery); stop() })()
 	defer stop()
 	for {
 		e, err := readEnvelope(reading, socket)
@@ -123,9 +123,9 @@ func (s *slackApp) serve(ctx context.Context, socket *websocket.Conn, ending sig
 }
 
 // keepAlive returns once a ping goes unanswered.
-func keepAlive(ctx context.Context, socket *websocket.Conn) {
-	for err := error(nil); err == nil && concurrent.Sleep(ctx, pingEvery); {
-		brief, cancel := context.WithTimeout(ctx, pingEvery)
+func keepAlive(ctx context.Context, socket *websocket.Conn, every time.Duration) {
+	for err := error(nil); err == nil && concurrent.Sleep(ctx, every); {
+		brief, cancel := context.WithTimeout(ctx, every)
 		err = socket.Ping(brief)
 		cancel()
 	}
