@@ -14,9 +14,9 @@ func (n *Notifications) Overdue(asked time.Time) policy.Overdue {
 }
 
 // Round returns a context that ends when it is time to look again for what no event
-// announces: after a minute on the account's clock, or sooner if reminders come soon.
-func (n *Notifications) Round(ctx context.Context) (context.Context, context.CancelFunc) {
-	length, began := time.Minute, n.Now()
+// announces: a minute after the last look began, on the account's clock, or sooner if reminders come soon.
+func (n *Notifications) Round(ctx context.Context, began time.Time) (context.Context, context.CancelFunc) {
+	length := time.Minute
 	if first := n.tenant.rules.Load().Reminders.First(); first > 0 {
 		length = min(length, max(first/10, recheckExpiryEvery))
 	}

@@ -160,6 +160,7 @@ func TestATenantsMailCannotReachThisMachine(t *testing.T) {
 	admin := s.tenant(withMail, "SMTP", "smtp://"+post.Address)
 	must(admin.CreateToken(t.Context(), client.TokenRequest{Name: "lucy", Role: events.Operator, Identity: "email:" + lucysMail}))
 	s.propose("pay", `{}`)
+	s.await(func() bool { return len(post.Mails(lucysMail, ""))+len(must(admin.Alarms(t.Context())).Alarms) > 0 })
+	require.Empty(t, post.Mails(lucysMail, ""))
 	assert.Contains(t, s.undelivered(admin), "--tenants-reach")
-	assert.Empty(t, post.Mails(lucysMail, ""))
 }

@@ -66,7 +66,7 @@ func (f *follower) save(ctx context.Context) error {
 // oneRound begins by looking for what no event announces, such as a reminder, an
 // UNKNOWN order whose approval has run out, or a chat that is no longer blocked.
 func (f *follower) oneRound(ctx context.Context, to sink) error {
-	saved := f.at
+	saved, began := f.at, f.source.Now()
 	if err := to.catchUp(ctx, f.at.Fresh); err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (f *follower) oneRound(ctx context.Context, to sink) error {
 	if err := to.reached(ctx, f.at.Sequence); err != nil {
 		return err
 	}
-	following, cancel := f.source.Round(ctx)
+	following, cancel := f.source.Round(ctx, began)
 	defer cancel()
 	for news, err := range f.source.News(following, f.at.Sequence) {
 		if err == nil {

@@ -48,7 +48,7 @@ func (n *Notifier) runPerson(ctx context.Context, f follower, d directory, perso
 	}
 	// An identity that has ended still hears the account's notices, or an admin could end it to keep one from its holder.
 	for ctx.Err() == nil {
-		round, cancel := n.source.Round(ctx)
+		round, cancel := n.source.Round(ctx, n.source.Now())
 		changed := n.nextChange()
 		_ = persist(ctx, f.log, func() error { return a.catchUpOnNotices(ctx) }) // fails only when ctx ends
 		changed.wait(round)

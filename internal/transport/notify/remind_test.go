@@ -148,6 +148,13 @@ func TestAWebhookHearsOfAMandateThatEndsWithNobodyActingOnIt(t *testing.T) {
 	}
 	s.Clock.Advance(25 * time.Hour)
 	assert.Equal(t, heard{Type: "mandate.expired", ID: active.ID}, hook.hear())
+	// A stop may repeat the last message, so each is followed by one about an order.
+	nothingElse := func() {
+		order := s.propose("pay", `{}`)
+		must(s.Admin.Decline(t.Context(), order.ID, client.ReasonRequest{}))
+		require.Equal(t, []heard{{Type: "order.draft", ID: order.ID}, {Type: "order.declined", ID: order.ID}}, []heard{hook.hear(), hook.hear()})
+	}
+	nothingElse()
 	s.Stop()
 	s.Clock.Advance(3 * 24 * time.Hour)
 	s.Launch()
@@ -158,7 +165,7 @@ func TestAWebhookHearsOfAMandateThatEndsWithNobodyActingOnIt(t *testing.T) {
 	s.install(withHook)
 	assert.Equal(t, heard{Type: "mandate.revoked", ID: withdrawn.ID}, hook.hear())
 	require.Equal(t, events.MandateStatusRevoked, s.status(withdrawn))
+	nothingElse()
 	s.Restart()
-	order := s.propose("pay", `{}`)
-	assert.Equal(t, heard{Type: "order.draft", ID: order.ID}, hook.hear())
+	nothingElse()
 }

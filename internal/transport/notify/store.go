@@ -100,8 +100,9 @@ func (s *store) swap(ctx context.Context, key, text string, revision uint64) (ui
 	return s.kv.Update(ctx, key, data, revision)
 }
 
+// remove outlasts ctx, as put does.
 func (s *store) remove(ctx context.Context, key string) error {
-	ctx, cancel := context.WithTimeout(ctx, storePatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storePatience)
 	defer cancel()
 	return s.kv.Purge(ctx, key, jetstream.PurgeTTL(markerLife))
 }
