@@ -13,21 +13,26 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-ledger/countersign/client"
 )
 
 var yearOrders = flag.Int("orders", 100_000, "how many orders BenchmarkYear makes")
 
 // BenchmarkYear opens every page over HTTP after a year of orders, and downloads them all.
 func BenchmarkYear(b *testing.B) {
-	y := liveYear(b, *yearOrders)
-	y.measure(b, y.signIn("lucy"))
+	liveYear(b, *yearOrders).measure(b)
 }
 
-func (y *year) measure(b *testing.B, lucy visitor) {
-	draft := y.propose(payment("wire", int(time.Now().UnixNano()%1e9), 20_000))
+func (y *year) measure(b *testing.B) {
+	_, err := y.Admin.PutPolicy(b.Context(), []byte(yearPolicy+"# again\n"), client.PolicyOptions{})
+	require.NoError(b, err)
+	lucy, admin := y.signIn("lucy"), y.signIn("admin")
+	adminPaths := []string{"/policy/rollback?version=1", "/people/invite", "/people/token", "/people/revoke?name=desk-1", "/start"}
+	draft := y.propose(payment("wire", 1_000_002, 20_000))
 	firstDay := y.oldest.CreatedAt.AddDate(0, 0, 1).Format(time.DateOnly)
 	paths := append(everyPage(draft.ID), "/orders/"+y.oldest.ID, "/orders/"+draft.ID+"/mandate", "/mandates", "/mandates/"+y.mandate.ID,
-		"/budget?period=all", "/budget?find=cus_49", "/standing")
+		"/budget?period=all", "/budget?find=cus_49", "/standing", "/frame", "/next", "/review/results", "/policy/history", "/policy/changes?version=2")
 	for query := range strings.FieldsSeq(`q=nothing+matches q=ticket+parcel+torn+nowhere q=soren+kierkegard q=parcel agent=intern agent=desk-1&tool=refund tool=wire
 		tool=refund&q=nothing work=first status=declined status=confirmed&q=nothing label=customer:rare label=customer:cus_7 flagged=true
 		flagged=true&status=confirmed&tool=refund mandate=` + y.mandate.ID + " until=" + firstDay + " settled=true&until=" + firstDay + " settled=true&since=2999-01-01") {
@@ -35,12 +40,16 @@ func (y *year) measure(b *testing.B, lucy visitor) {
 	}
 	lucy.get("/history").is(http.StatusOK) // waits for the views
 	short := strings.NewReplacer(draft.ID, "DRAFT", y.oldest.ID, "OLDEST", y.mandate.ID, "ID", firstDay, "FIRST", "/", "_")
-	for _, path := range paths {
+	for _, path := range append(paths, adminPaths...) {
+		reader := lucy
+		if slices.Contains(adminPaths, path) {
+			reader = admin
+		}
 		b.Run(short.Replace(path), func(b *testing.B) {
 			var slowest time.Duration
 			for b.Loop() {
 				began := time.Now()
-				lucy.get(path).is(http.StatusOK)
+				require.Less(b, reader.get(path).status, http.StatusBadRequest)
 				slowest = max(slowest, time.Since(began))
 			}
 			b.ReportMetric(float64(slowest.Milliseconds()), "slowest-ms")
