@@ -88,6 +88,8 @@ func (q Query) branch(before int64, statuses []events.Status, words []byte) (sta
 	statement = "SELECT position FROM orders"
 	if index := q.index(); index != "" {
 		statement += " INDEXED BY " + index
+	} else {
+		statement += " NOT INDEXED"
 	}
 	if q.Label != "" {
 		statement = "SELECT position FROM labels CROSS JOIN orders USING (position)"
@@ -164,6 +166,8 @@ func (q Query) index() string {
 		return "orders_by_work"
 	case len(q.Statuses) > 0 && !slices.Contains(q.Statuses, events.StatusConfirmed):
 		return "orders_by_status"
+	case q.Search != "":
+		return "" // one agent or tool may have most orders, and reading them through an index takes twice as long
 	case q.Agent != "":
 		return "orders_by_agent"
 	case q.Tool != "":

@@ -3,6 +3,7 @@
 package fold
 
 import (
+	"encoding/binary"
 	"strings"
 	"sync"
 	"unicode"
@@ -14,14 +15,23 @@ import (
 // String is the folded form of some text. What is not UTF-8 becomes U+FFFD.
 func String(text string) string { return string(Append(nil, text)) }
 
-// Append adds the folded form of some text to a buffer.
+// Append adds the folded form of some text to a buffer. It takes ASCII eight
+// bytes at a time, since that is most of what a search reads.
 func Append(to []byte, text string) []byte {
-	for _, r := range text {
-		switch {
-		case 'A' <= r && r <= 'Z':
-			to = append(to, byte(r)+'a'-'A')
+	const each = 0x0101010101010101 // a byte, in each of eight
+	for text != "" {
+		if len(text) >= 8 {
+			if eight := binary.LittleEndian.Uint64([]byte(text[:8])); eight&(0x80*each) == 0 {
+				// The sums set the top bit of the bytes from A on, and of those past Z.
+				capitals := (eight + (0x80-'A')*each) &^ (eight + (0x7f-'Z')*each) & (0x80 * each)
+				to, text = binary.LittleEndian.AppendUint64(to, eight|capitals>>2), text[8:]
+				continue
+			}
+		}
+		r, size := utf8.DecodeRuneInString(text)
+		switch text = text[size:]; {
 		case r < utf8.RuneSelf:
-			to = append(to, byte(r))
+			to = append(to, byte(unicode.ToLower(r)))
 		case r < 1<<16:
 			to = append(to, pages[r>>8]()[r&0xff]...)
 		default:

@@ -1,6 +1,7 @@
 package fold_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,4 +18,14 @@ func TestWhatPeopleTakeForTheSameTextMeets(t *testing.T) {
 	}
 	require.Equal(t, "zoe 100%", fold.String("Zoë 100%"))
 	require.NotEqual(t, fold.String("कुल"), fold.String("कल"))
+}
+
+func TestASCIIIsOnlyLowered(t *testing.T) {
+	var all []byte
+	for c := range byte(128) {
+		all = append(all, c)
+	}
+	for start := range 8 {
+		require.Equal(t, strings.ToLower(string(all[start:])), fold.String(string(all[start:])))
+	}
 }

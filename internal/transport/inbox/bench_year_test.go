@@ -1,3 +1,5 @@
+//go:build unix
+
 package inbox_test
 
 import (
@@ -9,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -47,6 +50,7 @@ func (y *year) measure(b *testing.B) {
 		}
 		b.Run(short.Replace(path), func(b *testing.B) {
 			var slowest time.Duration
+			defer reportProcessorTime(b)()
 			for b.Loop() {
 				began := time.Now()
 				require.Less(b, reader.get(path).status, http.StatusBadRequest)
@@ -56,10 +60,22 @@ func (y *year) measure(b *testing.B) {
 		})
 	}
 	b.Run("download", func(b *testing.B) {
+		defer reportProcessorTime(b)()
 		for b.Loop() {
 			y.measureDownload(b, lucy)
 		}
 	})
+}
+
+// reportProcessorTime counts the server's and the client's, which other work on the machine hardly changes.
+func reportProcessorTime(b *testing.B) (done func()) {
+	used := func() float64 {
+		var usage syscall.Rusage
+		require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
+	}
+	before := used()
+	return func() { b.ReportMetric((used()-before)/float64(b.N), "cpu-ms") }
 }
 
 // measureDownload reports by how much the live heap, the server's included, grows meanwhile.
