@@ -225,11 +225,11 @@ func TestAHostsStarterKnowsItsTools(t *testing.T) {
 		told := s.call(h.write(s.project + "/new.txt"))
 		assert.Equal(t, 1, s.left("new"), told)
 
-		s.save(s.project+"/.hidden.js", "hidden words")
-		s.save(s.project+"/example.com/.env", "hidden words")
+		s.save(s.project+"/.hidden.js", "dotted words")
+		s.save(s.project+"/example.com/.env", "dotted words")
 		assert.Contains(t, s.call(h.shell("grep words notes.txt")), "open words")
 		for _, line := range []string{"grep words example.com", "grep words", "rg words"} {
-			assert.NotContains(t, s.call(h.shell(line)), "hidden words", line)
+			assert.NotContains(t, s.call(h.shell(line)), "dotted words", line)
 		}
 
 		document := h.shell("cat <<EOF\nsaid $((1+1)) times\nEOF")
