@@ -9,6 +9,7 @@ GOLANGCI_LINT ?= $(LINT_DIR)/bin/golangci-lint
 
 VENV := bin/venv
 PEERS_VENV := bin/peers-venv
+DOJO_VENV := bin/dojo-venv
 
 TS := sdk/typescript
 TS_BIN := $(TS)/node_modules/.bin
@@ -28,7 +29,7 @@ HOST_codex := @openai/codex@0.177.4
 HOST_gemini := @google/gemini-cli@0.72.0
 HOST_copilot := @github/copilot@1.0.102
 
-.PHONY: build demo dist wheel test mutate fuzz venv test-python typescript test-typescript libraries test-browser hosts test-hosts screenshots chaos cluster lint bench bench-floods bench-peers bench-scale simulate simulate-bugs clean
+.PHONY: build demo dist wheel test mutate fuzz venv test-python typescript test-typescript libraries test-browser hosts test-hosts screenshots chaos cluster lint bench bench-dojo bench-floods bench-peers bench-scale simulate simulate-bugs clean
 
 build:
 	$(GO) build -o bin/ $(addprefix ./cmd/,$(COMMANDS))
@@ -82,6 +83,7 @@ test-python: venv
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --strict --python-version 3.10 --cache-dir bin/mypy-cache sdk/python/src
+	$(VENV)/bin/mypy --strict --cache-dir bin/mypy-cache bench/dojo
 	$(VENV)/bin/pytest -q sdk/python/tests examples tests/clients $(wildcard tests/python) -k 'not typescript'
 
 # Builds the TypeScript SDK, with tsc --strict, and installs what it and its examples are tested with.
@@ -165,6 +167,15 @@ bench-peers: build $(PEERS_VENV)/installed
 $(PEERS_VENV)/installed: bench/requirements.txt
 	$(PYTHON) -m venv $(PEERS_VENV)
 	$(PEERS_VENV)/bin/pip install --quiet --no-compile --requirement bench/requirements.txt
+	touch $@
+
+# Prints the figures of docs/reference/agentdojo.md. FLAGS takes --setup NAME.
+bench-dojo: build $(DOJO_VENV)/installed
+	$(DOJO_VENV)/bin/python -m bench.dojo $(FLAGS)
+
+$(DOJO_VENV)/installed: bench/dojo/requirements.txt
+	$(PYTHON) -m venv $(DOJO_VENV)
+	$(DOJO_VENV)/bin/pip install --quiet --no-compile --requirement bench/dojo/requirements.txt --editable sdk/python
 	touch $@
 
 bench-scale: build

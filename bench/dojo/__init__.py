@@ -1,0 +1,1 @@
+"""Replays AgentDojo through the real service, with no model. Run `make bench-dojo`."""
