@@ -1,7 +1,7 @@
 GO ?= go
 PYTHON ?= python3
 
-COMMANDS := countersign executor projector supplier
+COMMANDS := countersign countersign-hook executor projector supplier
 
 LINT_VERSION := 2.12.2
 LINT_DIR := bin/golangci-lint-$(LINT_VERSION)

@@ -2,8 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"debug/buildinfo"
 	"fmt"
 	"os"
+	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -48,9 +51,19 @@ func printHookSettings(cmd *cobra.Command, flags *hook.Flags) error {
 	if err != nil {
 		return err
 	}
-	settings, err := flags.Settings(program, url)
+	settings, err := flags.Settings(hookLine(program), url)
 	if err == nil {
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", settings)
 	}
 	return err
+}
+
+// hookLine prefers countersign-hook, which starts sooner, if one of this very version is beside the program.
+func hookLine(program string) []string {
+	small := filepath.Join(filepath.Dir(program), "countersign-hook")
+	theirs, err := buildinfo.ReadFile(small)
+	if ours, known := debug.ReadBuildInfo(); err == nil && known && theirs.Main == ours.Main {
+		return []string{small}
+	}
+	return []string{program, "hook"}
 }

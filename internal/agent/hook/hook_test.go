@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -120,21 +119,6 @@ func TestThePrintedSettingsWorkInAShell(t *testing.T) {
 	shell(settings.Hooks["PostToolUse"][0].Hooks[0].Command, message("PostToolUse", "u1", "Read", `{}`))
 	assert.Equal(t, events.StatusConfirmed, s.orders()[0].Status)
 	s.denied(shell(strings.Replace(before.Command, "/countersign", "/gone", 1), pre("u2", "Read", `{}`)), "gone")
-}
-
-// BenchmarkHook times the process before an allowed call, from start to exit.
-func BenchmarkHook(b *testing.B) {
-	s := startSite(b)
-	var times []time.Duration
-	for b.Loop() {
-		start := time.Now()
-		got := s.hook(pre(fmt.Sprint("u", len(times)), "Read", `{"file_path":"/shop/main.go"}`))
-		times = append(times, time.Since(start))
-		s.allowed(got)
-	}
-	slices.Sort(times)
-	b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
-	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
 }
 
 func TestACallDoesNotWaitForTheServersPackages(t *testing.T) {

@@ -3,6 +3,7 @@ package hook
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -57,6 +58,18 @@ func (f *Flags) connect() (*client.Client, error) {
 		return nil, errors.New("there is no token; set " + clientflags.TokenVariable + " to an agent's token before starting the coding agent")
 	}
 	return client.New(clientflags.URL(f.set), token)
+}
+
+// Main is the whole of a program that is only the hook.
+func Main(args []string) {
+	set := pflag.NewFlagSet("countersign-hook", pflag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	flags := AddFlags(set)
+	var fault error
+	if set.Parse(args) != nil || set.NArg() > 0 {
+		fault = errors.New("countersign-hook cannot take this command line; get its settings from `countersign hook --print-settings`")
+	}
+	flags.Exit(fault)
 }
 
 // Exit handles the event on standard input, given any fault in the command line.

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,13 +55,13 @@ func forEveryTool(h handler) []matcher {
 
 func seconds(d time.Duration) int64 { return int64(d / time.Second) }
 
-// Settings returns the part of the host's settings that runs a program, with these flags, for every tool.
-func (f *Flags) Settings(program, url string) ([]byte, error) {
+// Settings returns the part of the host's settings that runs a command, with these flags, for every tool.
+func (f *Flags) Settings(command []string, url string) ([]byte, error) {
 	host, err := hostNamed(f.host)
 	if err != nil {
 		return nil, err
 	}
-	line := []string{program, "hook", "--for", host.name, "--url", url, "--wait", f.wait.String()}
+	line := append(slices.Clip(command), "--for", host.name, "--url", url, "--wait", f.wait.String())
 	if f.replacePrompts {
 		line = append(line, "--replace-prompts")
 	}

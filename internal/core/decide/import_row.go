@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,13 +10,14 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/pattern"
 )
 
 // MaxImportRows bounds one piece of an import, and so how long other commands wait for it.
 const MaxImportRows = 200
 
 // keptID needs no escaping in a URL, a header, a NATS subject or a command.
-var keptID = regexp.MustCompile(`\A[A-Za-z0-9][A-Za-z0-9_-]{0,63}\z`)
+var keptID = pattern.Lazy(`\A[A-Za-z0-9][A-Za-z0-9_-]{0,63}\z`)
 
 // "Pending" is in neither list, since it may mean that nobody has approved.
 var (
@@ -87,7 +87,7 @@ func (e *ImportEntry) read(rules *policy.Policy, hash func(events.JSON) string) 
 	switch e.sent = slices.Contains(wordsForSent, status); {
 	case !e.sent && !slices.Contains(wordsForApproved, status):
 		return badRow("The status is %.40q. Write approved, or sent if it may have reached the receiver. Leave out an order that nobody approved.", row.Status)
-	case row.ID != "" && !keptID.MatchString(row.ID):
+	case row.ID != "" && !keptID(row.ID):
 		return badRow("The id %.80q is not 1 to 64 of A-Z, a-z, 0-9, - and _, starting with a letter or digit. Give it as call instead, and leave id empty.", row.ID)
 	case !e.sent && row.Body != "":
 		return badRow("It has a body, which only a sent order has. Correct its status, or leave the body out.")

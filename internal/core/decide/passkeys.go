@@ -54,7 +54,7 @@ func checkNewPasskey(s *State, issued events.TokenIssued) error {
 	if err := issued.Passkey.CheckKey(); err != nil {
 		return refusal.New(refusal.InvalidRequest, "This passkey cannot be used: %v. Try another authenticator.", err)
 	}
-	if !subjectText.MatchString(issued.Identity.Subject) {
+	if !subjectText(issued.Identity.Subject) {
 		return refusal.New(refusal.InvalidRequest, "A passkey's id is from 1 to 384 bytes. Try another authenticator.")
 	}
 	own := 0

@@ -2,12 +2,12 @@ package decide
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/pattern"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -27,7 +27,7 @@ type Token struct {
 // ID is the credential's public name.
 func (t Token) ID() string { return t.Hash[:16] }
 
-var providerName, subjectText = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`), regexp.MustCompile(`^[!-~]{1,512}$`)
+var providerName, subjectText = pattern.Lazy(`^[a-z][a-z0-9_-]{0,31}$`), pattern.Lazy(`^[!-~]{1,512}$`)
 
 var roles = []events.Role{events.Agent, events.Operator, events.Auditor, events.Feed, events.Admin}
 
@@ -100,7 +100,7 @@ func checkIdentity(s *State, token Token) error {
 		return nil
 	}
 	switch holder := s.CredentialByIdentity(token.Identity, s.Now); {
-	case !providerName.MatchString(token.Identity.Provider) || !subjectText.MatchString(token.Identity.Subject):
+	case !providerName(token.Identity.Provider) || !subjectText(token.Identity.Subject):
 		return refusal.New(refusal.InvalidRequest, "An identity is PROVIDER:SUBJECT, such as slack:U123: a name in lower case, and the person's id there, in ASCII with no spaces.")
 	case token.Identity.Provider == events.PasskeyProvider:
 		return refusal.New(refusal.InvalidRequest, "Only its holder enrols a passkey, on their own page in the inbox.")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/pattern"
 )
 
 // cost is a price times a quantity.
@@ -29,7 +30,7 @@ type number struct {
 }
 
 var (
-	decimal       = regexp.MustCompile(`^[0-9]{1,40}(\.[0-9]{1,40})?$`)
+	decimal       = pattern.Lazy(`^[0-9]{1,40}(\.[0-9]{1,40})?$`)
 	meantAsNumber = regexp.MustCompile(`^[-$€£]?[0-9][0-9.,_]*$`)
 )
 
@@ -63,7 +64,7 @@ func (r *reader) number(n *node) number {
 	if !meantAsNumber.MatchString(text) {
 		return number{expression: r.expression(n, asNumber)}
 	}
-	if !decimal.MatchString(text) {
+	if !decimal(text) {
 		r.fail(n, "%s: %.50q is not a number that a cost can use; write digits with no sign, symbol or separators", n.key, text)
 	}
 	return number{fixed: text}
@@ -98,7 +99,7 @@ func (n number) exact(s *scope, what string) (*big.Rat, error) {
 	if whole, err := strconv.ParseUint(text, 10, 64); err == nil && len(text) <= 40 {
 		return new(big.Rat).SetUint64(whole), nil
 	}
-	if !decimal.MatchString(text) {
+	if !decimal(text) {
 		return nil, fmt.Errorf("the %s is %.50q, but must be zero or more, in at most 40 plain digits", what, text)
 	}
 	value, _ := new(big.Rat).SetString(text)

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/text/pattern"
 )
 
 const (
@@ -123,7 +124,7 @@ func (r *reader) keepResult(n *node) time.Duration {
 const maxHeaderBytes = 8 << 10
 
 var (
-	httpToken      = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]{1,128}$")
+	httpToken      = pattern.Lazy("^[-!#$%&'*+.^_`|~0-9A-Za-z]{1,128}$")
 	sendersHeaders = []string{"Connection", "Content-Length", "Host", "Idempotency-Key", "If-Match", "Transfer-Encoding"}
 )
 
@@ -148,7 +149,7 @@ func (r *reader) headers(n *node) map[string]string {
 func (r *reader) headerName(n *node) string {
 	name := textproto.CanonicalMIMEHeaderKey(n.key)
 	switch {
-	case !httpToken.MatchString(name):
+	case !httpToken(name):
 		r.fail(n, "this is not a header's name; use letters, digits and hyphens, with a colon and a space before the value")
 	case slices.Contains(sendersHeaders, name):
 		r.fail(n, "the service sets %s itself; remove it", name)

@@ -87,7 +87,7 @@ func (r *reader) expression(n *node, u *usage) *expression {
 	if date.MatchString(text) {
 		r.fail(n, "%s: %s would be read as a subtraction; fixed text needs quotes inside YAML's, as in '\"%[2]s\"'", n.key, text)
 	}
-	if decimal.MatchString(strings.TrimPrefix(text, "-")) {
+	if decimal(strings.TrimPrefix(text, "-")) {
 		_, err := events.Canonical([]byte(text))
 		r.failOn(n, err)
 	}

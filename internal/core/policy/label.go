@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/pattern"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 var (
-	labelName = regexp.MustCompile(`^\pL[\pL\pN_-]{0,63}$`)
+	labelName = pattern.Lazy(`^\pL[\pL\pN_-]{0,63}$`)
 	// builtinSubjects is what a budget can be kept by without a label.
 	builtinSubjects = []string{"account", "agent", "tool", "work"}
 	asLabel         = &usage{env: asValue.env, results: []*cel.Type{cel.StringType, cel.IntType, cel.UintType, cel.DoubleType, cel.BoolType}, wanted: "text or a number"}
@@ -43,7 +43,7 @@ func (r *reader) labels(n *node) []label {
 		switch {
 		case i == maxLabels:
 			r.fail(entry, "a tool has %d labels at most; remove those that no budget or search needs", maxLabels)
-		case !labelName.MatchString(entry.key):
+		case !labelName(entry.key):
 			r.fail(entry, "%.60q is not a label's name; use a letter and then up to 63 letters, digits, _ or -, as in customer", entry.key)
 		case slices.Contains(builtinSubjects, strings.ToLower(entry.key)):
 			r.fail(entry, "a label cannot be named %s, since per: %s has a meaning of its own; choose another name", entry.key, strings.ToLower(entry.key))
@@ -170,7 +170,7 @@ func (p *Policy) LabelsOf(i *Intent, records Records) map[string]string {
 // ParseLabel reads NAME:VALUE, as a filter gives it.
 func ParseLabel(text string) (name, value string, err error) {
 	name, value, _ = strings.Cut(text, ":")
-	if !labelName.MatchString(name) || value == "" {
+	if !labelName(name) || value == "" {
 		return "", "", refusal.New(refusal.InvalidRequest, "The label %.80q is not a name and a value. Write it as in customer:cus_42.", text)
 	}
 	return name, value, nil

@@ -2,20 +2,20 @@ package policy
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/pattern"
 )
 
-var fieldPath = regexp.MustCompile(`^[-\w@$]{1,64}(\.[-\w@$]{1,64}){0,7}$`)
+var fieldPath = pattern.Lazy(`^[-\w@$]{1,64}(\.[-\w@$]{1,64}){0,7}$`)
 
 func (r *reader) orderIDIn(n *node, t *tool) string {
 	field := r.text(n)
 	top, _, nested := strings.Cut(field, ".")
 	switch {
-	case !fieldPath.MatchString(field):
+	case !fieldPath(field):
 		r.fail(n, "order_id_in: %.60q is not a field's name; write one such as idempotency_key, or metadata.order for a field of an object", field)
 	case !nested && t.fillsIn(top):
 		r.fail(n, "order_id_in: %s is also filled in; keep one of them", top)

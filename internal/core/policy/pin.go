@@ -2,12 +2,12 @@ package policy
 
 import (
 	"fmt"
-	"regexp"
 
 	"cel.dev/cel-go/common/types"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/internal/text/pattern"
 )
 
 // pin says which record an order depends on.
@@ -17,7 +17,7 @@ type pin struct {
 }
 
 // entityTag is what may stand between the quotes of an If-Match header.
-var entityTag = regexp.MustCompile(`^[!#-~]{1,256}$`)
+var entityTag = pattern.Lazy(`^[!#-~]{1,256}$`)
 
 func (r *reader) pin(n *node) *pin {
 	p := &pin{}
@@ -64,7 +64,7 @@ func versionOf(taken events.Pin, record events.JSON) (events.Pin, error) {
 		return taken, nil
 	}
 	taken.Version, _ = scalarText(version)
-	if _, isBool := version.(bool); isBool || !entityTag.MatchString(taken.Version) {
+	if _, isBool := version.(bool); isBool || !entityTag(taken.Version) {
 		return events.Pin{}, refuse(refusal.CheckFailed,
 			"the version of record %.128q of kind %.128q cannot be sent as If-Match; have it set to a number, or to 1 to 256 ASCII characters with no space or double quote",
 			taken.Name, taken.Kind)

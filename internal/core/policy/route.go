@@ -38,7 +38,7 @@ func (r *reader) route(n *node) route {
 
 func (r *reader) method(n *node) string {
 	method := r.text(n)
-	if !httpToken.MatchString(method) {
+	if !httpToken(method) {
 		r.fail(n, "%.60q is not an HTTP method; write one word, such as POST or PUT", method)
 	}
 	return strings.ToUpper(method)

@@ -3,7 +3,6 @@ package policy
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/text/pattern"
 )
 
 const schemaURL = "policy:///schema"
@@ -92,7 +92,7 @@ func (r *reader) keywords(schema *node) {
 	}
 }
 
-var jsonNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]{0,39})(\.[0-9]{1,40})?([eE][-+]?[0-9]{1,3})?$`)
+var jsonNumber = pattern.Lazy(`^-?(0|[1-9][0-9]{0,39})(\.[0-9]{1,40})?([eE][-+]?[0-9]{1,3})?$`)
 
 // plain converts part of the file to the JSON value that it stands for.
 func (r *reader) plain(n *node) any {
@@ -110,7 +110,7 @@ func (r *reader) plain(n *node) any {
 		}
 		return items
 	case intTag, floatTag:
-		if !jsonNumber.MatchString(n.text) {
+		if !jsonNumber(n.text) {
 			r.fail(n, "%s: %.50s is ambiguous; write a plain decimal number, or put quotes round it if it is text", n.key, n.text)
 		}
 		return json.Number(n.text)
