@@ -360,5 +360,5 @@ def test_a_joined_call_stops_when_its_own_work_is_cancelled(site, refund, paid, 
 
 def test_an_approvers_comment_is_in_the_order(site):
     order = site.client.propose("refund", {"amount": "6.00"}, work="monday")
-    site.decide(order, "approve", digest=order.digest, comment="Only this once")
+    site.decide(order.id, "approve", digest=order.digest, comment="Only this once")
     assert site.client.get(order).comment == "Only this once"
