@@ -33,10 +33,13 @@ type Waiting struct {
 	Pause *state.Pause
 }
 
+// Delay is why an approved order has no outcome yet.
+type Delay = decide.Delay
+
 // WaitingItem is an order, unless Question is set.
 type WaitingItem struct {
 	client.Order
-	Delay    decide.Delay
+	Delay    Delay
 	Question *client.Mandate
 }
 

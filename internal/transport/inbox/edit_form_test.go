@@ -109,7 +109,7 @@ func TestEachProblemStandsBesideItsFieldInPlainWords(t *testing.T) {
 		{map[string]string{"/lines/1/price": "3"}, map[string]string{"/lines/1/price": "That is more than is owed."}},
 	} {
 		form := typedIn(t, c.typed)
-		form.explain(refusal.New(refusal.CheckFailed, "That is more than is owed."), invoiceForm(t), invoice)
+		assert.Equal(t, errEditMarked.Detail, form.explain(refusal.New(refusal.CheckFailed, "That is more than is owed."), invoiceForm(t), invoice).Detail)
 		got := map[string]string{}
 		for _, in := range form.Root.all() {
 			if in.Problem != "" {
@@ -130,7 +130,7 @@ func TestADocumentsProblemsNameTheirPlace(t *testing.T) {
 		"{\n\"to\": {}\n\"lines\": []}": "near line 3", `{"to": {"name": "a"}, "lines": [{"sku": "a", "price": 1}], "x": 1}`: "x: The tool takes no such field.",
 	} {
 		form := editForm{Document: document}
-		form.explain(refusal.New(refusal.InvalidArguments, "at /: something"), invoiceForm(t), invoice)
+		assert.Equal(t, errEditMarked.Detail, form.explain(refusal.New(refusal.InvalidArguments, "at /: something"), invoiceForm(t), invoice).Detail)
 		require.Len(t, form.Problems, 1)
 		assert.Contains(t, form.Problems[0], want)
 	}

@@ -5,14 +5,13 @@ import (
 	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/service"
 )
 
 // row is a card in a list of open orders.
 type row struct {
 	card
-	Delay decide.Delay
+	Delay service.Delay
 	// Tick is set in batch review, for an order that can be approved there.
 	Tick   tick
 	Ticked bool
@@ -31,18 +30,18 @@ func (v *visit) listing(waiting service.Waiting) listing {
 }
 
 // delayWords has each kind's badge, and the words that go before its time.
-var delayWords = map[decide.DelayKind]struct{ badge, lead string }{
-	decide.DelayPaused:  {badge: "Paused"},
-	decide.DelayPending: {"Pending at the receiver", "Pending"},
-	decide.DelayHeld:    {"Held", "Open"},
-	decide.DelayFailing: {"Not getting through", "No outcome"},
-	decide.DelayUntaken: {"Not sent yet", "Ready to send"},
+var delayWords = map[string]struct{ badge, lead string }{
+	"paused":  {badge: "Paused"},
+	"pending": {"Pending at the receiver", "Pending"},
+	"held":    {"Held", "Open"},
+	"failing": {"Not getting through", "No outcome"},
+	"untaken": {"Not sent yet", "Ready to send"},
 }
 
 // Needs says what keeps an order that wants nothing of anyone.
 func (r row) Needs() string {
 	if r.Wants == "" && r.Delay.Kind != "" {
-		return delayWords[r.Delay.Kind].badge
+		return delayWords[string(r.Delay.Kind)].badge
 	}
 	return r.card.Needs()
 }
@@ -58,15 +57,15 @@ func (r row) Tone() string {
 // DelayLead says who caused the delay, and leads up to its time.
 func (r row) DelayLead() string {
 	switch {
-	case r.Delay.Kind == decide.DelayPaused:
+	case r.Delay.Kind == "paused":
 		return "Paused by " + cmp.Or(r.Delay.By, "a restore") + ", and held since"
 	case r.Delay.By != "":
 		return "Revoked by " + r.Delay.By + ". Open since"
 	}
-	if r.Status == events.StatusUnknown && r.Delay.Kind == decide.DelayHeld {
+	if r.Status == events.StatusUnknown && r.Delay.Kind == "held" {
 		return "No outcome since"
 	}
-	return delayWords[r.Delay.Kind].lead + " since"
+	return delayWords[string(r.Delay.Kind)].lead + " since"
 }
 
 // Approvers names who or what let the order go.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 )
 
@@ -57,7 +56,7 @@ func (v *visit) tickFor(order client.Order) (t tick) {
 	t.order, t.earlier = order.ID, v.ownApproval(order)
 	seal := hmac.New(sha256.New, []byte(v.session.FormToken))
 	// A pause changes only when the order would go, so it costs no tick.
-	completes := c.Approval().Effect != decide.EffectCounts
+	completes := c.Approval().Effect != "counts"
 	_, _ = fmt.Fprintln(seal, order.ID, order.Digest, order.Status, completes, t.earlier) // a hash takes every write
 	t.mark = fmt.Sprintf("%.6x", seal.Sum(nil))
 	return t
