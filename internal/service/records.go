@@ -51,7 +51,7 @@ func (c *Caller) SearchRecords(ctx context.Context, kind, search, cursor string,
 	if err != nil {
 		return client.RecordPage{}, err
 	}
-	return recordPage(records, recordSearch(search), limit), nil
+	return recordPage(records, decide.RecordSearch(search), limit), nil
 }
 
 func recordPage(records iter.Seq2[string, events.JSON], sought func(string, events.JSON) bool, limit int) client.RecordPage {

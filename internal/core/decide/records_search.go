@@ -1,4 +1,4 @@
-package service
+package decide
 
 import (
 	"bytes"
@@ -12,8 +12,8 @@ import (
 // unescaped has a value's quotes and backslashes as a page shows them.
 var unescaped = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 
-// recordSearch returns a test of whether a record has each word of a search. It is for one goroutine.
-func recordSearch(typed string) func(name string, value events.JSON) bool {
+// RecordSearch returns a test of whether a record has each word of a search. It is for one goroutine.
+func RecordSearch(typed string) func(name string, value events.JSON) bool {
 	words := bytes.Fields(fold.Append(nil, typed))
 	var folded []byte
 	return func(name string, value events.JSON) bool {
