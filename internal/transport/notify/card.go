@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -74,13 +75,14 @@ func orderCard(notice service.OrderNotice, zone *time.Location) card {
 	return c
 }
 
-// offer gives a card the reader's choices.
+// offer gives a card the reader's choices. What can be signed is approved only on its page.
 func (c *card) offer(may client.Choices) {
-	if approval := may.Find("approve"); c.digest != "" && approval != nil && approval.Effect != "none" {
-		c.approves, c.details = true, append(c.details, quote("Effect", approval.Detail)...)
-	}
-	if may.Find("sign") != nil {
-		c.summary = append(c.summary, quote("To approve", "Sign it with your passkey, on its page.")...)
+	signature := may.Find("sign")
+	if approval := cmp.Or(signature, may.Find("approve")); c.digest != "" && approval != nil && approval.Effect != "none" {
+		c.approves, c.details = signature == nil, append(c.details, quote("Effect", approval.Detail)...)
+		if signature != nil {
+			c.summary = append(c.summary, quote("To approve", "Sign it with your passkey, on its page.")...)
+		}
 	}
 	c.declines = may.Find("decline") != nil
 }
