@@ -40,13 +40,13 @@ func (n *Notifications) Zone() *time.Location { return n.tenant.rules.Load().Zon
 // Sequence is that of the log's latest message.
 func (n *Notifications) Sequence() uint64 { return n.tenant.Ledger.Head().Sequence }
 
-// Watch tells of the policy's channels now, and whenever they or the chats may
-// have changed. changed runs in the commit loop, so it must not block.
+// Watch tells of the policy's channels now, and whenever they, the chats or the account's
+// notices may have changed. changed runs in the commit loop, so it must not block.
 func (n *Notifications) Watch(ctx context.Context, changed func([]policy.Channel)) error {
 	n.tenant.Ledger.Watch(func(s *decide.State, list []events.Event) {
 		for _, event := range list {
 			switch event.(type) {
-			case events.PolicySet, events.TokenIssued, events.TokenRevoked:
+			case events.PolicySet, events.TokenIssued, events.TokenRevoked, events.ChangeProposed:
 				changed(s.Rules.Notify)
 			}
 		}

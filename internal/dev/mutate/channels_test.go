@@ -11,6 +11,8 @@ func init() {
 	}}, group{suite{dir, "OnceOverRestarts|HaveYetToApprove"}, []mutant{
 		{"channels: a reminder is forgotten", dir + "/audience.go", `json:"reminded,omitzero"`, `json:"-"`},
 		{"channels: escalated to one who cannot approve", "internal/core/decide/overdue.go", "!r.wouldHelp(name)", "r == nil"},
+	}}, group{suite{dir, "NeedsASignature"}, []mutant{
+		{"channels: what needs a signature has an Approve button", dir + "/card.go", "= signature == nil,", "= true,"},
 	}}, group{suite{dir, "Unencrypted|ATenantsMail"}, []mutant{
 		{"channels: mail leaves unencrypted", dir + "/email_smtp.go", "case !local:", "case false:"},
 		{"channels: a tenant's mail reaches this machine", dir + "/email_smtp.go", "m.Transport.DialContext(", "new(net.Dialer).DialContext("},

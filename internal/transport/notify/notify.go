@@ -108,7 +108,7 @@ func (n *Notifier) adopt(channels []policy.Channel) {
 	n.chatsChanged = make(signal)
 }
 
-// nextChange comes when the chats may next have changed.
+// nextChange comes when the chats or the account's notices may next have changed.
 func (n *Notifier) nextChange() signal {
 	n.mu.Lock()
 	defer n.mu.Unlock()
