@@ -3,14 +3,12 @@ package service
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/state"
-	"github.com/countersign-ledger/countersign/internal/text/fold"
 )
 
 // nearlyUsed is the share of a limit from which people are warned.
@@ -69,7 +67,7 @@ func (c *Caller) Limits(ctx context.Context, find string) (Limits, error) {
 	}
 	scanned := map[string]scannedBudget{}
 	for _, tally := range tallies {
-		if err := loopOf(ctx, c.tenant.Ledger).scan(tally, now, func(all uses) { scanned[tally.Name] = c.subjectsOf(tally, named(all, find)) }); err != nil {
+		if err := loopOf(ctx, c.tenant.Ledger).scan(tally, now, func(all uses) { scanned[tally.Name] = c.subjectsOf(tally, state.Named(all, find)) }); err != nil {
 			return Limits{}, err
 		}
 	}
@@ -88,19 +86,6 @@ func (c *Caller) Limits(ctx context.Context, find string) (Limits, error) {
 		}
 		return limits
 	})
-}
-
-func named(all uses, find string) uses {
-	if find = fold.String(find); find == "" {
-		return all
-	}
-	return func(yield func(state.Subject, state.Use) bool) {
-		for subject, use := range all {
-			if strings.Contains(fold.String(subject.Agent+" "+subject.Tool+subject.Work+subject.Label), find) && !yield(subject, use) {
-				return
-			}
-		}
-	}
 }
 
 func presentCeiling(s *decide.State) Limits {

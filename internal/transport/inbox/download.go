@@ -36,7 +36,7 @@ func (v *visit) download() error {
 			out.Write(table.row(entry))
 		}
 		if out.Flush() != nil || page.Next == "" {
-			return nil // on an error nobody is left to tell
+			return nil //nolint:nilerr // nobody is left to tell
 		}
 		filter.Cursor = page.Next
 		page, err = v.session.Statement(v.ctx(), filter)
