@@ -34,7 +34,8 @@ type Limits struct {
 	Mandates MandateOffer `json:"mandates,omitzero"`
 	// Observe is as the policy states it, whether or not its time has passed.
 	Observe Observation `json:"observe,omitzero"`
-	// Signed has what each signed rule needs. A [ChangeProposed] needs them all.
+	// Signed has the need of each signed rule, and of each rule about approvers that
+	// may match the same order as one. A [ChangeProposed] needs them all.
 	Signed []Need `json:"signed,omitempty"`
 }
 

@@ -60,6 +60,9 @@ func (a *audit) commit(commit events.Commit, forged forgery) *Fault {
 		}
 		a.previous = event
 	}
+	if err := a.signing.checkNoneAccepted(); err != nil {
+		return &Fault{Reason: err.Error()}
+	}
 	a.commits++
 	a.Keep()
 	a.Trim(0)
@@ -79,6 +82,9 @@ func faultOf(event events.Event, err error) *Fault {
 
 func (a *audit) event(event events.Event) error {
 	owed, err := a.required.take(event)
+	if _, installs := event.(events.PolicySet); !installs {
+		err = cmp.Or(err, a.signing.checkNoneAccepted())
+	}
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/countersign-ledger/countersign/events"
 )
@@ -21,9 +22,9 @@ func (a *audit) checkAccountEvent(event events.Event) error {
 	case events.TokenIssued:
 		return a.issue(e)
 	case events.RecordSet:
-		return a.requireRole(e.By, events.Feed, events.Admin)
+		return a.checkWrite(e.Kind, e.By)
 	case events.RecordDeleted:
-		return a.requireRole(e.By, events.Feed, events.Admin)
+		return a.checkWrite(e.Kind, e.By)
 	case events.RecordFetched:
 		return a.checkFetch(e)
 	case events.RecordForgotten:
@@ -45,6 +46,14 @@ func (a *audit) checkAccountEvent(event events.Event) error {
 		return a.requireOperator(e.By)
 	}
 	return nil
+}
+
+// checkWrite refuses a kind with a slash, under which the fold keeps the values that operators have accepted.
+func (a *audit) checkWrite(kind, by string) error {
+	if strings.Contains(kind, "/") {
+		return fmt.Errorf("%q is not a kind of record", kind)
+	}
+	return a.requireRole(by, events.Feed, events.Admin)
 }
 
 func (a *audit) issue(e events.TokenIssued) error {

@@ -153,14 +153,21 @@ func (a *audit) acceptChange(c *change) error {
 	return nil
 }
 
+// checkNoneAccepted wants nothing between the acceptance of a policy and its installation.
+func (s *signing) checkNoneAccepted() error {
+	if s.accepted != nil {
+		return fmt.Errorf("the acceptance of change %d is not followed by its policy", s.accepted.Change)
+	}
+	return nil
+}
+
 // checkWaited wants a policy that may weaken a signed rule to come straight after the acceptance of its change.
 func (a *audit) checkWaited(e events.PolicySet, next *policy.Policy) error {
-	_, follows := a.previous.(events.ChangeAccepted)
 	switch c := a.signing.accepted; {
 	case len(a.Policy.Limits.Signed) == 0:
-	case follows && c != nil && c.Source == e.Source && c.By == e.By:
+	case c != nil && c.Source == e.Source && c.By == e.By:
 	case a.commits == 1 && len(a.signing.passkeys) == 0: // an account that nobody has used is given to its maker
-	case len(e.Raised) > 0 || mayWeaken(a.rules, next):
+	case c != nil, len(e.Raised) > 0 || mayWeaken(a.rules, next):
 		return errors.New("it may weaken a signed rule, and does not follow the acceptance of its change")
 	}
 	return nil
@@ -177,7 +184,7 @@ func mayWeaken(was, next *policy.Policy) bool {
 		return true
 	}
 	for _, part := range added {
-		if bears(part) && part.Section != "notify" && part.Effect != policy.Ask && part.Effect != policy.Deny {
+		if part.SendsSecret || bears(part) && part.Section != "notify" && part.Effect != policy.Ask && part.Effect != policy.Deny {
 			return true
 		}
 	}

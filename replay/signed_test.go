@@ -121,6 +121,9 @@ func TestSignedApprovalsAndChangesAreChecked(t *testing.T) {
 			w.commit(product(`{"price_cents":1}`))
 			w.approved(w.named(p), "lucy")
 		}},
+		"a record's accepted value is written": {"not a kind of record", func(w *writer) {
+			w.commit(events.RecordDeleted{Kind: "/accepted/products", Name: "vanilla", By: "root"})
+		}},
 
 		"one key under two names": {"enrolled before", func(w *writer) {
 			twice := passkey("lucy-key", "omar")
@@ -160,12 +163,15 @@ func TestSignedApprovalsAndChangesAreChecked(t *testing.T) {
 			w.commit(change)
 		}},
 
-		"a stricter policy":     {"", func(w *writer) { w.commit(w.edited("over: 2.00, approvers: 2", "over: 1.00, approvers: 3")) }},
-		"signed dropped":        {"declares 0", func(w *writer) { w.commit(w.edited(", signed: true", "")) }},
-		"a declared raise":      {weakens, func(w *writer) { set := w.edited("25.00", "26.00"); set.Raised = []string{"ceiling"}; w.commit(set) }},
-		"another cost":          {weakens, func(w *writer) { w.commit(w.edited("price: args.amount", "price: 1")) }},
-		"another tool":          {weakens, func(w *writer) { w.commit(w.edited("{pay:", "{wire: {}, pay:")) }},
-		"no channel":            {weakens, func(w *writer) { w.commit(w.edited(`[{slack: "${HOOK}"}]`, "[]")) }},
+		"a stricter policy": {"", func(w *writer) { w.commit(w.edited("over: 2.00, approvers: 2", "over: 1.00, approvers: 3")) }},
+		"signed dropped":    {"declares 0", func(w *writer) { w.commit(w.edited(", signed: true", "")) }},
+		"a declared raise":  {weakens, func(w *writer) { set := w.edited("25.00", "26.00"); set.Raised = []string{"ceiling"}; w.commit(set) }},
+		"another cost":      {weakens, func(w *writer) { w.commit(w.edited("price: args.amount", "price: 1")) }},
+		"another tool":      {weakens, func(w *writer) { w.commit(w.edited("{pay:", "{wire: {}, pay:")) }},
+		"no channel":        {weakens, func(w *writer) { w.commit(w.edited(`[{slack: "${HOOK}"}]`, "[]")) }},
+		"a webhook that sends a secret": {weakens, func(w *writer) {
+			w.commit(w.edited(`}"}]`, `}"}, {webhook: "https://a.example/${BANK}", secret: "${HOOK}"}]`))
+		}},
 		"a denial in its place": {weakens, func(w *writer) { w.commit(w.edited("ask, over: 2.00, approvers: 2, signed: true", "deny, over: 2.00")) }},
 		"limits that hide it":   {"not those that its source states", func(w *writer) { set := w.edited("25.00", "24.00"); set.Limits.Signed = nil; w.commit(set) }},
 		"a policy that waited": {"", func(w *writer) {
@@ -173,6 +179,11 @@ func TestSignedApprovalsAndChangesAreChecked(t *testing.T) {
 			w.commit(proposing(set))
 			w.now = w.now.Add(72 * time.Hour)
 			w.commit(accepted, set)
+		}},
+		"a policy that is accepted and kept back": {"is not followed by its policy", func(w *writer) {
+			w.commit(proposing(w.edited("{pay:", "{wire: {}, pay:")))
+			w.now = w.now.Add(72 * time.Hour)
+			w.commit(accepted)
 		}},
 		"another than waited": {weakens, func(w *writer) {
 			w.commit(proposing(events.PolicySet{Source: signedPolicy + "\n", By: "root"}))

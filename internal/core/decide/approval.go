@@ -41,7 +41,7 @@ func approve(s *State, actor Actor, c Approval, checkRecords func(*State, *proje
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkTTL(c.TTL), checkProse("comment", c.Comment), sameDigest(order, c.Digest)); err != nil || alreadyHeard(order, person.Name, c) || signedAlready(order, person.Name, c.Signature) {
+	if err := cmp.Or(checkTTL(c.TTL), checkProse("comment", c.Comment), sameDigest(order, c.Digest)); err != nil || alreadyHeard(order, person.Name, c) || signedAlready(s, order, person.Name, c.Signature) {
 		return nil, err
 	}
 	if err := approvable(s, order); err != nil {

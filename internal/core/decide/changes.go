@@ -149,7 +149,7 @@ func acceptChange(s *State, c state.Change) []events.Event {
 		return one(events.ChangeDropped{Change: c.Change, Reason: fmt.Sprintf("The policy can no longer be installed (%v).", err)})
 	}
 	if !slices.ContainsFunc(s.Credentials(), func(admin projections.Credential) bool {
-		return admin.Name == c.By && admin.Role == events.Admin && admin.UsableAt(s.Now)
+		return admin.Name == c.By && admin.Role == events.Admin && admin.UsableAt(s.Now) && !IsInvitation(admin)
 	}) {
 		return one(events.ChangeDropped{Change: c.Change, Reason: c.By + ", who asked for it, is no longer an admin."})
 	}

@@ -182,9 +182,10 @@ func (r *recheck) signApproval(person projections.Credential, approved *events.A
 }
 
 // signedAlready reports whether a signature is the one that stands. Anyone can read that in the log, so it acts only once.
-func signedAlready(order *projections.Order, person string, c *Signature) bool {
+func signedAlready(s *State, order *projections.Order, person string, c *Signature) bool {
 	return c != nil && slices.ContainsFunc(order.Approvals, func(a projections.Approval) bool {
-		return a.By == person && a.Assertion != nil && bytes.Equal(a.Assertion.ClientData, c.ClientData) && bytes.Equal(a.Assertion.AuthenticatorData, c.AuthenticatorData)
+		return a.By == person && a.Assertion != nil && s.Credential(a.Credential).Identity.Subject == c.Subject &&
+			bytes.Equal(a.Assertion.ClientData, c.ClientData) && bytes.Equal(a.Assertion.AuthenticatorData, c.AuthenticatorData)
 	})
 }
 

@@ -20,6 +20,12 @@ var signedVerbs = map[string]verb{
 	"refuse-change": refuseChange,      // NUMBER [by=, or told]
 	"sweep-changes": sweepChanges,      // the events that follow, until there are none
 	"change":        changeIs,          // NUMBER: its status, and what it weakens or which records it has
+	"invite-admin":  inviteAdmin,       // NAME
+}
+
+func inviteAdmin(w *world, s step) (string, error) {
+	token := decide.Token{Hash: events.Hash([]byte(w.line)), Name: s.word(0), Role: events.Admin}
+	return w.commit(decide.Invite(w.state, s.by("root"), decide.Invitation{Token: token}))
 }
 
 func enrolPasskey(w *world, s step) (string, error) {

@@ -29,6 +29,8 @@ func weakenings(s *State, next *policy.Policy) []string {
 	}
 	for _, part := range added {
 		switch {
+		case part.SendsSecret: // which may be a destination's, with which an admin needs no order
+			list = append(list, "adds "+nameOfPart(part)+" whose address sends a secret")
 		case slices.Contains(leftToRaises, part.Section), part.Section == "notify":
 		case part.Section == "rules" && part.Effect != policy.Allow:
 		default:

@@ -13,6 +13,8 @@ type Part struct {
 	Section, Name string
 	// Effect is set for a rule.
 	Effect string
+	// SendsSecret is set for a notify entry that gives a secret to a host of the file's own choosing.
+	SendsSecret bool
 	// content leaves out comments, layout, the order of keys and a rule's message.
 	content string
 }
@@ -39,11 +41,12 @@ func (p *Policy) parts() (parts []Part) {
 		case "rules":
 			for i, n := range section.list() {
 				n.children = slices.DeleteFunc(n.children, func(c *node) bool { return c.key == "message" })
-				parts = append(parts, Part{section.key, p.rules[i].name, p.rules[i].effect, n.content()})
+				parts = append(parts, Part{Section: section.key, Name: p.rules[i].name, Effect: p.rules[i].effect, content: n.content()})
 			}
 		case "notify":
 			for i, n := range section.list() {
-				parts = append(parts, Part{Section: section.key, Name: p.Notify[i].Kind, content: n.content()})
+				c := p.Notify[i]
+				parts = append(parts, Part{Section: section.key, Name: c.Kind, SendsSecret: !c.AddressIsSecret() && secret.MatchString(c.Address), content: n.content()})
 			}
 		case "tools", "destinations", "records":
 			for _, n := range section.children {

@@ -19,24 +19,35 @@ func (r rule) need() events.Need {
 	return events.Need{Rule: r.name, Approvers: r.approvers, From: slices.Clone(r.from), Signed: r.signed}
 }
 
-// noteSigned lists the signed rules among the limits, and finds the records on which each rests.
+// noteSigned lists among the limits the rules whose approvers may have to sign, and finds the records on which each rests.
 func (r *reader) noteSigned(root *node) {
 	p := r.policy
+	signed := slices.DeleteFunc(slices.Clone(p.rules), func(asks rule) bool { return !asks.signed })
+	if r.err != nil || len(signed) == 0 {
+		return
+	}
 	for i := range p.rules {
-		signed := &p.rules[i]
-		if r.err != nil || !signed.signed {
-			continue
+		asks, n := &p.rules[i], root.child("rules").list()[i]
+		if asks.signed || (asks.approvers > 1 || len(asks.from) > 0) && slices.ContainsFunc(signed, asks.mayMeet) {
+			p.Limits.Signed = append(p.Limits.Signed, asks.need())
+			asks.restsOn = p.kindsBearingOn(asks)
 		}
-		p.Limits.Signed = append(p.Limits.Signed, signed.need())
-		signed.restsOn = p.kindsBearingOn(signed)
-		n := root.child("rules").list()[i]
-		if len(signed.agents) > 0 {
-			r.warn(n, "rule %q is signed for some agents only, and an admin can make a token for any other; remove agent to bind them all", signed.name)
+		if asks.signed && len(asks.agents) > 0 {
+			r.warn(n, "rule %q is signed for some agents only, and an admin can make a token for any other; remove agent to bind them all", asks.name)
 		}
-		if len(p.Notify) == 0 && len(p.Limits.Signed) == 1 {
-			r.warn(n, "rule %q is signed but there is no notify entry, so only the inbox tells operators of a new passkey or a weaker policy", signed.name)
+		if len(p.Notify) == 0 && asks.name == signed[0].name {
+			r.warn(n, "rule %q is signed but there is no notify entry, so only the inbox tells operators of a new passkey or a weaker policy", asks.name)
 		}
 	}
+}
+
+// mayMeet reports whether two rules could match one order, by their amounts and
+// tools. Its answers are in the limits of logged policies, so they may never change.
+func (r rule) mayMeet(other rule) bool {
+	apart := func(names, globs events.Globs) bool {
+		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return IsGlob(name) || globs.Match(name) })
+	}
+	return r.least <= other.most && other.least <= r.most && !apart(r.tools, other.tools) && !apart(other.tools, r.tools)
 }
 
 // kindsBearingOn lists the kinds of stored record that could take an order out
@@ -129,5 +140,5 @@ func (p *Policy) asAccepted(r *rule, matched bool, pr *Proposal, records Records
 }
 
 func doubtedRecords(rule string) string {
-	return fmt.Sprintf("The rule %s asks for signatures. A record that bears on its price or condition has been written since operators last accepted the records, so check the amount.", rule)
+	return fmt.Sprintf("A record that bears on the price or condition of the rule %s has been written since operators last accepted the records, so check the amount.", rule)
 }

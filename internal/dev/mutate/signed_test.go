@@ -22,6 +22,8 @@ func init() {
 		{"signed: a restore begins the wait again", fold, "case events.Restored, events.KeyRotated:", "case events.KeyRotated:"},
 		{"signed: a lowered price gets nothing out", "internal/core/policy/rule.go", "!matched && !doubted", "!matched"},
 		{"signed: a lowered price gets nothing into a mandate", "internal/core/policy/rule.go", "(r.eachTime || doubted)", "r.eachTime"},
+		{"signed: a rule beside it has its say", "internal/core/policy/signed.go", "slices.ContainsFunc(signed, asks.mayMeet)", "false"},
+		{"signed: a webhook that sends a secret waits", weaken, "case part.SendsSecret:", "case false:"},
 		{"signed: later writes are not accepted", "internal/core/state/records_accepted.go", "keep(proposedPrefix)", ""},
 	}}, group{suite{"replay", "Signed"}, []mutant{
 		{"signed, verified: only signatures count", signatures, "if !wantsSignatures(needs) {", "if true {"},
