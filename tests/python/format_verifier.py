@@ -1,10 +1,11 @@
 """Checks signatures, keys, the chain, digests, ids, totals, receipts and leases, from docs/reference/format.md alone.
 
-Usage: python format_verifier.py FILE FIRST_PUBLIC_KEY
+Usage: python format_verifier.py FILE FIRST_PUBLIC_KEY [TRUSTED_PASSKEYS]
+
+TRUSTED_PASSKEYS is a file with a name and a fingerprint on each line. signed_verifier.py checks what people signed.
 """
 
 import base64
-import hashlib
 import json
 import re
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 import rfc8785
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from signed_verifier import Fault, Signatures, need, sha256
 
 LINE = re.compile(rb'\{"sequence":(\d+),"signature":"([^"]*)",(?:"commit":(.*)|"stray":"([^"]*)")\}')
 NAMESPACE = uuid.UUID("c7a1b7de-5e6d-4f0b-9c53-0c0de51617ed")
@@ -25,19 +27,6 @@ BECOMES = {
     "admitted": "SENDING",
     "uncertain": "UNKNOWN",
 }
-
-
-class Fault(Exception):
-    pass
-
-
-def need(holds, otherwise):
-    if not holds:
-        raise Fault(otherwise)
-
-
-def sha256(data):
-    return hashlib.sha256(data).hexdigest()
 
 
 def signed(key, data, signature):
@@ -73,7 +62,8 @@ def bears_out(order, receipt, status):
 
 
 class Log:
-    def __init__(self, key):
+    def __init__(self, key, trusted):
+        self.signatures = Signatures(trusted)
         self.key, self.account, self.sequence, self.hash = key, None, 0, ""
         self.orders, self.reserved, self.spent = {}, 0, 0
         self.format, self.generations, self.retired = None, {}, []
@@ -111,6 +101,7 @@ class Log:
                 self.propose(event["data"])
             elif "order" in event["data"]:
                 self.apply(self.orders[event["data"]["order"]], event["type"], event["data"])
+        self.signatures.follow(commit)
         orders = self.orders.values()
         reserved = sum(o["amount"] for o in orders if o["status"] in ("APPROVED", "SENDING", "UNKNOWN"))
         spent = sum(o["cost"] for o in orders if o["status"] == "CONFIRMED")
@@ -159,8 +150,8 @@ class Log:
             self.spent += order["cost"] - int(data.get("from", 0))
 
 
-def verify(export, key):
-    log = Log(key)
+def verify(export, key, trusted=None):
+    log = Log(key, trusted)
     for line in export.rstrip().splitlines():
         try:
             log.read(line)
@@ -171,5 +162,9 @@ def verify(export, key):
 
 
 if __name__ == "__main__":
-    verified = verify(Path(sys.argv[1]).read_bytes(), sys.argv[2])
+    listed = Path(sys.argv[3]).read_text(encoding="utf-8").splitlines() if sys.argv[3:] else None
+    passkeys = None if listed is None else {tuple(line.split()) for line in listed}
+    verified = verify(Path(sys.argv[1]).read_bytes(), sys.argv[2], passkeys)
+    for signature in verified.signatures.signed:
+        print("{} signed {} {} with the digest {}".format(*signature))
     print(f"head {verified.sequence}:{verified.hash}, reserved {verified.reserved}, spent {verified.spent}")

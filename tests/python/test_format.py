@@ -101,7 +101,7 @@ def moved(export, *events):
     log = verify(export, VALUES["key"])
     header = {"format": 2, "account": log.account, "sequence": log.sequence + 1, "previous": log.hash}
     listed = [{"type": kind, "data": data} for kind, data in [("format_moved", {"from": 1, "to": 2}), *events]]
-    commit = json.dumps(header | {"events": listed}).encode()
+    commit = json.dumps(header | {"time": "2030-01-01T09:02:00Z", "events": listed}).encode()
     signature = base64.b64encode(Ed25519PrivateKey.from_private_bytes(bytes(32)).sign(commit))
     return export + b'{"sequence":%d,"signature":"%s","commit":%s}' % (log.sequence + 1, signature, commit)
 
