@@ -52,6 +52,8 @@ type model struct {
 
 	vendor   *allowances
 	readings map[string]reading // by product
+
+	signing signing
 }
 
 // wish is what an agent asked for.
@@ -143,6 +145,7 @@ func newModel(bought map[string]bool) *model {
 		lostSends: map[string]bool{}, lostPurchases: map[any]bool{}, notFound: map[string]bool{},
 	}
 	m.vendor, m.readings = &allowances{drawn: map[string]int{}}, map[string]reading{}
+	m.signing = signing{counts: map[string]bool{}, waiting: map[int64]*waitingChange{}}
 	m.set(fact{"paused", "", no})
 	return m
 }
@@ -156,6 +159,7 @@ func (m *model) follow(commit events.Commit, trueTime time.Time) {
 			m.followOrder(m.byID[e.OrderID()], e)
 			m.checkSecrets(m.byID[e.OrderID()], e)
 		} else {
+			m.followSigning(event)
 			m.followAccount(event)
 			m.followMandates(event)
 		}
@@ -284,7 +288,9 @@ func (m *model) approve(o *order, e events.Approved) {
 		o.automaticUntil = m.time.Add(m.terms.approvalTTL)
 		return
 	}
-	if !m.asked[consent{o.id, e.Credential, e.ExpiresAt.Sub(m.time)}] || !m.isOperator(e.Credential) {
+	if e.Assertion != nil && e.ExpiresAt.Equal(e.Assertion.ExpiresAt) {
+		m.checkSignature(o.id, e.Credential, e.Assertion)
+	} else if !m.asked[consent{o.id, e.Credential, e.ExpiresAt.Sub(m.time)}] || !m.isOperator(e.Credential) {
 		violation("no authority: no operator gave that approval of order %s", o.id)
 	}
 	m.checkUsable(e.Credential)

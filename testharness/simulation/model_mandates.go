@@ -160,12 +160,12 @@ func (m *model) approveUnder(o *order, d *mandate) {
 func (m *model) mandated(o *order, at time.Time) bool {
 	d, standing := o.mandate, 0
 	for _, credential := range d.chain[0].approvals {
-		if m.isOperator(credential) {
+		if m.speaksFor(credential, o) {
 			standing++
 		}
 	}
-	enough := standing >= 2 || standing == 1 && o.amount <= m.terms.twoOver
-	return enough && d.agent == o.agent && !d.over(at) && o.tool.name != m.terms.eachTime && at.Before(o.mandatedUntil) && m.live(o.credential) &&
+	enough := standing >= 2 || standing == 1 && !m.large(o)
+	return enough && !m.underpriced(o) && d.agent == o.agent && !d.over(at) && o.tool.name != m.terms.eachTime && at.Before(o.mandatedUntil) && m.live(o.credential) &&
 		!d.anyLink(func(link *mandate) bool { return !link.covers(o) || !m.within(link) })
 }
 

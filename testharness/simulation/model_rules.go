@@ -105,7 +105,7 @@ func (m *model) approved(o *order, at time.Time) bool {
 	if o.mandate != nil && !o.byPerson {
 		return m.mandated(o, at)
 	}
-	large, vouched := o.amount > m.terms.twoOver, m.live(o.credential)
+	large, vouched := m.large(o), m.live(o.credential)
 	if o.observed {
 		return vouched && m.observes(o, at) && at.Before(o.automaticUntil) && o.approvedAfter == m.restores
 	}
@@ -114,7 +114,7 @@ func (m *model) approved(o *order, at time.Time) bool {
 	}
 	standing, sinceRestore := 0, false
 	for _, a := range o.approvals {
-		if m.isOperator(a.credential) && at.Before(a.until) {
+		if m.speaksFor(a.credential, o) && at.Before(a.until) {
 			standing++
 			vouched, sinceRestore = vouched || a.vouches, sinceRestore || a.restores == m.restores
 		}

@@ -31,6 +31,6 @@ func (o observing) text() string {
 // observes reports whether an order that was only observed may still go on that.
 func (m *model) observes(o *order, at time.Time) bool {
 	t := m.terms.observing
-	return o.observed && at.Before(t.until) && !t.until.Equal(m.cutShort) && o.tool.name != m.terms.eachTime &&
+	return o.observed && at.Before(t.until) && !t.until.Equal(m.cutShort) && o.tool.name != m.terms.eachTime && !m.mustBeSigned(o) &&
 		(t.tool == "*" || t.tool == o.tool.name) && (t.agent == "*" || t.agent == o.agent)
 }

@@ -12,6 +12,8 @@ import (
 
 // scheduler runs one thing at a time, in the order of true time.
 type scheduler struct {
+	// skipped is the time for which every server was stopped on purpose.
+	skipped  time.Duration
 	elapsed  time.Duration
 	timers   timers
 	set      int
@@ -37,7 +39,7 @@ func (s *scheduler) now() time.Time { return epoch.Add(s.elapsed) }
 
 func (s *scheduler) run() {
 	for !s.finished {
-		if s.elapsed > time.Hour {
+		if s.elapsed-s.skipped > time.Hour {
 			violation("stuck: the run does not end")
 		}
 		next := heap.Pop(&s.timers).(timer)

@@ -53,6 +53,8 @@ type world struct {
 	processes []*process
 	stories   []*story
 	names     int
+	// signs is set in a run whose people have passkeys.
+	signs bool
 	// ordersLost counts those that a restore took out of the model.
 	ordersLost int
 
@@ -83,7 +85,7 @@ func newWorld(seed uint64, trace io.Writer) *world {
 		w.trace = io.MultiWriter(w.hash, trace)
 	}
 	w.model = newModel(w.receivers.bought)
-	w.mayStep = w.disturb
+	w.mayStep, w.signs = w.disturb, seed%signingRuns == 1
 	return w
 }
 
@@ -94,7 +96,9 @@ func (w *world) direct() {
 		w.boot(slot)
 	}
 	w.sleep(time.Second)
-	w.openAccount()
+	if w.openAccount(); w.signs {
+		w.beginSigning()
+	}
 	opened := w.log.last()
 	w.faults = w.chooseFaults()
 	for begun := 0; begun < storiesPerRun; {
@@ -104,7 +108,10 @@ func (w *world) direct() {
 		}
 		w.sleep(w.upTo(8 * time.Second))
 	}
-	if w.windDown(); w.oneIn(3) {
+	if w.windDown(); w.signs && w.oneIn(2) {
+		w.waitOutChanges()
+	}
+	if w.oneIn(3) {
 		w.restoreAndGoOn(opened)
 	}
 	w.finished = true

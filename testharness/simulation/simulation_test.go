@@ -105,6 +105,7 @@ func everyFaultAndHold() (names []string) {
 		names = append(names, "hold: "+string(hold))
 	}
 	names = append(names, "event: mandate_declined", "event: mandate_revoked", "event: mandate_finished", "reached: a hand-off at depth 3", "mandate: REVOKED restored", "mandate: REVOKED not_offered")
+	names = append(names, "event: change_signed", "event: change_refused", "event: change_accepted", "event: change_dropped")
 	names = append(names, "shell: a line runs by rule", "shell: a line runs under a mandate with commands")
 	return append(names, "event: adjusted", "event: pending", "event: reconciled", "reached: a lost purchase is imported", "event: sent_earlier", "event: work_leased", "refusal: lease_lost", "reached: a retry joins an order", "reached: a proposal claims", "event: heard", "receiver: an earlier system's send")
 }

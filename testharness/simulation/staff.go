@@ -18,6 +18,7 @@ type staff struct {
 	rules       *policy.Policy
 	compiled    map[string]*policy.Policy
 	actors      map[string]decide.Actor
+	passkeys    map[string][]passkey
 	recordCache decide.RecordCache
 	// favourite is the server that gets most calls for now.
 	favourite int
@@ -30,7 +31,7 @@ func (w *world) actor(name string) decide.Actor { return w.staff.actors[name] }
 func (w *world) operator() decide.Actor { return w.actor(pick(w, people...)) }
 
 func (w *world) openAccount() {
-	w.staff = staff{compiled: map[string]*policy.Policy{}, actors: map[string]decide.Actor{}}
+	w.staff = staff{compiled: map[string]*policy.Policy{}, actors: map[string]decide.Actor{}, passkeys: map[string][]passkey{}}
 	t := terms{operators: people, idempotent: true, denied: "nothing", releaseExpired: w.oneIn(4), approvalTTL: pick(w, 10*time.Second, time.Hour, time.Hour)}
 	w.drawLimits(&t)
 	first, token := w.compile(t), w.newToken(admin, events.Admin)
@@ -73,6 +74,9 @@ func (w *world) compile(t terms) *policy.Policy {
 // changeSomething moves the ground under the orders that are on their way.
 func (w *world) changeSomething() {
 	change := pick(w, w.changePolicy, w.changePolicy, w.changePrice, w.changeToken, w.rotateToken, w.pauseAWhile)
+	if w.signs && w.oneIn(2) {
+		change = w.changeSigning
+	}
 	delay := w.upTo(pick(w, 10*time.Millisecond, 3*time.Second))
 	w.spawn(nil, func() {
 		w.sleep(delay)
@@ -104,11 +108,29 @@ func (w *world) changePolicy() {
 }
 
 func (w *world) install(t terms) {
+	if w.offerPolicy(t); w.signs {
+		w.answerChanges()
+		w.compile(w.model.terms) // since t may still be waiting
+	}
+}
+
+// offerPolicy is told either that the policy is installed, or that it has been proposed.
+func (w *world) offerPolicy(t terms) {
 	w.count("change: policy")
 	c := decide.PolicyChange{Policy: w.compile(t), Raise: true}
-	_ = w.callFor(fact{"policy", "", c.Policy.Source}, func(s *decide.State) ([]events.Event, error) {
+	w.call(func(s *decide.State) (string, []events.Event, error) {
 		s.Offer(c.Policy)
-		return decide.SetPolicy(s, w.actor(admin), c)
+		list, err := decide.SetPolicy(s, w.actor(admin), c)
+		installs := s.Policy.Source == c.Policy.Source
+		if len(list) > 0 {
+			_, installs = list[0].(events.PolicySet)
+		}
+		return strconv.FormatBool(installs), list, err
+	}, func(r reply) fact {
+		if r.said == yes {
+			return fact{"policy", "", c.Policy.Source}
+		}
+		return fact{"proposed", c.Policy.Source, yes}
 	})
 }
 

@@ -122,6 +122,10 @@ func (s *story) goOn() {
 		if s.oneIn(3) {
 			s.claim()
 		}
+	case s.signs && !s.oneIn(3):
+		if s.signOrder(); s.oneIn(2) {
+			s.signOrder()
+		}
 	default:
 		s.approve()
 	}

@@ -155,6 +155,10 @@ func (j *job) handOn() {
 }
 
 func (j *job) approve() {
+	if j.signs && !j.oneIn(3) {
+		j.signMandate()
+		return
+	}
 	root, name := j.tree[0], pick(j.world, people...)
 	if j.oneIn(30) {
 		name = root.agent

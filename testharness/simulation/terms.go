@@ -76,6 +76,8 @@ type terms struct {
 	denied, moved string
 	// idempotent is whether the receivers that keep keys are declared to.
 	idempotent, releaseExpired bool
+	// signed wants the two approvals of a large order signed.
+	signed bool
 	// exposed makes no argument private.
 	exposed     bool
 	approvalTTL time.Duration
@@ -106,10 +108,10 @@ budgets:
   - {name: daily, per: account, period: day, limit: %s}
 %srules:
   - {name: usual, effect: allow, tool: [%s]}
-  - {name: large, effect: ask, tool: "*", over: %s, approvers: 2}
+  - {name: large, effect: ask, tool: "*", over: %s, approvers: 2, signed: %t}
   - {name: banned, effect: deny, tool: "*", when: 'args.sku == "%s"'}
 `, dollars(t.ceiling), dollars(t.automaticLimit), strings.Join(t.operators, ", "), t.approvalTTL, questionTTL,
-		t.releaseExpired, dollars(t.perAgent), dollars(t.perDay), t.windows.text(), toolsWithNoLine(), dollars(t.twoOver), t.denied)
+		t.releaseExpired, dollars(t.perAgent), dollars(t.perDay), t.windows.text(), toolsWithNoLine(), dollars(t.twoOver), t.signed, t.denied)
 	destinations, declared := "destinations:\n"+liveDestinationText, liveRecordsText+"tools:\n"
 	for _, tool := range tools {
 		destinations += t.destinationText(tool)
