@@ -104,7 +104,7 @@ func (a *audience) catchUp(ctx context.Context, _ bool) error {
 		if unchanged && a.owed(t, a.source.Overdue(order.CreatedAt)) == "" {
 			continue
 		}
-		if dropped, err := a.retrier.deliverOrDrop(ctx, func() error { return a.update(ctx, order.ID) }); dropped || err != nil {
+		if dropped, err := a.afterNotices(ctx, func() error { return a.update(ctx, order.ID) }); dropped || err != nil {
 			a.dropped = order.ID
 			return err
 		}

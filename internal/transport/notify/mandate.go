@@ -51,7 +51,7 @@ func (a *audience) catchUpOnMandates(ctx context.Context) error {
 	}
 	after := slices.Index(ids, a.droppedMandate) + 1
 	for _, id := range slices.Concat(ids[after:], ids[:after]) {
-		if dropped, err := a.retrier.deliverOrDrop(ctx, func() error { return a.updateMandate(ctx, id) }); dropped || err != nil {
+		if dropped, err := a.afterNotices(ctx, func() error { return a.updateMandate(ctx, id) }); dropped || err != nil {
 			a.droppedMandate = id
 			return err
 		}

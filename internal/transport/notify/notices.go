@@ -44,6 +44,15 @@ func (a *audience) catchUpOnNotices(ctx context.Context) error {
 	})
 }
 
+// afterNotices delivers one message of a backlog, behind any notice that has come
+// meanwhile. A backlog can outlast the time that operators have to refuse.
+func (a *audience) afterNotices(ctx context.Context, try func() error) (dropped bool, err error) {
+	if err := a.catchUpOnNotices(ctx); err != nil {
+		return false, err
+	}
+	return a.retrier.deliverOrDrop(ctx, try)
+}
+
 type accountChange struct {
 	Account string    `json:"account"`
 	Title   string    `json:"title"`

@@ -14,6 +14,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/dev/passkeytest"
+	"github.com/countersign-ledger/countersign/internal/dev/telegramtest"
 )
 
 const everyChannel = `notify: [{telegram: "${BOT}"}, {slack: "${SLACK}"}, {webhook: "${HOOK}", secret: "${KEY}"}, ` + appEntry + ", " + mailEntry + "]"
@@ -95,4 +96,20 @@ func TestEveryChannelIsToldOnceOfAWaitingKeyOrPolicyThoughAnOperatorIsRevoked(t 
 	assert.Len(t, w.api.Messages(lucy, "code=default.1."), 1)
 	assert.Len(t, w.slack.Messages(slackOmar, "code=default.1."), 1)
 	assert.Empty(t, w.api.Messages(lucy, order.ID), "a revoked identity hears of no order")
+}
+
+// An admin can make any number of agents, and so more questions than a chat takes in 72 hours.
+func TestANoticeGoesAheadOfABacklogOfQuestions(t *testing.T) {
+	s := open(t, "")
+	for range 3 {
+		s.propose("pay", `{}`)
+	}
+	s.api.Fail(telegramtest.Faults{RetryAfter: 1})
+	must(s.Admin.PutPolicy(t.Context(), []byte(signedPolicy+withBot), client.PolicyOptions{Raise: true}))
+	s.await(func() bool { return s.api.Refused(http.StatusTooManyRequests) >= 2 })
+	s.enrolPasskey("omar")
+	s.api.Fail(telegramtest.Faults{})
+	notice := s.message(lucy, "A NEW PASSKEY")
+	s.await(func() bool { return len(s.api.Messages(lucy, "Approve 12.50")) == 3 })
+	assert.Less(t, notice.ID, s.api.Messages(lucy, "Approve 12.50")[1].ID)
 }
