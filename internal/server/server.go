@@ -76,12 +76,14 @@ func startWithin(ctx context.Context, config Config, most bounds) (_ *Server, er
 		return nil, err
 	}
 	defer n.closeIfFailed(&err)
-	listener, err := listen(n.Listen, secure)
+	listeners, err := listen(n.Listen, secure)
 	if err != nil {
 		return nil, err
 	}
-	n.onClose(func() { _ = listener.Close() }) // already closed if it was served
-	s := &Server{node: n, url: localURL(config.scheme(), listener.Addr()), failed: make(chan error, 1)}
+	for _, listener := range listeners {
+		n.onClose(func() { _ = listener.Close() }) // already closed if it was served
+	}
+	s := &Server{node: n, url: localURL(config.scheme(), listeners[0].Addr()), failed: make(chan error, len(listeners))}
 	s.service = service.New(service.Options{
 		PublicURL: strings.TrimRight(cmp.Or(n.PublicURL, s.url), "/"), SignOnIssuer: n.OIDCIssuer, Rate: n.Rate,
 		Prepare: n.prepare, Await: func(ctx context.Context, account string) error { return s.others.await(ctx, account) },
@@ -99,7 +101,7 @@ func startWithin(ctx context.Context, config Config, most bounds) (_ *Server, er
 	if err := s.serveNATS(); err != nil {
 		return nil, err
 	}
-	s.serve(listener, most)
+	s.serve(listeners, most)
 	return s, nil
 }
 
@@ -183,18 +185,20 @@ func (s *Server) handler() http.Handler {
 	})
 }
 
-func (s *Server) serve(listener net.Listener, most bounds) {
+func (s *Server) serve(listeners []net.Listener, most bounds) {
 	server := &http.Server{
 		Handler:           httpapi.Limiter(most.quotas, s.service, s.handler()),
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.node.Log.Handler(), slog.LevelWarn),
 	}
 	boundConnections(server, most.connections)
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			s.failed <- err
-		}
-	}()
+	for _, listener := range listeners {
+		go func() {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				s.failed <- err
+			}
+		}()
+	}
 	s.node.onClose(func() {
 		s.service.Drain()
 		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
