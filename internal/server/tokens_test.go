@@ -144,12 +144,12 @@ func TestAnIdentityIsTheSameHoweverItIsGiven(t *testing.T) {
 	assert.Equal(t, []any{"telegram:42", int64(42), "", "admin"}, []any{token.Identity, token.Telegram, token.Token, token.CreatedBy})
 	for identity, code := range map[string]string{
 		"telegram:42": "not_eligible", "telegram:042": "invalid_request", "telegram:-5": "invalid_request", "telegram:@lucy": "invalid_request",
-		"slack": "invalid_request", ":": "invalid_request", ":U1": "invalid_request", "slack:U 1": "invalid_request",
+		"slack": "invalid_request", ":": "invalid_request", ":U1": "invalid_request", "slack:U 1": "invalid_request", "oidc:u|1": "invalid_request",
 	} {
 		_, err := s.Admin.CreateToken(t.Context(), client.TokenRequest{Name: "omar", Role: events.Operator, Identity: identity})
 		refusedWith(t, code, err)
 	}
-	const signOn = "oidc:https://id.example/u|1"
+	const signOn = "oidc:https://id.example#u|1"
 	assert.Equal(t, signOn, s.token(client.TokenRequest{Name: "lucy", Role: events.Operator, Identity: signOn}).Identity)
 	s.backUp()
 }
