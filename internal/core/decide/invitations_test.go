@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/replay"
 )
 
@@ -52,4 +53,22 @@ func TestAnInvitationActsInNoLogThatVerifies(t *testing.T) {
 	_, err := replay.Verify(replay.Lines(bytes.NewReader(w.export)), replay.Options{})
 	w.export = honest
 	require.ErrorContains(t, err, `"ana" has no live credential`)
+}
+
+func TestAnInvitationKeepsNobodyAnAdminForTheirWaitingPolicy(t *testing.T) {
+	w := newWorld(t)
+	install := func(by, rules string) {
+		next, err := policy.Parse([]byte("operators: [lucy]\nceiling: 1\ntools: {wire: {}}\n" + rules))
+		require.NoError(t, err)
+		w.state.Offer(next)
+		w.mustCommit(decide.SetPolicy(w.state, actor(by), decide.PolicyChange{Policy: next, Raise: true}))
+	}
+	install("root", "rules: [{name: all, effect: ask, signed: true}]")
+	w.mustCommit(decide.IssueToken(w.state, actor("root"), tokenOf("max", "max", events.Admin)))
+	install("max", "")
+	w.state.Now = w.state.Now.Add(time.Hour)
+	w.mustCommit(decide.Invite(w.state, actor("max"), decide.Invitation{Token: tokenOf("link", "max", events.Admin), Again: true}))
+	w.mustCommit(decide.RevokeTokens(w.state, actor("root"), decide.TokenChoice{ID: string(actor("max"))}))
+	w.state.Now = w.state.Now.Add(events.ChangeWait - time.Hour)
+	require.IsType(t, events.ChangeDropped{}, decide.SweepChanges(w.state)[0])
 }
