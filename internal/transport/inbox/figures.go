@@ -12,7 +12,7 @@ import (
 type figures struct{ zone *time.Location }
 
 func (f figures) functions() template.FuncMap {
-	return template.FuncMap{"time": f.time, "sentence": f.sentence, "amount": amount, "grouped": grouped[any], "historyOf": historyOf, "downloadOf": downloadOf}
+	return template.FuncMap{"time": f.time, "sentence": f.sentence, "term": f.term, "amount": amount, "grouped": grouped[any], "historyOf": historyOf, "downloadOf": downloadOf}
 }
 
 func (f figures) time(t time.Time) template.HTML {
@@ -49,6 +49,14 @@ func (f figures) sentence(s string) template.HTML {
 	})
 	own, _, _ := strings.Cut(s, ": ") // what follows may be someone's own words
 	return text(amountInSentence.ReplaceAllStringFunc(own, func(words string) string { return longNumber.ReplaceAllStringFunc(words, grouped) }) + s[len(own):])
+}
+
+// term is [figures.sentence] for one of a mandate's terms. One that quotes a work, pattern or condition stays exact.
+func (f figures) term(s string) template.HTML {
+	if strings.Contains(s, `"`) || strings.Contains(s, ": ") {
+		return text(s)
+	}
+	return f.sentence(s)
 }
 
 // grouped puts commas between the thousands of a decimal or a count. Other text stays as it is.

@@ -146,3 +146,18 @@ func TestSigningInLeadsBackToAMandateAndToEverySection(t *testing.T) {
 		assert.Equal(t, path, lucy.get("/login?next="+path).form("/login").Get("next"))
 	}
 }
+
+func TestAMandatesTermsGroupItsAmountsAndQuoteTheAgentExactly(t *testing.T) {
+	s := openShop(t).offerMandates()
+	s.amend("up_to: 50.00", "up_to: 50000.00")
+	const work, when = "cost 12345 USD", `args.sku != "to 12345 2027-01-31T15:00:00Z"`
+	m, err := s.agent.ProposeMandate(t.Context(), client.MandateRequest{Tools: []string{"order_*"}, Total: "40000", Each: "1200", TTL: "2d", Work: work, When: when})
+	require.NoError(t, err)
+	lucy := s.signIn("lucy")
+	shown := lucy.get("/mandates/" + m.ID).text()
+	for _, want := range []string{"may cost 40,000.00 USD in all", "more than 1,200.00 USD", "could cost is 40,000.00 USD", `only the work "` + work, "condition: " + when} {
+		assert.Contains(t, shown, want)
+	}
+	lucy.submit("/mandates/"+m.ID, "/approve").is(http.StatusSeeOther)
+	assert.Regexp(t, `It lasts until \d+ \w+ \d{4}, \d\d:\d\d (GMT|BST)\.`, lucy.get("/mandates/"+m.ID).text())
+}
