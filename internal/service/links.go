@@ -14,9 +14,9 @@ import (
 // Login makes a link that signs the caller in to the inbox, once.
 func (c *Caller) Login(ctx context.Context) (client.Login, error) { return c.link(ctx, sessionLife) }
 
-// DeviceLink is [Caller.Login] for a second device. Its session ends when this one
-// does, so that no session can renew itself without the credential.
-func (s *Session) DeviceLink(ctx context.Context) (client.Login, error) {
+// Login takes the place of [Caller.Login] in a session. The link's session ends when
+// this one does, so that no session can renew itself without the credential.
+func (s *Session) Login(ctx context.Context) (client.Login, error) {
 	return s.link(ctx, s.ExpiresAt.Sub(s.tenant.Ledger.Now()))
 }
 

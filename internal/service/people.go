@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -169,14 +170,43 @@ func (c *Caller) Remove(ctx context.Context, ids []string, allOf string) error {
 	return err
 }
 
-// LetDecide installs the policy with one more name among its operators.
+// LetDecide installs the policy with one more name among its operators. Only one policy can wait
+// for a signed rule's people, so it adds to one that only adds operators, and displaces no other.
 func (c *Caller) LetDecide(ctx context.Context, name string) (client.PolicyVersion, error) {
-	source, installed, err := c.Policy(ctx)
+	var source, etag string
+	_, err := c.read(ctx, decide.ToManage, func(s *decide.State) error {
+		source, etag = s.Policy.Source, decide.ETag(s.Policy.Source)
+		for _, change := range decide.UnrefusedChanges(s) {
+			if change.Kind != events.ChangeOfPolicy || slices.Contains(s.Policy.Limits.Operators, name) {
+				continue
+			}
+			if !policy.OnlyAddsOperators(source, change.Source) {
+				return refusal.New(refusal.NotEligible, "Another policy is waiting, as change %d, and adding an operator would drop it. Let them decide once it has been settled.", change.Change)
+			}
+			source = change.Source
+		}
+		return nil
+	})
 	if err == nil {
 		source, err = policy.AddOperator(source, name)
 	}
 	if err != nil {
-		return installed, err
+		return client.PolicyVersion{}, err
 	}
-	return c.SetPolicy(ctx, []byte(source), installed.ETag, false)
+	return c.SetPolicy(ctx, []byte(source), etag, false)
+}
+
+// Link lets a person be reached, and decide, at an identity in a chat or by email.
+func (c *Caller) Link(ctx context.Context, name, provider, subject string) error {
+	identity, unread := readIdentity(client.TokenRequest{Identity: provider + ":" + subject})
+	if !slices.Contains([]string{events.SlackProvider, events.EmailProvider, events.TelegramProvider}, provider) {
+		unread = refusal.New(refusal.InvalidRequest, "Choose Slack, email or Telegram.")
+	}
+	if err := cmp.Or(decide.ToManage.Check(c.credential.Role), unread); err != nil {
+		return err
+	}
+	_, token := NewToken(c.tenant.Name, name, events.Operator)
+	token.Identity = identity
+	_, err := c.tenant.Ledger.Do(ctx, command(c, decide.LinkIdentity, token))
+	return err
 }

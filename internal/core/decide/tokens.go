@@ -50,6 +50,24 @@ func IssueTokenOnce(s *State, actor Actor, token Token) ([]events.Event, error) 
 	return IssueToken(s, actor, token)
 }
 
+// LinkIdentity is [IssueToken] for an outside identity of someone who can decide. It expires
+// when the last of their other credentials does. Linking it again changes nothing.
+func LinkIdentity(s *State, actor Actor, token Token) ([]events.Event, error) {
+	if _, err := Authorize(s, actor, ToManage); err != nil || s.CredentialByIdentity(token.Identity, s.Now).Name == token.Name && token.Name != "" {
+		return nil, err
+	}
+	own := slices.DeleteFunc(s.Credentials(), func(c projections.Credential) bool { return c.Name != token.Name || IsInvitation(c) || !Decides(s, c) })
+	if len(own) == 0 {
+		return nil, refusal.New(refusal.NotEligible, "%.128q cannot decide, and questions go only to those who can. Invite them or let them decide first.", token.Name)
+	}
+	if !slices.ContainsFunc(own, func(c projections.Credential) bool { return c.ExpiresAt.IsZero() }) {
+		for _, c := range own {
+			token.TTL = max(token.TTL, c.ExpiresAt.Sub(s.Now))
+		}
+	}
+	return IssueToken(s, actor, token)
+}
+
 // Recover makes a credential with no actor. Only the holder of the signing
 // key can commit it, which is its authority.
 func Recover(s *State, token Token) ([]events.Event, error) {

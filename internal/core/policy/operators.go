@@ -32,6 +32,12 @@ func AddOperator(source, name string) (string, error) {
 	return "", refuse(refusal.InvalidPolicy, "The policy has no plain list of operators to add to. Add %s to its operators yourself, and install it with `countersign policy apply`.", name)
 }
 
+// OnlyAddsOperators reports whether [AddOperator] alone could make one policy file of another.
+func OnlyAddsOperators(source, next string) bool {
+	_, names := operatorsIn(next)
+	return withOperators([]byte(source), names) == next
+}
+
 // operatorsIn returns a file's operators, and the line of the last or of their empty list.
 func operatorsIn(source string) (line int, names []string) {
 	root, err := parseDocument(source)
@@ -95,7 +101,7 @@ func (p *Policy) StarterInPlace(use string) (string, bool) {
 func withOperators(starter []byte, names []string) string {
 	source := string(starter)
 	for _, name := range names {
-		source, _ = AddOperator(source, name) // every starter has a plain list
+		source, _ = AddOperator(source, name) // empty if it has no plain list, which every starter has
 	}
 	return source
 }

@@ -37,7 +37,7 @@ type deviceView struct {
 const qrMargin = 4
 
 func (v *visit) addDevice() error {
-	link, err := v.session.DeviceLink(v.ctx())
+	link, err := v.session.Login(v.ctx())
 	if err != nil {
 		return err
 	}

@@ -110,7 +110,7 @@ func (v *visit) logout() error {
 }
 
 // returnPages are those that a form may lead back to, besides an order's and a mandate's.
-var returnPages = []string{"/", "/review", "/review/results", "/next", "/mandates", "/budget", "/history", "/policy", "/policy/changes", "/policy/history", "/policy/rollback", "/records", "/alarms", "/trust", "/pending", "/me", "/people", "/people/invite", "/people/token", "/people/revoke", "/start"}
+var returnPages = []string{"/", "/review", "/review/results", "/next", "/mandates", "/budget", "/history", "/policy", "/policy/changes", "/policy/history", "/policy/rollback", "/records", "/alarms", "/trust", "/pending", "/me", "/people", "/people/invite", "/people/token", "/people/link", "/people/revoke", "/start"}
 
 // localPath returns an address if it is a page of the inbox, and else the first page.
 func localPath(address string) string {

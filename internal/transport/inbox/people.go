@@ -26,6 +26,8 @@ func (in *inbox) peopleRoutes(mux *http.ServeMux) {
 		"GET /people/invitations/{id}": (*visit).invitation,
 		"GET /people/token":            (*visit).makeToken,
 		"POST /people/token":           (*visit).makeToken,
+		"GET /people/link":             (*visit).linkIdentity,
+		"POST /people/link":            (*visit).linkIdentity,
 		"GET /people/revoke":           (*visit).revokePage,
 		"POST /people/revoke":          (*visit).revokeAccess,
 		"GET /start":                   (*visit).start,

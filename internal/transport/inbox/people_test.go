@@ -166,7 +166,7 @@ func TestOnlyAnAdminGivesOrRevokesAccess(t *testing.T) {
 	for name, value := range map[string]string{"name": "eve", "role": "admin", "kind": "python", "id": s.Tokens["buyer"].ID} {
 		form.Set(name, value)
 	}
-	for _, path := range []string{"/people", "/people/invite", "/people/token", "/people/revoke", "/start"} {
+	for _, path := range []string{"/people", "/people/invite", "/people/token", "/people/revoke", "/people/link", "/start"} {
 		lucy.post(path, form).is(http.StatusForbidden)
 	}
 	require.Equal(t, before, s.budget().Sequence)
@@ -277,4 +277,60 @@ func TestASecondDeviceIsSignedInNoLongerThanTheFirst(t *testing.T) {
 	phone.get("/").is(http.StatusOK)
 	s.Clock.Advance(24 * time.Hour)
 	phone.get("/").is(http.StatusSeeOther)
+}
+
+func TestMovingToThePasskeysAddressDoesNotRenewASignIn(t *testing.T) {
+	s := openShop(t)
+	lucy := s.signIn("lucy")
+	s.Clock.Advance(6 * 24 * time.Hour)
+	form := lucy.get("/logout").form("/logout")
+	form.Set("origin", s.URL())
+	moved := s.stranger()
+	moved.fillIn(codeLinks.FindString(lucy.post("/passkeys/ask", form).is(http.StatusOK).body), "/login").is(http.StatusSeeOther)
+	moved.get("/").is(http.StatusOK)
+	s.Clock.Advance(25 * time.Hour)
+	moved.get("/").is(http.StatusSeeOther)
+}
+
+func TestInvitingUnderASignedRuleDropsNoWaitingPolicy(t *testing.T) {
+	s := openShop(t)
+	s.amend("tools:", "rules: [{name: wires, effect: ask, tool: pay, signed: true}]\ntools:")
+	admin := s.signIn("admin")
+	admin.invites("ana", "operator+decides")
+	admin.invites("omar", "operator+decides")
+	require.Regexp(t, `(?s)ana.*omar`, admin.get("/pending/2").is(http.StatusOK).text())
+
+	s.amend("ceiling: 100.00", "ceiling: 200.00")
+	refused := admin.fillIn("/people/invite", "/people/invite", "name", "kim", "kind", "operator+decides").is(http.StatusConflict)
+	require.Contains(t, refused.text(), "change 3")
+	require.Regexp(t, codeLinks, refused.body, "the invitation stands")
+	admin.get("/pending/4").is(http.StatusNotFound)
+}
+
+func TestAnAdminLinksAPersonToAChatOrAnAddress(t *testing.T) {
+	s := openShop(t)
+	admin := s.signIn("admin")
+	require.Contains(t, admin.get("/people").body, `href="/people/link?name=lucy"`)
+	require.Contains(t, s.signIn("lucy").get("/me").text(), "give an admin your")
+	link := func(name, provider, subject string) answer {
+		return admin.fillIn("/people/link?name="+name, "/people/link", "provider", provider, "subject", subject)
+	}
+	for provider, subject := range map[string]string{"slack": " U0123ABCD ", "email": "lucy@shop.example", "telegram": "42"} {
+		link("lucy", provider, subject).is(http.StatusSeeOther)
+		link("lucy", provider, subject).is(http.StatusSeeOther)
+		require.Contains(t, s.signIn("lucy").get("/me").text(), strings.TrimSpace(subject))
+	}
+	require.Len(t, s.credentialsOf("lucy"), 4)
+	require.Equal(t, "@lucy", link("lucy", "slack", "@lucy").is(http.StatusBadRequest).form("/people/link").Get("subject"))
+	link("lucy", "oidc", "https://login.example#1").is(http.StatusBadRequest)
+	require.Contains(t, link("buyer", "slack", "U9").is(http.StatusConflict).text(), "cannot decide")
+
+	s.amend("[lucy]", "[lucy, ana]")
+	token, err := s.Admin.CreateToken(t.Context(), client.TokenRequest{Name: "ana", Role: events.Operator, TTL: "7d"})
+	require.NoError(t, err)
+	s.Clock.Advance(time.Hour)
+	require.Contains(t, link("ana", "telegram", "42").is(http.StatusConflict).text(), "already lucy")
+	link("ana", "slack", "U9").is(http.StatusSeeOther)
+	require.Equal(t, token.ExpiresAt, s.credentialsOf("ana")[1].ExpiresAt, "it ends with her access")
+	s.logVerifies()
 }
