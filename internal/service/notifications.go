@@ -170,6 +170,9 @@ func (n *Notifications) Notice(ctx context.Context, id, credential string) (Orde
 	}
 	presentOrder(&notice.Order, seen)
 	notice.URL = n.OrderURL(id)
+	if credential != "" { // a channel that others read is shown no argument unless the policy describes it
+		notice.Description = n.tenant.rules.Load().Title(seen.order.Proposed)
+	}
 	return notice, nil
 }
 

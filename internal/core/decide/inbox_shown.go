@@ -2,6 +2,8 @@ package decide
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -45,12 +47,24 @@ func ApproveShown(s *State, actor Actor, c ShownApproval) ([]events.Event, error
 		return nil, refusal.New(refusal.NotEligible, "Order %s has come to pass a budget since it was shown, so you did not approve it. %s Read it again, and approve it by itself if it should still go.", order.ID, passedAsking(s, order))
 	case AgentRevoked(s, order) && !c.Warned:
 		return nil, refusal.New(refusal.NotEligible, "The token that proposed order %s has been revoked, so you did not approve it. Read it again, and approve it by itself if it should still go.", order.ID)
+	case c.Effect != "" && c.Message != "" && pressedAgain(s, s.Credential(string(actor)), order, c.Comment):
+		return nil, nil
 	case c.Effect != "":
 		if err := sameEffect(s, s.Credential(string(actor)), order, c.Effect); err != nil {
 			return nil, err
 		}
 	}
 	return list, nil
+}
+
+// pressedAgain reports whether a person's approval stands, with that comment, and another would add nothing.
+func pressedAgain(s *State, person projections.Credential, order *projections.Order, comment string) bool {
+	comment = strings.TrimSpace(comment)
+	same := func(a projections.Approval) bool {
+		return a.By == person.Name && (comment == "" || a.Comment != nil && *a.Comment == comment)
+	}
+	return slices.ContainsFunc(unexpired(judged(s, order).standing(), s.Now), same) &&
+		slices.ContainsFunc(OptionsOf(s, person, order, HoldOf(s, order)).May, func(c Choice) bool { return c.Effect == EffectNone })
 }
 
 func sameEffect(s *State, person projections.Credential, order *projections.Order, shown string) error {

@@ -11,6 +11,9 @@ func init() {
 	}}, group{suite{dir, "OnceOverRestarts|HaveYetToApprove"}, []mutant{
 		{"channels: a reminder is forgotten", dir + "/audience.go", `json:"reminded,omitzero"`, `json:"-"`},
 		{"channels: escalated to one who cannot approve", "internal/core/decide/overdue.go", "!r.wouldHelp(name)", "r == nil"},
+	}}, group{suite{dir, "ACard|ASecondPress"}, []mutant{
+		{"channels: a button does more than its card said", dir + "/answer.go", "Effect: said.effect, ", ""},
+		{"channels: a refused card stays as it was", dir + "/audience.go", "!stale[order.ID]", "len(stale) >= 0"},
 	}}, group{suite{dir, "NeedsASignature"}, []mutant{
 		{"channels: what needs a signature has an Approve button", dir + "/card.go", "= signature == nil,", "= true,"},
 	}}, group{suite{dir, "Unencrypted|ATenantsMail"}, []mutant{

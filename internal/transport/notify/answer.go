@@ -34,11 +34,11 @@ type press struct {
 }
 
 func (p press) known() bool {
-	_, approves := warningsOf(p.kind)
+	_, approves := shownBy(p.kind)
 	return approves || slices.Contains([]string{declineButton, approveMandateButton, declineMandateButton}, p.kind)
 }
 
-func (p press) action(ctx context.Context) action {
+func (n *Notifier) actionOf(ctx context.Context, p press) action {
 	return func(c *service.Caller) (card, error) {
 		switch p.kind {
 		case declineButton:
@@ -53,11 +53,15 @@ func (p press) action(ctx context.Context) action {
 			}
 			return mandateOutcome(c.ApproveMandateByMessage(ctx, p.id, p.digest, p.name, p.at))
 		}
-		shown, _ := warningsOf(p.kind)
-		return orderOutcome(c.ApproveShown(ctx, service.ShownApproval{
-			Order: p.id, Digest: p.digest, Warned: shown.agentRevoked, WarnedOfRestore: shown.restored, WarnedOfBudget: shown.beyond,
+		said, _ := shownBy(p.kind)
+		order, err := c.ApproveShown(ctx, service.ShownApproval{
+			Order: p.id, Digest: p.digest, Effect: said.effect, Warned: said.agentRevoked, WarnedOfRestore: said.restored, WarnedOfBudget: said.beyond,
 			Message: p.name, At: p.at, Comment: p.reason,
-		}))
+		})
+		if refusal.CodeOf(err) == refusal.NotEligible {
+			n.markOutdated(p.id)
+		}
+		return orderOutcome(order, err)
 	}
 }
 

@@ -42,7 +42,7 @@ type told struct {
 	Warned bool   `json:"warned,omitzero"`
 	// Stalled is set once they know that its sends keep failing.
 	Stalled bool `json:"stalled,omitzero"`
-	// Held is set while the message shows a hold or a passed budget, which may end with no event of the order's.
+	// Held is set while the message shows a hold, a passed budget or a first approval, which may end with no event of the order's.
 	Held bool `json:"held,omitzero"`
 	// Renewal names the hold over which they were last asked again.
 	Renewal string `json:"renewal,omitzero"`
@@ -61,7 +61,8 @@ type audience struct {
 	// reader is zero unless there is just one.
 	reader projections.Credential
 	// notices has the account notices that it has heard.
-	notices marks
+	notices  marks
+	outdated *outdated
 	// known caches the store, and holds what was sent while that could not be written.
 	known map[string]told
 	// dropped is the order at which the last pass stopped short, and droppedMandate the mandate.
@@ -76,7 +77,7 @@ func newAudience(f follower, name string, reader projections.Credential, m chann
 	prefix := f.store.history + "told." + name + "."
 	return &audience{
 		source: f.source, store: f.store, retrier: f.retrier, channel: m, prefix: prefix, reader: reader,
-		known: map[string]told{}, notices: marks{store: f.store, prefix: prefix + "notice."},
+		known: map[string]told{}, notices: marks{store: f.store, prefix: prefix + "notice."}, outdated: &outdated{added: make(signal, 1)},
 	}
 }
 
@@ -92,6 +93,7 @@ func (a *audience) catchUp(ctx context.Context, _ bool) error {
 	if err := a.catchUpOnMandates(ctx); err != nil {
 		return err
 	}
+	stale := a.outdated.take()
 	waiting, err := a.source.Waiting(ctx)
 	if err != nil {
 		return err
@@ -101,7 +103,7 @@ func (a *audience) catchUp(ctx context.Context, _ bool) error {
 	for _, order := range slices.Concat(waiting[after:], waiting[:after]) {
 		t := a.known[order.ID]
 		unchanged := t.Asked && !t.Held && !order.Beyond && order.Status == events.StatusDraft && t.AgentRevoked == order.AgentRevoked
-		if unchanged && a.owed(t, a.source.Overdue(order.CreatedAt)) == "" {
+		if unchanged && !stale[order.ID] && a.owed(t, a.source.Overdue(order.CreatedAt)) == "" {
 			continue
 		}
 		if dropped, err := a.afterNotices(ctx, func() error { return a.update(ctx, order.ID) }); dropped || err != nil {
@@ -196,7 +198,8 @@ func (a *audience) tell(ctx context.Context, t told, notice service.OrderNotice)
 		t, err = a.amend(ctx, t, c)
 	}
 	if err == nil && t.Asked {
-		t.Renewal, t.AgentRevoked, t.Held = renewal, notice.AgentRevoked, notice.Hold != "" || notice.Beyond != ""
+		t.Renewal, t.AgentRevoked = renewal, notice.AgentRevoked
+		t.Held = notice.Hold != "" || notice.Beyond != "" || c.effect == "held" || notice.Status == events.StatusDraft && len(notice.Approvals) > 0
 	}
 	return t, err
 }

@@ -1,25 +1,39 @@
 package notify
 
+import "strings"
+
 const approveLabel, declineLabel = "Approve", "Decline"
 
 // The kinds of button, beside those in approveButtons.
 const declineButton, approveMandateButton, declineMandateButton = "D", "M", "N"
 
-// warnings is what a message said beside its Approve button.
-type warnings struct{ agentRevoked, restored, beyond bool }
-
-var approveButtons = map[warnings]string{
-	{}: "A", {agentRevoked: true}: "W", {restored: true}: "R", {agentRevoked: true, restored: true}: "B",
-	{beyond: true}: "a", {agentRevoked: true, beyond: true}: "w", {restored: true, beyond: true}: "r", {true, true, true}: "b",
+// shown is what a message said beside its Approve button.
+type shown struct {
+	// effect is that of the choice to approve.
+	effect                         string
+	agentRevoked, restored, beyond bool
 }
 
-func warningsOf(kind string) (shown warnings, approves bool) {
-	for shown, button := range approveButtons {
-		if button == kind {
-			return shown, true
+// approveButtons has a letter for each effect and each set of warnings, whose bits give its place.
+var approveButtons = map[string]string{"authorizes": "AWRBawrb", "held": "HIJKhijk", "counts": "CEFGcefg"}
+
+func shownBy(kind string) (_ shown, approves bool) {
+	for effect, letters := range approveButtons {
+		if at := strings.Index(letters, kind); at >= 0 && len(kind) == 1 {
+			return shown{effect, at&1 != 0, at&2 != 0, at&4 != 0}, true
 		}
 	}
-	return warnings{}, false
+	return shown{}, false
+}
+
+// button is empty for an effect that no button offers.
+func (s shown) button() string {
+	for _, letter := range approveButtons[s.effect] {
+		if said, _ := shownBy(string(letter)); said == s {
+			return string(letter)
+		}
+	}
+	return ""
 }
 
 // choice is a button, before it is fitted to a chat.
@@ -30,7 +44,7 @@ func (c card) buttons(whole bool) (buttons []choice) {
 	if c.digest == "" {
 		return nil
 	}
-	approve, decline := approveButtons[warnings{c.warned, c.restored, c.beyond}], declineButton
+	approve, decline := shown{c.effect, c.warned, c.restored, c.beyond}.button(), declineButton
 	if c.subject == aMandate {
 		approve, decline = approveMandateButton, declineMandateButton
 	}

@@ -37,6 +37,8 @@ type card struct {
 	private bool
 	// approves and declines offer the reader those choices.
 	approves, declines bool
+	// effect is what the question says that approving would bring about.
+	effect string
 	// warned marks a question that says that the proposing token is revoked.
 	warned bool
 	// restored marks one that says that the order may have been sent already.
@@ -80,6 +82,7 @@ func (c *card) offer(may client.Choices) {
 	signature := may.Find("sign")
 	if approval := cmp.Or(signature, may.Find("approve")); c.digest != "" && approval != nil && approval.Effect != "none" {
 		c.approves, c.details = signature == nil, append(c.details, quote("Effect", approval.Detail)...)
+		c.effect = approval.Effect
 		if signature != nil {
 			c.summary = append(c.summary, quote("To approve", "Sign it with your passkey, on its page.")...)
 		}

@@ -39,6 +39,8 @@ type follower struct {
 	since uint64
 	named func(*policy.Policy) bool
 	at    position
+	// wake, if set, ends a round early.
+	wake signal
 }
 
 func (f *follower) run(ctx context.Context, to sink) {
@@ -76,6 +78,7 @@ func (f *follower) oneRound(ctx context.Context, to sink) error {
 	}
 	following, cancel := f.source.Round(ctx, began)
 	defer cancel()
+	defer f.endWhenWoken(following, cancel)()
 	for news, err := range f.source.News(following, f.at.Sequence) {
 		if err == nil {
 			err = f.pass(ctx, news, to)

@@ -9,7 +9,7 @@ import (
 
 func FuzzButton(f *testing.F) {
 	for _, digit := range []string{"0", "7", "f"} {
-		f.Add(button("", approveButtons[warnings{}], card{id: strings.Repeat(digit, 32), digest: strings.Repeat(digit, 64)}).CallbackData)
+		f.Add(button("", shown{effect: "authorizes"}.button(), card{id: strings.Repeat(digit, 32), digest: strings.Repeat(digit, 64)}).CallbackData)
 	}
 	f.Add("D")
 	f.Add("A" + strings.Repeat("z", 63))

@@ -38,6 +38,8 @@ func TestAHoldIsShownAndOneThatApprovingLiftsIsAskedAgain(t *testing.T) {
 	s.message(omar, order.ID)
 	must(s.Admin.Pause(t.Context()))
 	s.press(first, "Approve")
+	assert.Equal(t, events.StatusDraft, s.read(order).Status, "its card did not tell of the pause")
+	s.press(s.message(lucy, "reserved and the agent may run this call once, after the account is resumed"), "Approve")
 	assert.Empty(t, s.message(omar, "Held: The account is paused.").Buttons)
 	must(s.Admin.Resume(t.Context()))
 

@@ -56,6 +56,8 @@ type Notifier struct {
 	source       *service.Notifications
 	// channelsChanged has one listener at a time.
 	channelsChanged signal
+	// outdated has each operator's *outdated as a key.
+	outdated sync.Map
 
 	mu sync.Mutex
 	// since holds the channels that the policy names, and the sequence at which each was first seen.

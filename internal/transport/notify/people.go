@@ -43,7 +43,10 @@ func (n *Notifier) runPerson(ctx context.Context, f follower, d directory, perso
 	a := newAudience(f, d.provider+"."+d.sender+"."+name, person.Credential, to)
 	if !person.Ended {
 		usable, cancel := n.source.Until(ctx, person.Credential)
+		f.wake = a.outdated.added
+		n.outdated.Store(a.outdated, true)
 		f.run(usable, a)
+		n.outdated.Delete(a.outdated)
 		cancel()
 	}
 	// An identity that has ended still hears the account's notices, or an admin could end it to keep one from its holder.

@@ -31,15 +31,15 @@ func (a *audience) put(ctx context.Context, t told, c card, due policy.Overdue) 
 	if err != nil || t.Asked && again == "" {
 		return t, err
 	}
-	shown := c
+	sent := c
 	switch {
 	case again == escalation:
-		shown.title = "Escalated, since it is still unanswered. " + c.title
-		shown.summary = slices.Concat(quote("Escalated to", strings.Join(due.EscalateTo, ", ")), c.summary)
+		sent.title = "Escalated, since it is still unanswered. " + c.title
+		sent.summary = slices.Concat(quote("Escalated to", strings.Join(due.EscalateTo, ", ")), c.summary)
 	case t.Asked:
-		shown.title = "Reminder: " + c.title
+		sent.title = "Reminder: " + c.title
 	}
-	message, err := a.channel.send(ctx, c.id+" "+again, shown)
+	message, err := a.channel.send(ctx, c.id+" "+again, sent)
 	if err != nil {
 		return t, err
 	}

@@ -46,7 +46,7 @@ func (s *slackApp) answer(ctx context.Context, socket *websocket.Conn, e envelop
 	user, p, ok := s.readPress(e)
 	if ok {
 		var err error
-		if result, err = s.act(ctx, events.Identity{Provider: events.SlackProvider, Subject: user}, p.action(ctx)); err != nil {
+		if result, err = s.act(ctx, events.Identity{Provider: events.SlackProvider, Subject: user}, s.actionOf(ctx, p)); err != nil {
 			s.channel.log.Warn("a press was not answered", "error", err)
 			return
 		}

@@ -99,7 +99,7 @@ func (t *telegram) pressed(ctx context.Context, query *models.CallbackQuery, dra
 		earliest = drained
 	}
 	p.at = earliest
-	result, err := t.act(ctx, events.TelegramIdentity(query.From.ID), p.action(ctx))
+	result, err := t.act(ctx, events.TelegramIdentity(query.From.ID), t.actionOf(ctx, p))
 	if result.title != "" {
 		t.acknowledge(ctx, query, result)
 	}

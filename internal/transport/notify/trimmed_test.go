@@ -1,6 +1,7 @@
 package notify_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -14,7 +15,9 @@ func TestARevocationInFlightIsNotToldAsREVOKEDHoweverLate(t *testing.T) {
 		hook.got <- delivery{} // so that the receiver answers nothing yet
 	}
 	s := open(t, withHook)
+	hook.statuses <- http.StatusOK
 	order := s.propose("pay", `{}`)
+	s.await(func() bool { return len(hook.statuses) == 0 }) // a channel that starts later would begin with a later draft
 	s.approve(order)
 	s.claim(order)
 	must(s.Admin.Revoke(t.Context(), order.ID, client.ReasonRequest{}))
