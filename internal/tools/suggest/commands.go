@@ -23,8 +23,6 @@ type routine struct {
 	operand *regexp.Regexp
 	// first, if set, is what the first operand must match instead.
 	first *regexp.Regexp
-	// searchesAll marks a search that opens hidden files too.
-	searchesAll bool
 }
 
 var (
@@ -63,10 +61,15 @@ var routines = []routine{
 	{commands: "sed -n", first: regexp.MustCompile(`^[0-9]+(,[0-9]+)?p$`), operand: hasEnding},
 	{commands: "find", options: "-name -iname -path -type -maxdepth -not -o"},
 	{commands: "rg", options: "-c -F -i -l -n -o -v -w -A* -B* -C*"},
-	// Some hosts' grep opens the hidden files of a directory, even without -r.
 	{commands: "grep", options: "-c -E -F -i -l -n -o -v -w -A* -B* -C*", first: anything, operand: hasEnding},
-	{commands: "grep", options: "-r -c -F -i -l -n -w -A* -B* -C* --include=*", searchesAll: true},
 }
+
+// onlyFiles are the routines that open a directory's hidden files, as some hosts' grep does even without -r.
+// Their rules pass no directory.
+var onlyFiles = strings.Fields("grep diff")
+
+// searchers open hidden files, or can be set to.
+var searchers = strings.Fields("egrep fgrep ggrep rgrep zgrep ugrep pcregrep ug ack ag sift")
 
 // timers only run a command, which is judged too.
 var timers = strings.Fields("timeout time nice")
@@ -145,6 +148,8 @@ func barredWords(words []string, known, open, listed bool) string {
 		return sensitive
 	case known:
 		return ""
+	case name == "grep" || slices.Contains(searchers, name):
+		return searchesHidden
 	case slices.Contains(harmers, name) || slices.ContainsFunc(words, alarming):
 		return harmful
 	case slices.Contains(runners, name):
@@ -183,8 +188,6 @@ func (r routine) takes(c *shell.Command, words []string, from int) bool {
 	switch {
 	case !hasOnly(c, from, strings.Fields(r.options)):
 		return false
-	case r.searchesAll:
-		return len(operands) > 0 && plainSearch(operands[0])
 	case r.operand == checkTarget && len(operands) == 0:
 		return words[0] == "make"
 	case r.first != nil:

@@ -1,6 +1,7 @@
 package suggest_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,4 +54,21 @@ func TestAToolsRuleKeepsToEveryRecipientAndVerbThatWasSeen(t *testing.T) {
 	assert.True(t, r.allows("note", arguments{"text": "b"}))
 	assert.False(t, r.allows("note", arguments{"text": "b", "to": "ben"}))
 	assert.False(t, r.allows("db_query", arguments{"query": "drop table a"}))
+}
+
+func TestNoSuggestedSearchPrintsALineOfAHiddenFile(t *testing.T) {
+	lines := []string{"grep -rn postgres .", "grep -r --include=*.go postgres src", "grep -n postgres " + aDirectory, "egrep -r postgres .", "ack postgres"}
+	l := newLog(t, strings.Replace(base, "  refund:", "  grep_search: {file: path, file_optional: true}\n  refund:", 1))
+	l.observeLines(3, lines...)
+	l.observe(3, "Grep", arguments{"pattern": "func main"})
+	l.observe(3, "Grep", arguments{"pattern": "postgres", "output_mode": "content"})
+	l.observe(3, "grep_search", arguments{"pattern": "postgres"})
+	l.observe(3, "grep", arguments{"pattern": "postgres"})
+	r := l.suggest()
+	r.lines(false, lines...)
+	assert.True(t, r.allows("Grep", arguments{"pattern": "func main"}))
+	assert.False(t, r.allows("Grep", arguments{"pattern": "func main", "output_mode": "content"}))
+	assert.False(t, r.allows("Grep", arguments{"pattern": "postgres"}))
+	assert.False(t, r.allows("grep_search", arguments{"pattern": "postgres"}))
+	assert.False(t, r.allows("grep", arguments{"pattern": "postgres"}))
 }

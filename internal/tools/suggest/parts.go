@@ -59,6 +59,8 @@ const (
 	sensitive = "it names a hidden file, or what may be a secret"
 	harmful   = "it may destroy, send or publish something"
 	odd       = "it cannot be written as a narrow rule"
+
+	searchesHidden = "it may search files that hold secrets"
 )
 
 const maxExact = 300 // bytes
@@ -120,10 +122,10 @@ func filePart(tool, name string, subject policy.Subject, arguments map[string]an
 		return part{}, sensitive
 	case alarming(tool):
 		return part{}, harmful
-	case searches && reads && (plainSearch(pattern) || slices.Contains(wordsOf(tool), "glob") && plainGlob.MatchString(pattern) && !strings.Contains(pattern, "..")):
+	case searches && reads && listsNames(tool, pattern, arguments):
 		return part{group: group{kind: bySearch}, exact: pattern, routine: true}, ""
 	case searches || subject.FileOptional:
-		return part{}, "it may search files that hold secrets"
+		return part{}, searchesHidden
 	case !reads && runsLater.MatchString(path.Base(relative)):
 		return part{}, "it changes a file that decides what runs"
 	}
@@ -137,6 +139,17 @@ func filePart(tool, name string, subject policy.Subject, arguments map[string]an
 		return part{}, odd
 	}
 	return p, ""
+}
+
+// namingSearch is the search that lists only the names of the files that match, unless its output_mode says otherwise.
+const namingSearch, namesOnly = "Grep", "files_with_matches"
+
+// listsNames reports whether a search prints no line of a file, which could be a hidden one.
+func listsNames(tool, pattern string, arguments map[string]any) bool {
+	if mode, given := arguments["output_mode"]; tool == namingSearch {
+		return plainSearch(pattern) && (!given || mode == namesOnly)
+	}
+	return slices.Contains(wordsOf(tool), "glob") && plainGlob.MatchString(pattern) && !strings.Contains(pattern, "..")
 }
 
 // inProject gives the one path that a name leads to, from the project.
@@ -167,6 +180,8 @@ func toolPart(c call, costs bool, arguments map[string]any) (part, string) {
 		return part{}, "it may run anything; if it takes a shell line, say so with shell: under tools"
 	case slices.ContainsFunc(fileArguments, has):
 		return part{}, "it names a file; say which argument does with file: under tools"
+	case hasWord(c.Tool, searchingWords):
+		return part{}, searchesHidden
 	case secret(c.Tool):
 		return part{}, sensitive
 	case !approved && !costs && !reads && alarming(c.Tool), !approved && hasWord(c.Tool, destroyingWords):

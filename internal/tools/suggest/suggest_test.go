@@ -32,6 +32,9 @@ var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
 type arguments = map[string]any
 
+// aDirectory is one, though its name could be a file's.
+const aDirectory = "example.com"
+
 // log is a history of calls that nothing runs.
 type log struct {
 	t       testing.TB
@@ -62,11 +65,14 @@ func judge(t testing.TB, rules *policy.Policy, agent, tool string, given argumen
 	require.NoError(t, err)
 	intent, err := policy.NewIntent(agent, tool, events.JSON(text))
 	require.NoError(t, err)
+	if line, _ := given["command"].(string); strings.HasPrefix(line, "grep ") && !strings.Contains(line, aDirectory) {
+		intent.Machine = events.Machine{Project: "/p", Examined: []events.Examined{{Argument: "command", Shell: true, NoDirectory: []int{0}}}}
+	}
 	_, err = rules.Conceal(intent, func(value events.JSON) string { return events.Hash([]byte(value)) })
 	require.NoError(t, err)
 	proposal, err := rules.Prepare(intent, nil, noon)
 	require.NoError(t, err)
-	return events.Proposed{Agent: agent, Intent: intent.Arguments, Effect: proposal.Effect, Ruling: rules.Judge(proposal, nil, noon).Ruling}
+	return events.Proposed{Agent: agent, Intent: intent.Arguments, Machine: intent.Machine, Effect: proposal.Effect, Ruling: rules.Judge(proposal, nil, noon).Ruling}
 }
 
 func (l *log) propose(tool string, given arguments) string {

@@ -10,6 +10,7 @@ import (
 var (
 	readingWords    = strings.Fields("get list search read find lookup view describe show glob grep ls")
 	runningWords    = strings.Fields("bash shell sh terminal exec execute eval evaluate run sql query repl python javascript")
+	searchingWords  = strings.Fields("grep rg ripgrep")
 	destroyingWords = strings.Fields(`delete del destroy drop remove rm purge wipe erase nuke truncate reset clean cleanup clear prune kill terminate
 		force revoke cancel disable uninstall overwrite rollback downgrade flush flushall flushdb`)
 	actingWords = strings.Fields(`deploy release publish push merge upload send mail email post share invite grant pay transfer wire refund charge
@@ -61,7 +62,7 @@ func secret(name string) bool {
 
 func hidden(name string) bool { return dotName.MatchString(name) }
 
-// plainSearch reports whether a pattern looks for some word, and so does not print every line of a hidden file, or a variable's.
+// plainSearch reports whether a pattern looks for some word, and for no secret or variable.
 func plainSearch(pattern string) bool {
 	return plainText.MatchString(pattern) && !secret(pattern) && !variable.MatchString(pattern)
 }

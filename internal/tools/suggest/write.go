@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,24 +14,35 @@ import (
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 )
 
-// field is a key of a rule. Every value is in double quotes, and so means the same in YAML and JSON.
+// field is a key of a rule. Every text is in double quotes, and so means the same in YAML and JSON.
 type field struct {
 	key    string
 	values []string
 	list   bool
+	// bare is set for a boolean, which alone has no quotes.
+	bare bool
 }
 
 func one(key, value string) field { return field{key: key, values: []string{value}} }
+
+func many(key string, values []string) field { return field{key: key, values: values, list: true} }
 
 func (r rule) fields() []field {
 	fields := []field{one("name", r.name), one("effect", policy.Allow), one("tool", escaped(r.tool)), one("agent", escaped(r.agent))}
 	switch r.kind {
 	case byCommand:
-		fields = append(fields, field{"command", r.items, true}, one("file", "./**"))
+		fields = append(fields, many("command", r.items), one("file", "./**"))
+		if slices.Contains(onlyFiles, r.group.name) {
+			fields = append(fields, field{key: "directories", values: []string{"false"}, bare: true})
+		}
 	case byFile:
-		fields = append(fields, field{"file", r.items, true})
+		fields = append(fields, many("file", r.items))
 	case bySearch:
-		fields = append(fields, one("file", "./**"), one("when", "has(args.pattern) && args.pattern in "+listOf(r.items)))
+		when := "has(args.pattern) && args.pattern in " + listOf(r.items)
+		if r.tool == namingSearch {
+			when += " && (!has(args.output_mode) || args.output_mode == '" + namesOnly + "')"
+		}
+		fields = append(fields, one("file", "./**"), one("when", when))
 	case byArgument:
 		names := strings.Fields(r.group.name)
 		fields = append(fields, one("when", fmt.Sprintf("%s && [args.%s] in [%s]", steeredBy(names), strings.Join(names, ", args."), strings.Join(r.items, ", "))))
@@ -42,7 +54,7 @@ func (r rule) fields() []field {
 		}
 	}
 	if r.open {
-		fields = append(fields, field{"options", append([]string{"--"}, r.options...), true})
+		fields = append(fields, many("options", append([]string{"--"}, r.options...)))
 	}
 	if r.costs {
 		fields = append(fields, one("up_to", r.upTo))
@@ -66,6 +78,9 @@ func quoted(texts []string) (list []string) {
 }
 
 func (f field) value() string {
+	if f.bare {
+		return f.values[0]
+	}
 	if !f.list {
 		return strconv.Quote(f.values[0])
 	}
