@@ -109,10 +109,10 @@ libraries: venv examples/stripe/node_modules/installed
 
 # These two need chromium on PATH, and Python for the tutorial. The first needs npm to fetch axe-core and a provider.
 test-browser: $(AXE) $(OIDC_PROVIDER)/installed venv
-	AXE="$(CURDIR)/$(AXE)" OIDC_PROVIDER="$(CURDIR)/$(OIDC_PROVIDER)" VENV="$(CURDIR)/$(VENV)" $(GO) test -tags browser -count 1 ./internal/dev/browser
+	AXE="$(CURDIR)/$(AXE)" OIDC_PROVIDER="$(CURDIR)/$(OIDC_PROVIDER)" VENV="$(CURDIR)/$(VENV)" $(GO) test -tags browser -count 1 -parallel 3 ./internal/dev/browser
 
 screenshots: $(AXE)
-	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 -run 'Screenshots|TrustPage|Tutorial|MandatePages' ./internal/dev/browser -screenshots "$(CURDIR)/docs/images"
+	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 -run 'Screenshots|TrustPage|Tutorial|EveryPage/mandates' ./internal/dev/browser -screenshots "$(CURDIR)/docs/images"
 
 $(AXE):
 	npm install --prefix bin/axe-core-$(AXE_VERSION) --no-save --ignore-scripts --no-audit --no-fund axe-core@$(AXE_VERSION)

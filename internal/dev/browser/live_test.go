@@ -13,6 +13,7 @@ import (
 )
 
 func TestNewOrdersAppearWithoutAReloadAndMoveNoButton(t *testing.T) {
+	t.Parallel()
 	for _, size := range []screen{phone, desktop} {
 		t.Run(size.name, func(t *testing.T) {
 			s := openShop(t)
@@ -43,6 +44,7 @@ func TestNewOrdersAppearWithoutAReloadAndMoveNoButton(t *testing.T) {
 }
 
 func TestAnOpenListOutlivesARestart(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b := s.lucysTab()
 	b.sees("Nothing is waiting")
@@ -52,6 +54,7 @@ func TestAnOpenListOutlivesARestart(t *testing.T) {
 }
 
 func TestARowThatChangesLosesItsTick(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b, order := s.lucysTab(), s.propose(tubs("monday", 2, vanilla))
 	b.visit("/review")
@@ -63,6 +66,7 @@ func TestARowThatChangesLosesItsTick(t *testing.T) {
 }
 
 func TestADraftOnALaterPageIsAnnounced(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b := s.lucysTab()
 	for i := range 25 {

@@ -5,11 +5,9 @@ package browser
 import (
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/events"
 )
 
 var smallPhone = screen{"small phone", 320, 640}
@@ -31,6 +29,7 @@ var restocking = client.MandateRequest{
 }
 
 func TestAMandateIsNarrowedApprovedAndRevokedWithoutScripts(t *testing.T) {
+	t.Parallel()
 	s := openShopWithMandates(t)
 	b := s.lucysTab()
 	b.allowScripts(false)
@@ -60,6 +59,7 @@ func TestAMandateIsNarrowedApprovedAndRevokedWithoutScripts(t *testing.T) {
 }
 
 func TestAMandateArrivesInTheListAndSaysWhatBecameOfIt(t *testing.T) {
+	t.Parallel()
 	s := openShopWithMandates(t)
 	b := s.lucysTab()
 	b.sees("Nothing is waiting")
@@ -69,30 +69,4 @@ func TestAMandateArrivesInTheListAndSaysWhatBecameOfIt(t *testing.T) {
 	require.NoError(t, err)
 	b.sees("A mandate is now: Declined")
 	b.sees(s.propose(tubs("monday", 2, vanilla)).Description)
-}
-
-func TestTheMandatePagesAreAccessibleAndFitASmallPhone(t *testing.T) {
-	s := openShopWithMandates(t)
-	b, kiosk := s.lucysTab(), s.Enrol("kiosk", events.Agent)
-	check := func(path string) {
-		b.audit(path)
-		b.show(smallPhone, "light")
-		assert.LessOrEqual(t, evaluate[int64](b, "document.documentElement.scrollWidth"), smallPhone.width, "%s scrolls sideways", path)
-	}
-	m, draft := s.mandate(restocking), s.propose(tubs("monday", 2, vanilla))
-	for _, path := range []string{"/", "/mandates/" + m.ID, "/orders/" + draft.ID + "/mandate"} {
-		check(path)
-	}
-	_, err := s.lucy.ApproveMandate(t.Context(), m.ID, client.ApproveMandateRequest{Digest: m.Digest})
-	require.NoError(t, err)
-	s.mandate(client.MandateRequest{Parent: m.ID, Agent: "kiosk", Tools: m.Tools, Total: "15.00"})
-	order, err := kiosk.Propose(t.Context(), tubs("saturday", 3, vanilla))
-	require.NoError(t, err)
-	s.reaches(draft, "CONFIRMED")
-	s.reaches(order, "CONFIRMED MANDATE")
-	check("/mandates")
-	check("/mandates/" + m.ID)
-	b.sees("1 order: 7.50 spent")
-	b.show(screen{width: 1200, height: 1250}, "light")
-	b.photograph("mandate.png")
 }

@@ -59,6 +59,7 @@ func (b *tab) textOf(selector string) string {
 }
 
 func TestAnAdjustedOrderShowsItsRealCostAndDownloadsAsTwoRows(t *testing.T) {
+	t.Parallel()
 	s := openTill(t, "ceiling: 500\nautomatic_limit: 100")
 	order := s.pay(s.buyer, "Café Zoë", "80.00")
 	s.pay(s.buyer, "Café Tom", "5.00")
@@ -91,6 +92,7 @@ func TestAnAdjustedOrderShowsItsRealCostAndDownloadsAsTwoRows(t *testing.T) {
 }
 
 func TestTheBudgetWarnsOfAPassedLimitAndOverstatesNothing(t *testing.T) {
+	t.Parallel()
 	s := openTill(t, `ceiling: 50000
 automatic_limit: 900
 budgets: [{name: monthly, window: 30d, limit: 1000}, {name: each, per: agent, window: 1d, limit: 900}]`)
@@ -107,10 +109,11 @@ budgets: [{name: monthly, window: 30d, limit: 1000}, {name: each, per: agent, wi
 	assert.Contains(t, b.textOf("[data-subject=porter]"), "50.00 free, which is all that the budget “monthly” leaves")
 	assert.Contains(t, b.textOf("[data-subject=buyer]"), "Over by 280.00")
 	assert.NotContains(t, b.textOf("[data-subject=buyer]"), "free")
-	b.audit("/budget")
+	b.audit("budget-passed", "/budget")
 }
 
 func TestALongListOfBudgetsSaysWhatItLeavesOutAndFindsIt(t *testing.T) {
+	t.Parallel()
 	s := openTill(t, "ceiling: 50000\nautomatic_limit: 500\nbudgets: [{name: jobs, per: work, limit: 500}]")
 	for n := 1; n <= 103; n++ {
 		s.propose(paying(fmt.Sprintf("job-%03d", n), fmt.Sprint(n)))
@@ -137,6 +140,7 @@ const brokenFigures = `(() => {
 })()`
 
 func TestAShopInTokyoSeesItsOwnDaysAndTimesAndWholeAmounts(t *testing.T) {
+	t.Parallel()
 	s := openTill(t, "zone: Asia/Tokyo\ncurrency: JPY\nceiling: 900000000\nautomatic_limit: 50000000")
 	morning := s.Clock.Now().UTC().Truncate(24 * time.Hour).Add(40 * time.Hour) // 01:00 in Tokyo, where it is the next day
 	s.Clock.Advance(morning.Sub(s.Clock.Now()))

@@ -76,7 +76,6 @@ func (s *shop) listen() <-chan string {
 		}
 	}))
 	s.t.Cleanup(hook.Close)
-	s.t.Setenv("HOOK_SECRET", "whsec_c2VjcmV0c2VjcmV0c2VjcmV0c2VjcmV0c2VjcmV0")
 	s.edit("\nrules:\n", "\nnotify: [{webhook: "+hook.URL+", secret: \"${HOOK_SECRET}\"}]\nrules:\n")
 	return notices
 }
@@ -100,6 +99,7 @@ func (s *shop) audited() replay.Report {
 }
 
 func TestTwoPeopleSignALargeOrderAndAMandate(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	s.colleague("ana")
 	s.edit("ceiling: 25.00", "mandates: {up_to: 20.00, ttl: 1d}\nceiling: 50.00")
@@ -137,6 +137,7 @@ func TestTwoPeopleSignALargeOrderAndAMandate(t *testing.T) {
 }
 
 func TestAnAdminAloneGetsNoLargeOrderSent(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	s.colleague("ana")
 	s.edit("operators: [lucy", "operators: [lucy, max")
@@ -156,7 +157,7 @@ func TestAnAdminAloneGetsNoLargeOrderSent(t *testing.T) {
 	_, err = s.With(token.Token).Approve(t.Context(), order.ID, client.ApproveRequest{Digest: order.Digest})
 	require.ErrorContains(t, err, "signed with a passkey")
 	impostor := s.signer(token.Token)
-	impostor.audit("/me")
+	impostor.inspect("me-uncounted")
 	impostor.open(order)
 	impostor.click(buttons, "Sign and approve")
 	impostor.sees("You have no passkey for localhost that counts")
@@ -169,7 +170,7 @@ func TestAnAdminAloneGetsNoLargeOrderSent(t *testing.T) {
 	ana.visit("/login")
 	ana.usePasskey("Sign in with a passkey", "Your passkey has ended")
 	assert.Equal(t, link, evaluate[string](ana, `document.querySelector(".rows a").getAttribute("href")`))
-	ana.audit(link)
+	ana.audit("refuse", link)
 	ana.press("Refuse")
 	ana.sees("refused it")
 
@@ -185,10 +186,9 @@ func TestAnAdminAloneGetsNoLargeOrderSent(t *testing.T) {
 	s.told(notices)
 	lucy := s.lucysTab()
 	lucy.sees("2 changes that could get round a signed rule are waiting")
-	lucy.audit("/pending")
-	lucy.visit("/pending/3")
+	lucy.audit("pending-records", "/pending/3")
 	lucy.sees("products / " + strawberry)
-	lucy.audit("/pending/2")
+	lucy.visit("/pending/2")
 	lucy.press("Refuse")
 	lucy.sees("lucy refused it")
 
@@ -207,6 +207,7 @@ func TestAnAdminAloneGetsNoLargeOrderSent(t *testing.T) {
 }
 
 func TestAPasskeyOnLoopbackLeadsToLocalhostAndNeedsAVerifiedUser(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b := s.lucysTab()
 	device := b.withAuthenticator()
@@ -229,6 +230,7 @@ func TestAPasskeyOnLoopbackLeadsToLocalhostAndNeedsAVerifiedUser(t *testing.T) {
 }
 
 func TestPasskeysWorkOnANameWithHTTPSAndNotOnABareAddress(t *testing.T) {
+	t.Parallel()
 	front := httptest.NewUnstartedServer(nil)
 	public := "https://" + strings.Replace(front.Listener.Addr().String(), "127.0.0.1", "approvals.test", 1)
 	s := servertest.Start(t, "operators: [lucy]", func(c *server.Config) { c.PublicURL = public })

@@ -32,6 +32,7 @@ func (b *tab) invite(name string) string {
 }
 
 func TestANewOwnerNeedsNoTerminalButTheAgents(t *testing.T) {
+	t.Parallel()
 	s := servertest.Start(t, "")
 	first, err := s.FirstLink(t.Context())
 	require.NoError(t, err)
@@ -75,6 +76,7 @@ func TestANewOwnerNeedsNoTerminalButTheAgents(t *testing.T) {
 }
 
 func TestDoubleClickingALinksButtonSignsIn(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b := s.lucysTab()
 	for _, scripts := range []bool{false, true} {
@@ -90,15 +92,4 @@ func TestDoubleClickingALinksButtonSignsIn(t *testing.T) {
 		b.await(`document.readyState === "complete"`)
 		b.slow(0)
 	}
-}
-
-func TestThePagesOnAccessHaveNoSeriousFaultOfAccessibility(t *testing.T) {
-	s := openShop(t)
-	b := s.tabOf("admin")
-	link := b.invite("ana@a-long-name.shop.example")
-	for _, path := range []string{"/people", "/people/invite", "/people/revoke?name=lucy", "/start", "/me"} {
-		b.audit(path)
-	}
-	b.forget()
-	b.audit(link)
 }

@@ -51,6 +51,7 @@ func (n *neighbour) all() string {
 func (b *tab) leaveFor(address string) { evaluate[string](b, "location.href = %q", address) }
 
 func TestAnotherPortReceivesNothing(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	order := s.propose(tubs("monday", 2, vanilla))
 	b := s.lucysTab()
@@ -75,6 +76,7 @@ func TestAnotherPortReceivesNothing(t *testing.T) {
 }
 
 func TestAPlainLinkAsksForASignInWhereNoneIsFound(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	order := s.propose(tubs("monday", 2, vanilla))
 	b := s.lucysTab()

@@ -46,6 +46,7 @@ func (s *shop) confirms(orders ...client.Order) {
 }
 
 func TestTicksLastAcrossPages(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b, orders := s.lucysTab(), s.drafts(32)
 	for i, scripts := range []bool{true, false} {
@@ -72,6 +73,7 @@ func TestTicksLastAcrossPages(t *testing.T) {
 }
 
 func TestABatchPressedTwiceOrReloadedShowsWhatWasBought(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b, orders := s.lucysTab(), s.drafts(6)
 	b.show(phone, "light")
@@ -99,6 +101,7 @@ func TestABatchPressedTwiceOrReloadedShowsWhatWasBought(t *testing.T) {
 }
 
 func TestACardKeepsItsButtonsWhenAColleagueApprovesFirst(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	ana := s.colleague("ana")
 	s.edit("rules:\n", "rules:\n  - {name: two, effect: ask, approvers: 2}\n")
@@ -129,6 +132,7 @@ func TestACardKeepsItsButtonsWhenAColleagueApprovesFirst(t *testing.T) {
 }
 
 func TestOrdersThatAreNotMovingAreListedWithWhy(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	ana, b := s.colleague("ana"), s.lucysTab()
 	_, err := ana.Pause(t.Context())
@@ -155,6 +159,7 @@ func TestOrdersThatAreNotMovingAreListedWithWhy(t *testing.T) {
 }
 
 func TestAFilterGoesFromWaitingToBatchReviewAndNext(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	s.edit("    key: args.sku\n", "    key: args.sku\n    labels: {flavour: args.sku}\n")
 	b := s.lucysTab()
@@ -183,6 +188,7 @@ func TestAFilterGoesFromWaitingToBatchReviewAndNext(t *testing.T) {
 }
 
 func TestNoTypedLetterDecides(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b, orders := s.lucysTab(), s.drafts(3)
 	keys := func(typed string) { run(b, chromedp.KeyEvent(typed)) }
@@ -233,6 +239,7 @@ const letterTool = `tools:
 `
 
 func TestAnEditOfNestedFieldsAndLinesReachesTheReceiver(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	s.edit("tools:\n", letterTool)
 	b := s.lucysTab()
@@ -265,6 +272,7 @@ func TestAnEditOfNestedFieldsAndLinesReachesTheReceiver(t *testing.T) {
 }
 
 func TestAnAlarmNamesItsOrderAndStaysAcknowledged(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	s.colleague("ana")
 	s.Enrol("ada", events.Auditor)

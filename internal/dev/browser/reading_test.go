@@ -3,7 +3,6 @@
 package browser
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -23,37 +22,29 @@ const totalBefore = `func Total(items []Item) int {
 	return sum
 }`
 
-// inspect checks a page at its narrowest and widest, and keeps its pictures if they are asked for.
-func (b *tab) inspect(name, path string) {
-	b.visit(path)
-	b.loadAxe()
-	for scheme, s := range map[string]screen{"dark": {"-phone", 320, 1300}, "light": {"", 1280, 900}} {
-		b.show(s, scheme)
-		assert.Empty(b.t, evaluate[[]string](b, seriousFindings), "%s, %s", path, scheme)
-		assert.LessOrEqual(b.t, evaluate[int64](b, "document.documentElement.scrollWidth"), s.width, "%s scrolls sideways", path)
-		if *screenshots != "" {
-			b.photograph(name + s.name + ".png")
-		}
-	}
-}
-
-func TestACodeChangeCanBeRead(t *testing.T) {
-	s := openShop(t)
+// proposeCode makes a coding agent's calls, and returns its edit and the text that the edit would leave.
+func (s *shop) proposeCode() (edit client.Order, after string) {
 	s.edit("tools:", "tools:\n  Edit: {file: file_path, private: [old_string, new_string]}\n  Bash: {shell: command}\n  apply_patch: {file: _files}")
 	call := func(tool string, arguments map[string]any) client.Order {
 		arguments["_cwd"] = "/home/lucy/shop"
 		encoded, err := json.Marshal(arguments)
-		require.NoError(t, err)
+		require.NoError(s.t, err)
 		return s.propose(client.Intent{Work: "totals", Tool: tool, Arguments: events.JSON(encoded), Machine: events.Machine{Project: "/home/lucy/shop"}})
 	}
-	after := strings.NewReplacer("item.Price", "item.Price * item.Quantity", "\treturn sum", "\tif sum > limit\u200b {\n\t\treturn limit // "+strings.Repeat("a long comment ", 6)+"\n\t}\n\treturn sum").Replace(totalBefore)
-	edit := call("Edit", map[string]any{"file_path": "/home/lucy/shop/cart/total.go", "old_string": totalBefore, "new_string": after, "replace_all": false})
+	after = strings.NewReplacer("item.Price", "item.Price * item.Quantity", "\treturn sum", "\tif sum > limit\u200b {\n\t\treturn limit // "+strings.Repeat("a long comment ", 6)+"\n\t}\n\treturn sum").Replace(totalBefore)
+	edit = call("Edit", map[string]any{"file_path": "/home/lucy/shop/cart/total.go", "old_string": totalBefore, "new_string": after, "replace_all": false})
 	call("Bash", map[string]any{"command": "go test ./cart &&\n  git commit -am 'Count quantities'", "description": "Test and commit"})
 	call("apply_patch", map[string]any{"_files": []string{"README.md"}, "patch": "*** Begin Patch\n*** Update File: README.md\n@@ Totals\n-Each item counts once.\n+Each item counts by its quantity.\n*** End Patch"})
+	return edit, after
+}
+
+func TestACodeChangeCanBeRead(t *testing.T) {
+	t.Parallel()
+	s := openShop(t)
+	edit, after := s.proposeCode()
 	b := s.lucysTab()
-	b.inspect("calls", "/")
 	b.sees("Edit: cart/total.go")
-	b.inspect("edit", "/orders/"+edit.ID)
+	b.visit("/orders/" + edit.ID)
 	side := func(without string) string {
 		return evaluate[string](b, `[...document.querySelectorAll(".listing li:not(.%s) code")].map(line => line.innerText).join("\n")`, without)
 	}
@@ -62,23 +53,14 @@ func TestACodeChangeCanBeRead(t *testing.T) {
 }
 
 func TestAnAdminFollowsAnOrderToItsRuleAndRollsBackWithoutScripts(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	order := s.reaches(s.approve(s.propose(tubs("monday", 2, vanilla))), "CONFIRMED")
 	s.stock(vanilla, `{"name": "Vanilla", "price_cents": 275, "on_hand": 2, "reorder_point": 8}`)
 	s.edit("ceiling: 25.00", "ceiling: 6.00")
 	s.propose(tubs("tuesday", 2, vanilla))
-	history, err := s.Admin.PolicyHistory(t.Context(), "", 1)
-	require.NoError(t, err)
 	s.Enrol("olga", events.Admin)
-	b := openTab(t, s.URL())
-	b.signIn(s.Tokens["olga"].Token)
-	for name, path := range map[string]string{
-		"priced": "/orders/" + order.ID, "policy-history": "/policy/history", "policy-changes": "/policy/changes", "records": "/records?q=vanilla", "trust-bands": "/trust",
-		"policy": fmt.Sprint("/policy?rule=stock&version=", history.Installed-1), "rollback": fmt.Sprint("/policy/rollback?version=", history.Installed-1),
-	} {
-		b.inspect(name, path)
-	}
-
+	b := s.tabOf("olga")
 	b.allowScripts(false)
 	b.visit("/orders/" + order.ID)
 	b.follow("a", "stock")

@@ -14,9 +14,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var screenshots = flag.String("screenshots", "", "keep the screenshots in this `folder`")
+var (
+	screenshots = flag.String("screenshots", "", "keep the manual's screenshots in this `folder`")
+	pictures    = flag.String("pictures", "", "keep a picture of every page, in each of its looks, in this `folder`")
+)
 
 func TestScreenshots(t *testing.T) {
+	t.Parallel()
 	s := openBusyShop(t)
 	b := s.lucysTab()
 	for _, shot := range []struct {
@@ -34,11 +38,10 @@ func TestScreenshots(t *testing.T) {
 	}
 }
 
-// photograph takes a screenshot, and keeps it if -screenshots names a folder.
+// photograph keeps a screenshot, if -screenshots names a folder.
 func (b *tab) photograph(name string) {
-	picture := compress(b.t, run(b, chromedp.CaptureScreenshot()))
 	if *screenshots != "" {
-		require.NoError(b.t, os.WriteFile(filepath.Join(*screenshots, name), picture, 0o644))
+		require.NoError(b.t, os.WriteFile(filepath.Join(*screenshots, name), compress(b.t, run(b, chromedp.CaptureScreenshot())), 0o644))
 	}
 }
 

@@ -73,6 +73,7 @@ func (b *tab) logIn(login, fault string) int {
 }
 
 func TestANotificationsLinkLeadsThroughSignOnToItsOrder(t *testing.T) {
+	t.Parallel()
 	notified := make(chan string, 16)
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var message struct {
@@ -85,7 +86,6 @@ func TestANotificationsLinkLeadsThroughSignOnToItsOrder(t *testing.T) {
 		}
 	}))
 	t.Cleanup(hook.Close)
-	t.Setenv("HOOK_SECRET", "c2lnbi1vbi10ZXN0LXNlY3JldC1vZi0zMi1ieXRlcyE=")
 	s := openSignOnShop(t)
 	s.edit("operators:", fmt.Sprintf("notify: [{webhook: %q, secret: \"${HOOK_SECRET}\"}]\noperators:", hook.URL))
 	order, b := s.propose(tubs("monday", 6, vanilla)), s.tab()
@@ -107,7 +107,7 @@ func TestANotificationsLinkLeadsThroughSignOnToItsOrder(t *testing.T) {
 	b.signIn(s.Tokens["admin"].Token)
 	link := b.invite("ana")
 	b.forget()
-	b.audit(link)
+	b.audit("invited-sign-on", link)
 	b.follow(links, "Accept with single sign-on")
 	require.Equal(t, 200, b.logIn("u-ana", "none"), b.text())
 	b.follow(links, "ana")
@@ -121,6 +121,7 @@ func TestANotificationsLinkLeadsThroughSignOnToItsOrder(t *testing.T) {
 }
 
 func TestASignOnThatIsWrongGetsNowhere(t *testing.T) {
+	t.Parallel()
 	s := openSignOnShop(t)
 	b := s.tab()
 	begin := func() {

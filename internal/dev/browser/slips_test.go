@@ -54,6 +54,7 @@ func (s *shop) budget() client.Budget {
 }
 
 func TestApproveNeverDropsATypedChange(t *testing.T) {
+	t.Parallel()
 	withAndWithoutScripts(t, func(s *shop, b *tab) {
 		six := s.propose(tubs("monday", 6, vanilla))
 		b.openOrder(six)
@@ -77,6 +78,7 @@ func TestApproveNeverDropsATypedChange(t *testing.T) {
 }
 
 func TestAMandatesButtonsDropNothingTyped(t *testing.T) {
+	t.Parallel()
 	s := openShopWithMandates(t)
 	ana, b := s.colleague("ana"), s.lucysTab()
 	b.allowScripts(false)
@@ -97,6 +99,7 @@ func TestAMandatesButtonsDropNothingTyped(t *testing.T) {
 }
 
 func TestPressingTwiceDoesWhatPressingOnceDoes(t *testing.T) {
+	t.Parallel()
 	withAndWithoutScripts(t, func(s *shop, b *tab) {
 		ana := s.needTwo()
 		for i, twice := range []func(string){b.pressTwice, b.doubleClick} {
@@ -121,6 +124,7 @@ func TestPressingTwiceDoesWhatPressingOnceDoes(t *testing.T) {
 }
 
 func TestASecondClickCannotApproveOnThePageThatTheFirstOpened(t *testing.T) {
+	t.Parallel()
 	withAndWithoutScripts(t, func(s *shop, b *tab) {
 		order := s.propose(tubs("monday", 2, vanilla))
 		b.show(screen{width: 1200, height: 2000}, "light")
@@ -140,6 +144,7 @@ func TestASecondClickCannotApproveOnThePageThatTheFirstOpened(t *testing.T) {
 }
 
 func TestADoubleTapInTheListApprovesAndDeclinesNothingElse(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	s.needTwo()
 	order, b := s.propose(tubs("monday", 2, vanilla)), s.lucysTab()
@@ -160,6 +165,7 @@ func TestADoubleTapInTheListApprovesAndDeclinesNothingElse(t *testing.T) {
 }
 
 func TestAnEditSaysThatItWouldRevokeAnotherOrder(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	edited, other, b := s.propose(tubs("monday", 2, vanilla)), s.propose(tubs("monday", 3, strawberry)), s.lucysTab()
 	b.openOrder(edited)
@@ -176,6 +182,7 @@ func TestAnEditSaysThatItWouldRevokeAnotherOrder(t *testing.T) {
 }
 
 func TestALinkAsksBeforeTypedTextIsLostAndPauseKeepsIt(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b := s.lucysTab()
 	b.openOrder(s.propose(tubs("monday", 2, vanilla)))
@@ -190,6 +197,7 @@ func TestALinkAsksBeforeTypedTextIsLostAndPauseKeepsIt(t *testing.T) {
 }
 
 func TestAnErrorIsBesideItsField(t *testing.T) {
+	t.Parallel()
 	withAndWithoutScripts(t, func(s *shop, b *tab) {
 		b.show(smallPhone, "light")
 		b.openOrder(s.reaches(s.approve(s.propose(tubs("monday", 2, vanilla))), "CONFIRMED"))

@@ -32,6 +32,7 @@ func (b *tab) isAsReloaded() {
 }
 
 func TestAColleaguesFirstApprovalChangesWhatApproveSays(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	s.needTwo()
 	order := s.propose(tubs("monday", 2, vanilla))
@@ -55,6 +56,7 @@ func TestAColleaguesFirstApprovalChangesWhatApproveSays(t *testing.T) {
 }
 
 func TestACardKeepsItsButtonsAfterAColleaguesApproval(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	ana := s.needTwo()
 	order, b := s.propose(tubs("monday", 2, vanilla)), s.lucysTab()
@@ -69,6 +71,7 @@ func TestACardKeepsItsButtonsAfterAColleaguesApproval(t *testing.T) {
 }
 
 func TestAPageSaysWhoseApprovalIsWantedAndWhyNotYours(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	ana := s.colleague("ana")
 	s.colleague("ben")
@@ -92,6 +95,7 @@ func TestAPageSaysWhoseApprovalIsWantedAndWhyNotYours(t *testing.T) {
 }
 
 func TestAColleaguesPauseShowsOnAnOpenPage(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	s.colleague("ana")
 	order, b, ana := s.propose(tubs("monday", 2, vanilla)), s.lucysTab(), s.tabOf("ana")
@@ -118,6 +122,7 @@ func TestAColleaguesPauseShowsOnAnOpenPage(t *testing.T) {
 }
 
 func TestAStalePageOverturnsNobodyAndKeepsWhatWasTyped(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	ana, b, ctx := s.colleague("ana"), s.staleTab(), t.Context()
 	draft := s.propose(tubs("monday", 2, vanilla))
@@ -156,6 +161,7 @@ func TestAStalePageOverturnsNobodyAndKeepsWhatWasTyped(t *testing.T) {
 }
 
 func TestALivePageKeepsTextWhoseFormHasGone(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	ana := s.colleague("ana")
 	lost, b := s.lose(tubs("monday", 4, strawberry)), s.lucysTab()
@@ -172,6 +178,7 @@ func TestALivePageKeepsTextWhoseFormHasGone(t *testing.T) {
 }
 
 func TestAStaleDraftNamesAButtonThatItHas(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	order, b := s.propose(tubs("monday", 2, vanilla)), s.lucysTab()
 	b.openOrder(order)
@@ -183,6 +190,7 @@ func TestAStaleDraftNamesAButtonThatItHas(t *testing.T) {
 }
 
 func TestTheToastHidesNoButtonAndCloses(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	order, b := s.propose(tubs("monday", 2, vanilla)), s.lucysTab()
 	b.show(smallPhone, "light")
@@ -200,6 +208,7 @@ func TestTheToastHidesNoButtonAndCloses(t *testing.T) {
 }
 
 func TestAnOrderThatMovesUpIsNotAnnouncedAsNew(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	var orders []client.Order
 	for i := range 26 {

@@ -5,7 +5,6 @@ package browser
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -30,7 +29,7 @@ type screen struct {
 
 var phone, desktop = screen{"phone", 375, 812}, screen{"desktop", 1200, 800}
 
-// tab is a browser with a profile of its own. Its test fails if a page asks
+// tab is a window with a profile of its own. Its test fails if a page asks
 // for anything from another origin, breaks its security policy or throws.
 type tab struct {
 	t      *testing.T
@@ -45,18 +44,18 @@ type tab struct {
 }
 
 func openTab(t *testing.T, origin string, more ...chromedp.ExecAllocatorOption) *tab {
-	path, err := exec.LookPath("chromium")
-	require.NoError(t, err, "install Chromium, so that it is on PATH as chromium")
-	// By default chromedp turns background networking off, and the sandbox off only for root.
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
-	allocator, release := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
+	browser, err := shared()
+	if len(more) > 0 {
+		var stop func()
+		if browser, stop, err = launch(more...); err == nil {
+			t.Cleanup(stop)
+		}
+	}
+	require.NoError(t, err)
 	b := &tab{t: t, origin: origin}
-	ctx, closeTab := chromedp.NewContext(allocator, chromedp.WithListener(b.watch))
+	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext(), chromedp.WithListener(b.watch))
 	t.Cleanup(func() {
 		closeTab()
-		release()
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		assert.Positive(t, b.requests, "no request was observed")
@@ -64,6 +63,8 @@ func openTab(t *testing.T, origin string, more ...chromedp.ExecAllocatorOption) 
 	})
 	b.ctx = ctx
 	require.NoError(t, chromedp.Do(ctx))
+	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}) // whichever window opened last
+	require.NoError(t, err)
 	b.show(desktop, "light")
 	return b
 }

@@ -13,6 +13,7 @@ import (
 )
 
 func TestTrustShowsWhatTheAgentMayDoUnderAllTheRules(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		beside, shown, next string
 		cents               int

@@ -9,6 +9,7 @@ import (
 )
 
 func TestTheTrustPageShowsASpotCheck(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	s.edit("automatic_limit: 0", "automatic_limit: 20")
 	s.edit("effect: allow", "effect: allow, earned: {ask_cost: 2.00, spot_check: 1}")

@@ -28,6 +28,7 @@ var instruction = regexp.MustCompile("(?s)" + strings.Join([]string{
 // TestTheTutorialAsWritten changes two things, so as to disturb nothing on this
 // machine: the tutorial's folder is a temporary one, and its port a free one.
 func TestTheTutorialAsWritten(t *testing.T) {
+	t.Parallel()
 	const clone, usualOrigin = "../../..", "http://127.0.0.1:8420"
 	page, err := os.ReadFile(clone + "/docs/tutorial.md")
 	require.NoError(t, err)

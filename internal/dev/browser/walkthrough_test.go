@@ -19,6 +19,7 @@ import (
 func withAndWithoutScripts(t *testing.T, play func(*shop, *tab)) {
 	for name, allowed := range map[string]bool{"with scripts": true, "without scripts": false} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s := openShop(t)
 			b := openTab(t, s.URL())
 			b.allowScripts(allowed)
@@ -38,6 +39,7 @@ func (b *tab) open(order client.Order) {
 }
 
 func TestTheWalkthroughByClicks(t *testing.T) {
+	t.Parallel()
 	withAndWithoutScripts(t, func(s *shop, b *tab) {
 		b.press("Pause")
 		seven := approveSixAndNeedSeven(s, b)
@@ -96,6 +98,7 @@ func letAnApprovalExpire(s *shop, b *tab, seven client.Order) {
 }
 
 func TestEveryOtherDecisionByClicks(t *testing.T) {
+	t.Parallel()
 	withAndWithoutScripts(t, func(s *shop, b *tab) {
 		b.show(phone, "dark")
 		b.open(s.propose(tubs("monday", 6, vanilla)))
@@ -127,6 +130,7 @@ func TestEveryOtherDecisionByClicks(t *testing.T) {
 }
 
 func TestBatchReviewApprovesOnlyWhatIsTicked(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b := s.lucysTab()
 	ticked := s.propose(tubs("monday", 2, vanilla))
@@ -140,6 +144,7 @@ func TestBatchReviewApprovesOnlyWhatIsTicked(t *testing.T) {
 }
 
 func TestAPageLeftOpenAcrossARevisionApprovesNothing(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b := s.staleTab()
 	b.open(s.propose(tubs("monday", 2, vanilla)))
@@ -151,6 +156,7 @@ func TestAPageLeftOpenAcrossARevisionApprovesNothing(t *testing.T) {
 }
 
 func TestASignInLinkWorksOnce(t *testing.T) {
+	t.Parallel()
 	s := openShop(t)
 	b := openTab(t, s.URL())
 	login, err := s.lucy.Login(t.Context())

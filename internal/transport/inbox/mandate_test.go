@@ -136,7 +136,7 @@ func TestSigningInLeadsBackToAMandateAndToEverySection(t *testing.T) {
 	s := openShop(t).offerMandates()
 	lucy := s.signIn("lucy")
 	_, nav, _ := strings.Cut(lucy.get("/").body, "<nav")
-	nav, _, _ = strings.Cut(nav, "</nav>")
+	nav, _, _ = strings.Cut(nav, `href="/logout"`)
 	paths := []string{"/mandates/" + s.askForMandate().ID}
 	for _, link := range regexp.MustCompile(`href="([^"]+)"`).FindAllStringSubmatch(nav, -1) {
 		paths = append(paths, link[1])
