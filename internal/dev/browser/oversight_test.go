@@ -75,7 +75,9 @@ func TestAnAdjustedOrderShowsItsRealCostAndDownloadsAsTwoRows(t *testing.T) {
 	assert.Regexp(t, `^Pay Café Zoë buyer .* proposed at 80.00 0.00 USD Confirmed$`, b.textOf("ul.rows"))
 
 	folder := t.TempDir()
-	_, err = chromedp.Call(b.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
+	_, err = chromedp.Call(b.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
+		Behavior: "allow", DownloadPath: folder, BrowserContextID: chromedp.FromContext(b.ctx).BrowserContextID,
+	})
 	require.NoError(t, err)
 	b.click(links, "Download CSV")
 	var saved []string

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 )
@@ -79,7 +80,9 @@ func (b *tab) signIn(token string) {
 	b.t.Helper()
 	b.home = ""
 	b.visit("/login")
-	b.fill("Token", token)
+	b.click(labels, "Token")
+	_, err := chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: token}) // pasted, since each key costs three calls
+	require.NoError(b.t, err)
 	b.press("Sign in")
 	b.home = evaluate[string](b, "location.pathname.slice(0, -1)")
 }

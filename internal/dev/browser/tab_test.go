@@ -111,6 +111,7 @@ func (b *tab) show(s screen, scheme string) {
 }
 
 func (b *tab) allowScripts(allowed bool) {
+	b.await(`!document.querySelector("[data-settling]")`) // only a script ends that wait
 	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !allowed})
 	require.NoError(b.t, err)
 }

@@ -161,8 +161,9 @@ func TestASignInLinkWorksOnce(t *testing.T) {
 	b := openTab(t, s.URL())
 	login, err := s.lucy.Login(t.Context())
 	require.NoError(t, err)
-	for _, status := range []int{http.StatusOK, http.StatusUnauthorized} {
-		b.visit(strings.TrimPrefix(login.URL, b.origin))
-		assert.Equal(t, status, b.follow(buttons, "Sign in"))
-	}
+	b.visit(strings.TrimPrefix(login.URL, b.origin))
+	b.press("Sign in")
+	b.forget()
+	assert.EqualValues(t, http.StatusUnauthorized, run(b, chromedp.NavigateResponse(login.URL)).Status)
+	b.sees("Paste your token")
 }

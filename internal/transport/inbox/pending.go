@@ -65,7 +65,7 @@ func (v *visit) showPending(refused *refusal.Error) error {
 		if err != nil {
 			return err
 		}
-		data.Diff = editListing(installed, change.Policy)
+		data.Diff = policyDifferences(installed, change.Policy)
 	}
 	return v.show("pending", page{Title: "Change " + v.r.PathValue("number"), Section: "/pending", Source: v.pendingPath(), Live: "swap", Refusal: refused, Data: data})
 }
