@@ -8,8 +8,8 @@ type AlarmAcknowledged struct {
 	// Alarm is its id, which is another each time that it happens.
 	Alarm string `json:"alarm"`
 	Kind  string `json:"kind"`
-	// Orders and Through are for an alarm about stalled orders: how many there were, and when the latest stalled.
-	Orders  int       `json:"orders,omitzero"`
+	// Orders and Through are for an alarm about stalled orders: their ids, and when the latest stalled.
+	Orders  []string  `json:"orders,omitzero"`
 	Through time.Time `json:"through,omitzero"`
 	By      string    `json:"by"`
 }

@@ -9,8 +9,12 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-// maxAcknowledged is more than an account can have alarms.
-const maxAcknowledged = 128
+const (
+	// maxAcknowledged is more than an account can have alarms.
+	maxAcknowledged = 128
+	// maxStalledNamed bounds an acknowledgement. An alarm about more orders comes back as soon as they change.
+	maxStalledNamed = 1000
+)
 
 // Alarms lists the log's alarms, oldest first, and last any that stands now.
 func Alarms(s *State) []state.Alarm {
@@ -24,8 +28,13 @@ func Alarms(s *State) []state.Alarm {
 }
 
 // fewerStalled keeps an acknowledgement good while the orders that it was about settle one by one.
+// Times alone cannot tell, since an order that begins to fail late counts as stalled from long before.
 func fewerStalled(alarm state.Alarm, seen state.Acknowledgement) bool {
-	return alarm.Orders > 0 && alarm.Orders <= seen.Orders && !alarm.At.After(seen.Through)
+	unseen := func(id string) bool {
+		_, found := slices.BinarySearch(seen.Orders, id)
+		return !found
+	}
+	return len(alarm.Orders) > 0 && !slices.ContainsFunc(alarm.Orders, unseen) && !alarm.At.After(seen.Through)
 }
 
 // clockAlarms names its alarm by the log's time, which stands still for as long as the alarm does.
@@ -76,8 +85,8 @@ func Acknowledge(s *State, actor Actor, ids []string) (list []events.Event, err 
 		}
 		if alarm := alarms[i]; alarm.AcknowledgedBy == "" {
 			seen := events.AlarmAcknowledged{Alarm: id, Kind: alarm.Kind, By: person.Name}
-			if alarm.Orders > 0 {
-				seen.Orders, seen.Through = alarm.Orders, alarm.At
+			if count := len(alarm.Orders); count > 0 {
+				seen.Orders, seen.Through = alarm.Orders[:min(count, maxStalledNamed)], alarm.At
 			}
 			list = append(list, seen)
 		}

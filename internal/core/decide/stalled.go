@@ -3,6 +3,8 @@ package decide
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -65,17 +67,17 @@ func stallsAt(s *State, order *projections.Order) (at time.Time, failing bool) {
 
 // stallAlarms is one alarm for all stalled orders, which names the latest to stall.
 func stallAlarms(s *State) []state.Alarm {
-	alarm, count, failure := state.Alarm{Kind: "stalled", Count: 1}, 0, ""
+	alarm, failure := state.Alarm{Kind: "stalled", Count: 1}, ""
 	for order := range s.OpenOrders() {
 		if !Stalled(s, order) {
 			continue
 		}
-		count++
+		alarm.Orders = append(alarm.Orders, order.ID)
 		if at, _ := stallsAt(s, order); at.After(alarm.At) || at.Equal(alarm.At) && order.ID > alarm.Order {
 			alarm.At, alarm.Order, alarm.Agent, failure = at, order.ID, order.Agent, WhyStalled(s, order)
 		}
 	}
-	switch count {
+	switch count := len(alarm.Orders); count {
 	case 0:
 		return nil
 	case 1:
@@ -83,7 +85,8 @@ func stallAlarms(s *State) []state.Alarm {
 	default:
 		alarm.Detail = fmt.Sprintf("%d orders have no outcome from their receivers, and their money stays reserved. The latest: %s", count, failure)
 	}
-	alarm.ID, alarm.Orders = state.AlarmID(alarm.Kind, alarm.Order, alarm.At.UnixNano(), count), count
+	slices.Sort(alarm.Orders)
+	alarm.ID = state.AlarmID(alarm.Kind, alarm.At.UnixNano(), strings.Join(alarm.Orders, " "))
 	return []state.Alarm{alarm}
 }
 

@@ -24,8 +24,8 @@ type Alarm struct {
 	Detail string
 	// Count is how often it has happened. All strays are one alarm.
 	Count int
-	// Orders is how many orders a stalled alarm is about.
-	Orders int
+	// Orders has the ids of those that a stalled alarm is about, sorted.
+	Orders []string
 
 	AcknowledgedBy string
 	AcknowledgedAt time.Time

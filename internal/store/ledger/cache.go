@@ -53,7 +53,7 @@ type saved struct {
 }
 
 // layout changes with the meaning or the form of anything that a cache holds.
-const layout = "18"
+const layout = "19"
 
 func wholeLayout() string { return fmt.Sprint(layout, "/", state.ArchiveLayout()) }
 
