@@ -54,6 +54,10 @@ func (c *Caller) appendSteps(ctx context.Context, steps []Step, sequence uint64,
 			return steps, err
 		}
 		for _, event := range commit.Events {
+			if proposed, ok := event.(events.Proposed); ok && proposed.OrderID() == order.ID {
+				proposed.Description = c.tenant.rules.Load().Title(&proposed)
+				event = proposed
+			}
 			if e, ok := event.(events.OrderEvent); ok && e.OrderID() == order.ID {
 				steps = append(steps, Step{At: commit.Time, Type: e.Type(), Sentence: eventtext.Tell(e, order.Currency)})
 			}

@@ -120,6 +120,29 @@ func TestAHeadingInAPatchStandsOutHoweverItIsIndented(t *testing.T) {
 	assert.Equal(t, "apply_patch: a, b, c and 1 more", s.order(order.ID).Description)
 }
 
+func TestAPatchPlaysDownNoFileThatItChanges(t *testing.T) {
+	s := openShop(t)
+	s.useStarter("codex")
+	lucy := s.signIn("lucy")
+	pageOf := func(patch string) answer {
+		return lucy.get("/orders/" + s.call("apply_patch", jsonObject{"_files": []string{"a"}, "patch": patch}).ID)
+	}
+	deletion := pageOf("*** Begin Patch\n*** Delete File: a\n*** End Patch").text()
+	assert.NotContains(t, deletion, "No line differs")
+	assert.Contains(t, deletion, "patch 3 lines")
+
+	twoFiles := pageOf("--- a\n+++ a\n@@ -1 +1 @@\n--- a comment\n+x\n--- b\n+++ b\n@@ -1 +1 @@\n-y\n+z").body
+	assert.Contains(t, twoFiles, `<li class="heading"><span></span><code>+++ b`)
+	assert.Equal(t, 4, strings.Count(twoFiles, `<li class="heading">`))
+}
+
+func TestAnOrdersFirstStepNamesItsFile(t *testing.T) {
+	s := openShop(t)
+	s.useStarter("claude")
+	order := s.call("Edit", jsonObject{"file_path": "/p/a.go", "old_string": "x", "new_string": "y"})
+	assert.Regexp(t, `proposed Edit for .*Edit: a\.go`, s.signIn("lucy").get("/orders/"+order.ID).text())
+}
+
 func TestPrivateValuesThatAreNotShownAreNotCompared(t *testing.T) {
 	s := openShop(t)
 	s.useStarter("claude")

@@ -23,6 +23,8 @@ type codeBlock struct {
 	Lines, Added, Removed int
 	// Compares says that its lines have signs, and not numbers.
 	Compares bool
+	// Patch says that the signs are an agent's own. They need not count all that it changes, such as a file deleted.
+	Patch bool
 	// aligned draws every run of spaces, for a file that is no agent's.
 	aligned bool
 	rows    strings.Builder
@@ -85,20 +87,26 @@ func lineWith(op linediff.Op, text string) codeLine {
 // agents trim a line before they look for a heading in it, so an indented one stands out too.
 func patchListing(patch string) *codeBlock {
 	var rows []codeLine
-	for _, line := range linesOf(patch) {
+	lines := linesOf(patch)
+	for i, line := range lines {
 		trimmed := strings.TrimLeftFunc(line, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
 		switch {
 		case line == "":
 			rows = append(rows, codeLine{})
 		case strings.HasPrefix(line, "@@"):
 			rows = append(rows, codeLine{class: "place", text: line})
-		case strings.HasPrefix(trimmed, "***") || !strings.Contains("+- ", line[:1]):
+		case strings.HasPrefix(trimmed, "***") || !strings.Contains("+- ", line[:1]) || namesFile(lines[i:]) || namesFile(lines[max(i-1, 0):]):
 			rows = append(rows, codeLine{class: "heading", text: line})
 		default:
 			rows = append(rows, lineWith(linediff.Op(line[0]), line[1:]))
 		}
 	}
-	return (&codeBlock{Compares: true}).add(rows)
+	return (&codeBlock{Compares: true, Patch: true}).add(rows)
+}
+
+// namesFile reports whether lines begin with the two that name a file in a unified diff.
+func namesFile(lines []string) bool {
+	return len(lines) > 1 && strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ")
 }
 
 func (l *codeBlock) add(rows []codeLine) *codeBlock {
