@@ -83,6 +83,11 @@ func (c *Caller) ApproveMandateByMessage(ctx context.Context, id, digest, messag
 	return c.decideMandate(ctx, id, command(c, decide.ApproveMandate, decide.MandateApproval{Mandate: id, Digest: digest, Message: message, WrittenAt: writtenAt}))
 }
 
+// ApproveShownMandate is [Caller.ApproveMandate] for a page, which showed the approvals of some people.
+func (c *Caller) ApproveShownMandate(ctx context.Context, id, digest string, approvers []string) (client.Mandate, error) {
+	return c.decideMandate(ctx, id, command(c, decide.ApproveMandate, decide.MandateApproval{Mandate: id, Digest: digest, Shown: &decide.ShownMandate{Approvers: approvers}}))
+}
+
 // DeclineMandate closes a draft.
 func (c *Caller) DeclineMandate(ctx context.Context, id string, request client.ReasonRequest) (client.Mandate, error) {
 	return c.decideMandate(ctx, id, command(c, decide.DeclineMandate, decide.MandateObjection{Mandate: id, Reason: request.Reason}))

@@ -169,9 +169,18 @@ func (c *Caller) SignOrder(ctx context.Context, id string, request client.SignRe
 
 // SignMandate gives the caller's signed approval to the terms with a digest.
 func (c *Caller) SignMandate(ctx context.Context, id string, request client.SignRequest) (client.Mandate, error) {
+	return c.signMandate(ctx, id, request, nil)
+}
+
+// SignShownMandate is [Caller.SignMandate] for a page, which showed the approvals of some people.
+func (c *Caller) SignShownMandate(ctx context.Context, id string, request client.SignRequest, approvers []string) (client.Mandate, error) {
+	return c.signMandate(ctx, id, request, &decide.ShownMandate{Approvers: approvers})
+}
+
+func (c *Caller) signMandate(ctx context.Context, id string, request client.SignRequest, shown *decide.ShownMandate) (client.Mandate, error) {
 	signature, err := c.service.readSignature(request)
 	if err = cmp.Or(decide.ToDecide.Check(c.credential.Role), err); err != nil {
 		return client.Mandate{}, err
 	}
-	return c.decideMandate(ctx, id, command(c, decide.ApproveMandate, decide.MandateApproval{Mandate: id, Digest: request.Digest, Signature: signature}))
+	return c.decideMandate(ctx, id, command(c, decide.ApproveMandate, decide.MandateApproval{Mandate: id, Digest: request.Digest, Signature: signature, Shown: shown}))
 }

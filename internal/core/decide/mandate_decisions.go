@@ -97,6 +97,24 @@ type MandateApproval struct {
 	WrittenAt time.Time
 	// Signature is nil for an approval that is not signed, which answers no signed rule.
 	Signature *Signature
+	// Shown is set for a page's button.
+	Shown *ShownMandate
+}
+
+// ShownMandate is what a page showed of a mandate, apart from its terms.
+type ShownMandate struct{ Approvers []string }
+
+// check refuses an approval that comes after one which the page did not show, since together they may let more go.
+func (shown *ShownMandate) check(s *State, m *state.Mandate, name string) error {
+	if shown == nil {
+		return nil
+	}
+	for _, a := range MandateApprovers(s, m) {
+		if a.By != name && !slices.Contains(shown.Approvers, a.By) {
+			return refusal.New(refusal.NotEligible, "%s approved the mandate since it was shown, so yours may let more go, and you did not approve it. Read it again, and approve it if you still mean to.", a.By)
+		}
+	}
+	return nil
 }
 
 // ApproveMandate adds a person's approval. The first makes the mandate ACTIVE,
@@ -129,6 +147,9 @@ func ApproveMandate(s *State, actor Actor, c MandateApproval) ([]events.Event, e
 	}
 	var list []events.Event
 	if !approvedBy(s, m, person.Name) || c.Signature != nil && !signedBy(s, m, person.Name) {
+		if err := c.Shown.check(s, m, person.Name); err != nil {
+			return nil, err
+		}
 		list = one(approved)
 	}
 	return andThen(s, list, func() ([]events.Event, error) { return TakeWaiting(s, m.ID) })

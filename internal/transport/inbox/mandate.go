@@ -115,7 +115,7 @@ func (v *visit) typedOtherTerms(id string) bool {
 func (v *visit) performOnMandate(verb, id, digest string) (client.Mandate, error) {
 	switch verb {
 	case "approve":
-		return v.session.ApproveMandate(v.ctx(), id, client.ApproveMandateRequest{Digest: digest})
+		return v.session.ApproveShownMandate(v.ctx(), id, digest, v.r.PostForm["approver"])
 	case "sign":
 		return v.signMandate(id)
 	case "decline", "revoke":

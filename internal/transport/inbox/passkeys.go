@@ -150,7 +150,7 @@ func (v *visit) signMandate(id string) (client.Mandate, error) {
 	if err != nil {
 		return client.Mandate{}, err
 	}
-	return v.session.SignMandate(v.ctx(), id, request)
+	return v.session.SignShownMandate(v.ctx(), id, request, v.r.PostForm["approver"])
 }
 
 // Signing is the person's choice to sign, unless that would bring the order no nearer to going.
