@@ -34,6 +34,8 @@ type Faults struct {
 	Limited int
 	// Unknown is a member id that nobody has.
 	Unknown string
+	// MostBytes, if set, is a lower limit on a message's blocks.
+	MostBytes int
 }
 
 // Server is Slack. Its URL is that of the Web API.
@@ -133,6 +135,9 @@ func (s *Server) limited() bool {
 }
 
 func (s *Server) call(method string, given arguments, host string) Object {
+	if most := s.faults.MostBytes; most > 0 && len(given.Blocks) > most {
+		return Object{"error": "msg_blocks_too_long"}
+	}
 	switch method {
 	case "auth.test":
 		return Object{"team": "Shop", "team_id": Team, "user": "countersign", "user_id": "U0BOT", "bot_id": "B0BOT", "url": "https://shop.example/"}

@@ -216,6 +216,11 @@ func TestWhatSlackCannotShowWholeGetsALinkAndNoApproveButton(t *testing.T) {
 	whole := w.direct(slackLucy, w.propose("pay", fields(60, strings.Repeat("§", 40))).Digest)
 	assert.Equal(t, 60*40, strings.Count(whole.Text[strings.Index(whole.Text, "Arguments:"):], "§"))
 	assert.Contains(t, whole.Buttons, "Approve")
+
+	w.slack.Fail(slacktest.Faults{MostBytes: 3000})
+	refused := w.direct(slackLucy, w.propose("pay", fields(2, strings.Repeat("x", 2000))).ID+"|Open the order")
+	assert.Contains(t, refused.Text, "too long")
+	assert.NotContains(t, refused.Buttons, "Approve")
 }
 
 func TestQuestionsArriveAndPressesCountAfterASocketIsDroppedOrReplaced(t *testing.T) {

@@ -29,25 +29,37 @@ type slackChat struct {
 }
 
 func (c slackChat) send(ctx context.Context, _ string, content card) (posted, error) {
-	m := slackMessage(content, slackBlocks(content))
+	m := slackMessage(content, nil)
 	m["channel"] = c.user
-	sent, err := c.call(ctx, c.botToken, "chat.postMessage", m)
+	sent, err := c.write(ctx, "chat.postMessage", m, content)
 	return posted{Conversation: sent.Channel, Timestamp: sent.Timestamp}, err
 }
 
 // edit succeeds too if the message was deleted, or can never be changed again.
 func (c slackChat) edit(ctx context.Context, at posted, content card) error {
-	answer, err := c.call(ctx, c.botToken, "chat.update", object{"channel": at.Conversation, "ts": at.Timestamp, "text": slackText(content), "blocks": slackBlocks(content)})
+	answer, err := c.write(ctx, "chat.update", object{"channel": at.Conversation, "ts": at.Timestamp, "text": slackText(content)}, content)
 	if slices.Contains([]string{"message_not_found", "edit_window_closed", "cant_update_message"}, answer.Error) {
 		return nil
 	}
 	return err
 }
 
+// write gives a message its blocks. Slack does not say how it counts their length,
+// so one that it finds too long goes as a summary and a link.
+func (c slackChat) write(ctx context.Context, method string, message object, content card) (answer slackAnswer, err error) {
+	for _, short := range []bool{false, true} {
+		message["blocks"] = slackBlocks(content, short)
+		if answer, err = c.call(ctx, c.botToken, method, message); answer.Error != "msg_blocks_too_long" {
+			break
+		}
+	}
+	return answer, err
+}
+
 // slackBlocks offers Approve only on a message that shows the whole proposal.
-func slackBlocks(c card) []object {
+func slackBlocks(c card, short bool) []object {
 	quoted, fits := quotedSections(slices.Concat(c.summary, c.details))
-	whole, footer := fits && !c.private, c.names()
+	whole, footer := fits && !short && !c.private, c.names()
 	if !whole {
 		quoted, _ = quotedSections(clipped(c.summary, shortSlackChars))
 		footer = c.whyNotWhole() + " Read it in the inbox."
