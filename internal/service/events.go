@@ -106,7 +106,7 @@ func (c *Caller) visible(commit *sharedCommit, from place) (list []*Event, _ err
 func (c *Caller) commits(ctx context.Context, next, latest uint64) iter.Seq2[*sharedCommit, error] {
 	return func(yield func(*sharedCommit, error) bool) {
 		for ctx.Err() == nil {
-			missing, commit, grown := c.tenant.recent.from(next)
+			missing, commit, grown := c.tenant.recent.from(next, latest)
 			switch {
 			case missing >= next:
 				if !c.catchUp(ctx, next, missing, yield) {
@@ -114,8 +114,6 @@ func (c *Caller) commits(ctx context.Context, next, latest uint64) iter.Seq2[*sh
 				}
 				next = missing + 1
 				continue
-			case commit == nil && next <= latest:
-				commit = &sharedCommit{sequence: latest} // the log ends in strays
 			case commit == nil:
 				select {
 				case <-grown:

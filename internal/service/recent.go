@@ -14,6 +14,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 const (
@@ -96,6 +97,8 @@ type recent struct {
 	after   uint64
 	commits []*sharedCommit
 	size    int
+	// landed is the log's latest commit, and added the latest that is here. A busy loop tells of a commit late.
+	landed, added uint64
 	// grown is closed at the next commit.
 	grown chan struct{}
 }
@@ -124,11 +127,20 @@ func (r *recent) open(credential string) (done func(), err error) {
 	}), nil
 }
 
+// land is a relay, so it runs before any caller can learn of the commit.
+func (r *recent) land(_ events.Chain, commit *events.Commit, _ int, _ []*projections.Order) {
+	if commit != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.landed = commit.Sequence
+	}
+}
+
 // add runs in the loop.
 func (r *recent) add(s *decide.State, sequence uint64, list []events.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.streams == 0 {
+	if r.added = max(r.added, sequence); r.streams == 0 {
 		r.after, r.commits, r.size = sequence, nil, 0
 		return
 	}
@@ -146,12 +158,16 @@ func (r *recent) add(s *decide.State, sequence uint64, list []events.Event) {
 
 // from returns the first kept commit from a sequence on, or else what tells of
 // the next. Any up to missing are not kept, and must be read from the log first.
-func (r *recent) from(sequence uint64) (missing uint64, commit *sharedCommit, grown <-chan struct{}) {
+// The log is known to have reached latest.
+func (r *recent) from(sequence, latest uint64) (missing uint64, commit *sharedCommit, grown <-chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	i, _ := slices.BinarySearchFunc(r.commits, sequence, func(c *sharedCommit, wanted uint64) int { return cmp.Compare(c.sequence, wanted) })
 	if i < len(r.commits) {
 		return r.after, r.commits[i], nil
+	}
+	if sequence <= latest && r.added >= r.landed {
+		return r.after, &sharedCommit{sequence: latest}, nil // the log ends in strays
 	}
 	if r.grown == nil {
 		r.grown = make(chan struct{})

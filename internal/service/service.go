@@ -85,6 +85,7 @@ func New(options Options) *Service {
 // Attach starts serving an account.
 func (s *Service) Attach(ctx context.Context, account Account) error {
 	t := &tenant{Account: account, lookups: make(chan struct{}, maxTokenLookups), changesMoved: make(chan struct{}, 1)}
+	account.Ledger.Relay(t.recent.land)
 	account.Ledger.WatchCommits(t.notice)
 	_, err := account.Ledger.Read(ctx, func(state *decide.State) error {
 		t.rules.Store(state.Rules)

@@ -12,6 +12,7 @@ import (
 //
 // It hears before the commit's callers are answered, with one exception: a busy loop may
 // tell of a commit that changes only orders a few commits late, and show the state after those.
+// So a sequence that a caller was given may be of a commit that it has yet to hear of.
 type Watcher func(*decide.State, []events.Event)
 
 // A Relay is told of each message as soon as it is in the log, before any caller is
