@@ -106,14 +106,18 @@ type plainEffect struct {
 	Tool      string   `json:"tool"`
 }
 
+// DigestOfCanonical is [Effect.Digest] where the arguments are known to be canonical. It is often quicker.
+func (e Effect) DigestOfCanonical() (string, error) {
+	if !e.RunByCaller() || e.Pin != (Pin{}) || !e.Private.IsZero() {
+		return e.Digest()
+	}
+	data, err := quickjson.Append(make([]byte, 0, 128+len(e.Arguments)), plainEffect{e.Amount, e.Arguments, e.Currency, e.Tool})
+	return Hash(data), err
+}
+
 // Digest is the SHA-256, in hex, of the effect's canonical JSON.
 func (e Effect) Digest() (string, error) {
-	data := make([]byte, 0, 128+len(e.Arguments))
-	if e.RunByCaller() && e.Pin == (Pin{}) && e.Private.IsZero() {
-		data, err := quickjson.Append(data, plainEffect{e.Amount, e.Arguments, e.Currency, e.Tool})
-		return Hash(data), err
-	}
-	data, err := quickjson.Append(data, e)
+	data, err := quickjson.Append(make([]byte, 0, 128+len(e.Arguments)), e)
 	canonical := jsontext.Value(data)
 	if err := cmp.Or(err, canonical.Canonicalize()); err != nil {
 		return "", err

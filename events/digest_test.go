@@ -82,3 +82,14 @@ func TestWhoAsksAndWhyChangesOnlyTheID(t *testing.T) {
 	_, id := identify(t, "another", sixTubs())
 	assert.NotEqual(t, sixTubsID, id)
 }
+
+func TestADigestIsOfTheCanonicalForm(t *testing.T) {
+	effect := events.Effect{Tool: "a<\u2028é\x7f", Arguments: `{"a":2.5,"b":"é"}`, Amount: 250, Currency: "USD"}
+	want, err := effect.DigestOfCanonical()
+	require.NoError(t, err)
+	for _, effect.Arguments = range []events.JSON{effect.Arguments, `{"b":"\u00e9", "a":2.50}`} {
+		got, err := effect.Digest()
+		require.NoError(t, err)
+		assert.Equal(t, want, got, effect.Arguments)
+	}
+}

@@ -90,7 +90,7 @@ func (t *tool) complete(pr *Proposal, i *Intent, s *scope) (err error) {
 	if pr.Target, err = t.route.targetFor(pr.Arguments, i); err != nil {
 		return err
 	}
-	if pr.Digest, err = pr.Effect.Digest(); err != nil {
+	if pr.Digest, err = pr.DigestOfCanonical(); err != nil {
 		return cannot("make a digest", err)
 	}
 	return nil
