@@ -28,6 +28,7 @@ const frozenPolicy = `
 ceiling: 500
 automatic_limit: 5
 operators: [admin, omar]
+mandates: {up_to: 100, ttl: 7d}
 budgets: [{name: daily, per: agent, period: day, zone: Europe/London, limit: 200}]
 rules:
   - {name: small, effect: allow, tool: buy}
@@ -67,9 +68,11 @@ func store(t *testing.T, dir string) stored {
 	running := servertest.Start(t, policy, servertest.InDirectory(filepath.Join(dir, "data")), func(c *server.Config) { c.SnapshotEvery = 100 })
 	was := stored{Token: running.Tokens["admin"].Token, Answers: map[string]any{}}
 	was.Order, was.Claim = live(t, running.Admin, running.Enrol("buyer", events.Agent))
+	mandates(t, running.Admin, running.Enrol("planner", events.Agent), running.Enrol("booker", events.Agent))
+	people(t, running, policy)
 
-	was.Time = time.Now().UTC()
-	for _, path := range []string{"/v1/orders", "/v1/orders/" + was.Order, "/v1/budget", "/v1/tokens", "/v1/records/products"} {
+	was.Time = running.Clock.Now().UTC()
+	for _, path := range []string{"/v1/orders", "/v1/orders/" + was.Order, "/v1/budget", "/v1/tokens", "/v1/records/products", "/v1/mandates", "/v1/passkeys", "/v1/changes"} {
 		var answer any
 		require.NoError(t, json.Unmarshal(get(t, running.URL()+path, was.Token), &answer))
 		was.Answers[path] = answer

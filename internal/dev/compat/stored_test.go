@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,6 +40,7 @@ func (s stored) now() time.Time { return s.Time }
 
 // TestEveryReleasedFormatOpens covers each zip file of testdata: a data
 // directory, its export, and the answers that it gave. None is ever changed.
+// The programs of 0.2.0 and 0.3.0 wrote those that are named for them.
 func TestEveryReleasedFormatOpens(t *testing.T) {
 	files, err := filepath.Glob("testdata/format-*.zip")
 	require.NoError(t, err)
@@ -104,7 +106,7 @@ func goesOn(t *testing.T, running *server.Server, was stored) {
 	assert.Equal(t, events.Format, report.Format)
 }
 
-// stillHolds lets an answer gain fields, and its sentences be reworded.
+// stillHolds lets an answer gain fields and choices, and its sentences be reworded.
 func stillHolds(t *testing.T, path string, want, got any) {
 	switch want := want.(type) {
 	case map[string]any:
@@ -116,6 +118,10 @@ func stillHolds(t *testing.T, path string, want, got any) {
 		}
 	case []any:
 		items, _ := got.([]any)
+		if strings.HasSuffix(path, ".may") {
+			assert.Subset(t, actions(items), actions(want), path)
+			return
+		}
 		require.Len(t, items, len(want), path)
 		for i := range want {
 			stillHolds(t, fmt.Sprint(path, "[", i, "]"), want[i], items[i])
@@ -123,6 +129,13 @@ func stillHolds(t *testing.T, path string, want, got any) {
 	default:
 		assert.Equal(t, want, got, path)
 	}
+}
+
+func actions(choices []any) (names []any) {
+	for _, choice := range choices {
+		names = append(names, choice.(map[string]any)["action"])
+	}
+	return names
 }
 
 func enrol(t *testing.T, running *server.Server, admin *client.Client, name string, role events.Role) *client.Client {
