@@ -234,6 +234,8 @@ func (m *model) followOrder(o *order, event events.OrderEvent) {
 		if m.setCost(o, o.amount); e.Source == events.FromClaimer {
 			m.setCost(o, o.amount-m.discounts[o.id])
 		}
+	case events.Contradicted:
+		m.set(fact{"contradicted", o.id, string(e.Status)})
 	case events.SentEarlier:
 		m.takeOver(o, e)
 	case events.Adjusted:

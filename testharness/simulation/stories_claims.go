@@ -111,6 +111,15 @@ func (s *story) run(actor decide.Actor, id, attempt string) {
 		s.model.ask(hearing{id})
 	}
 	if s.sleep(s.upTo(pick(s.world, time.Millisecond, 15*time.Second))); !s.strikes(claimerDies) {
-		_ = s.callFor(statusIs(id, report.Status), func(state *decide.State) ([]events.Event, error) { return decide.ReportClaim(state, actor, report) })
+		s.world.call(func(state *decide.State) (string, []events.Event, error) {
+			list, err := decide.ReportClaim(state, actor, report)
+			return id, list, err
+		}, func(r reply) fact {
+			// A send that a restore lost may have bought it, and a person may have found that out.
+			if s.model.lostSends[id] && report.Status == events.StatusRejected && r.order.Status == events.StatusConfirmed {
+				return fact{"contradicted", id, string(report.Status)}
+			}
+			return statusIs(id, report.Status)
+		})
 	}
 }
