@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
@@ -25,6 +26,17 @@ func (c *Caller) InstallStarter(ctx context.Context, use string) error {
 		_, err = c.SetPolicy(ctx, []byte(source), decide.ETag(rules.Source), false)
 	}
 	return err
+}
+
+// NewAgentName suggests a name that no agent has had, since a new one would take on its orders, mandates and trust.
+func (c *Caller) NewAgentName(ctx context.Context) (string, error) {
+	return get(ctx, c, decide.ToManage, func(s *decide.State) string {
+		name := "assistant"
+		for n := 2; s.HasAgent(name); n++ {
+			name = "assistant-" + strconv.Itoa(n)
+		}
+		return name
+	})
 }
 
 // MakeAgent is [Session.MakeToken] for an agent's token that lasts until it is revoked.

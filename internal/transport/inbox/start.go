@@ -37,12 +37,14 @@ func (v *visit) start() (err error) {
 		return errNoAdmin
 	}
 	p := page{Title: "Connect an agent", Section: "/people", Source: "/start"}
-	data := startView{Kinds: agentKinds, Kind: agentKinds[0], Name: "assistant", Press: rand.Text(), Starter: true, URL: v.service.PublicURL}
+	data := startView{Kinds: agentKinds, Kind: agentKinds[0], Press: rand.Text(), Starter: true, URL: v.service.PublicURL}
 	if v.r.Method == http.MethodPost {
 		data.Name, data.Starter = strings.TrimSpace(v.posted("name")), v.posted("starter") != ""
 		if err := v.connect(&data); err != nil {
 			p.Refusal = v.explain(err)
 		}
+	} else if data.Name, err = v.session.NewAgentName(v.ctx()); err != nil {
+		return err
 	}
 	if data.Untouched, err = v.session.PolicyUntouched(v.ctx()); err != nil {
 		return err

@@ -47,3 +47,10 @@ func TestAFirstRunConnectsEachKindOfAgent(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, link)
 }
+
+func TestASecondAgentIsNotOfferedTheFirstOnesName(t *testing.T) {
+	admin := openShop(t).signIn("admin")
+	for _, want := range []string{"assistant", "assistant-2"} {
+		require.Contains(t, admin.fillIn("/start", "/start", "kind", "python").is(http.StatusOK).text(), "Connect "+want)
+	}
+}
