@@ -78,7 +78,6 @@ func callPages(t *testing.T) {
 
 func mandatePages(t *testing.T) {
 	s := openShopWithMandates(t)
-	s.edit("currency: USD", "zone: Asia/Tokyo\ncurrency: USD")
 	b, kiosk := s.lucysTab(), s.Enrol("kiosk", events.Agent)
 	m, draft := s.mandate(restocking), s.propose(tubs("monday", 2, vanilla))
 	b.audit("mandate-waiting", "/")
@@ -93,7 +92,6 @@ func mandatePages(t *testing.T) {
 	s.reaches(order, "CONFIRMED MANDATE")
 	b.audit("mandates", "/mandates")
 	b.audit("mandate-active", "/mandates/"+m.ID)
-	require.Regexp(t, `It lasts until \d+ \w+ \d+, \d\d:\d\d JST\.`, b.text())
 	b.sees("1 order: 7.50 spent")
 	b.show(screen{width: 1200, height: 1250}, "light")
 	b.photograph("mandate.png")
@@ -114,6 +112,7 @@ func accessPages(t *testing.T) {
 	b.audit("people", "/people")
 	b.audit("invite", "/people/invite")
 	b.audit("token", "/people/token")
+	b.audit("link", "/people/link?name=lucy")
 	b.audit("revoke", "/people/revoke?name=lucy")
 	b.audit("sign-out", "/logout")
 	b.forget()

@@ -188,6 +188,7 @@ func TestAnAdminAloneGetsNoLargeOrderSent(t *testing.T) {
 	lucy.sees("2 changes that could get round a signed rule are waiting")
 	lucy.audit("pending-records", "/pending/3")
 	lucy.sees("products / " + strawberry)
+	assert.Equal(t, `+ "price_cents": 1,`, lucy.textOf(".listing .added"))
 	lucy.visit("/pending/2")
 	lucy.press("Refuse")
 	lucy.sees("lucy refused it")

@@ -1,9 +1,12 @@
 package inbox
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -21,6 +24,15 @@ type pendingChange struct {
 // Title says what the change is of.
 func (c pendingChange) Title() string {
 	return map[string]string{"passkey": "A new passkey for " + c.By, "policy": "A policy from " + c.By, "records": "Written records"}[c.Kind]
+}
+
+// RecordDiff compares a record as it was with what it would be, a field a line.
+func (pendingChange) RecordDiff(r client.RecordChange) (*codeBlock, error) {
+	was, is := jsontext.Value(r.Was), jsontext.Value(r.Is)
+	if err := errors.Join(was.Indent(jsontext.WithIndent("  ")), is.Indent(jsontext.WithIndent("  "))); err != nil {
+		return nil, err
+	}
+	return editListing(string(was), string(is)), nil
 }
 
 // Tone names the colour of the change's badge.
