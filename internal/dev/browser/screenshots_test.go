@@ -28,8 +28,8 @@ func TestScreenshots(t *testing.T) {
 		screen            screen
 	}{
 		{"waiting", "/", s.draft.Description, screen{width: 1200, height: 1000}},
-		{"order-phone", "/orders/" + s.draft.ID, s.draft.Amount, screen{width: 405, height: 1250}},
-		{"budget", "/budget", "monthly", screen{width: 1200, height: 900}},
+		{"order-phone", "/orders/" + s.draft.ID, s.draft.Amount, screen{width: 405, height: 1224}},
+		{"budget", "/budget", "monthly", screen{width: 1200, height: 1020}},
 	} {
 		b.show(shot.screen, "light")
 		b.visit(shot.path)
@@ -41,6 +41,7 @@ func TestScreenshots(t *testing.T) {
 // photograph keeps a screenshot, if -screenshots names a folder.
 func (b *tab) photograph(name string) {
 	if *screenshots != "" {
+		b.await(`(document.getElementById("close-news").click(), !document.querySelector("[data-settling]"))`)
 		require.NoError(b.t, os.WriteFile(filepath.Join(*screenshots, name), compress(b.t, run(b, chromedp.CaptureScreenshot())), 0o644))
 	}
 }

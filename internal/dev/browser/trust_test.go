@@ -17,7 +17,7 @@ func TestTheTrustPageShowsASpotCheck(t *testing.T) {
 	s.approve(s.propose(tubs("tuesday", 3, "SKU-VANILLA")))
 	s.propose(tubs("wednesday", 1, "SKU-VANILLA"))
 	b := s.lucysTab()
-	for name, size := range map[string]screen{"trust": {width: 1200, height: 720}, "trust-phone": {width: 360, height: 640}} {
+	for name, size := range map[string]screen{"trust": {width: 1200, height: 750}, "trust-phone": {width: 360, height: 640}} {
 		b.show(size, "light")
 		b.visit("/trust")
 		b.sees("4 more clean decisions would earn 5.00 USD")

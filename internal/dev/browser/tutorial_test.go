@@ -65,7 +65,7 @@ func TestTheTutorialAsWritten(t *testing.T) {
 			current.finish()
 		case part("link") != "":
 			browser = openTab(t, origin)
-			browser.show(screen{width: 1000, height: 520}, "light")
+			browser.show(screen{width: 1000, height: 600}, "light")
 			browser.visit(current.prints(`/login\?\S+`))
 		case part("shown") != "":
 			browser.sees(part("shown"))
