@@ -26,13 +26,16 @@ func (c pendingChange) Title() string {
 	return map[string]string{"passkey": "A new passkey for " + c.By, "policy": "A policy from " + c.By, "records": "Written records"}[c.Kind]
 }
 
-// RecordDiff compares a record as it was with what it would be, a field a line.
-func (pendingChange) RecordDiff(r client.RecordChange) (*codeBlock, error) {
+// maxIndented is the longest record that is shown a field a line, so that no write can swell the page that refuses it.
+const maxIndented = 1024
+
+// RecordDiff compares a record as it was with what it would be.
+func (pendingChange) RecordDiff(r client.RecordChange) *codeBlock {
 	was, is := jsontext.Value(r.Was), jsontext.Value(r.Is)
-	if err := errors.Join(was.Indent(jsontext.WithIndent("  ")), is.Indent(jsontext.WithIndent("  "))); err != nil {
-		return nil, err
+	if max(len(was), len(is)) > maxIndented || errors.Join(was.Indent(jsontext.WithIndent("  ")), is.Indent(jsontext.WithIndent("  "))) != nil {
+		return editListing(r.Was, r.Is)
 	}
-	return editListing(string(was), string(is)), nil
+	return editListing(string(was), string(is))
 }
 
 // Tone names the colour of the change's badge.
