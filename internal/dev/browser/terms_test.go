@@ -13,6 +13,7 @@ import (
 )
 
 func TestAnAmountMayBeTypedWithAComma(t *testing.T) {
+	t.Parallel()
 	s := openShopWithMandates(t)
 	b := s.lucysTab()
 	b.openOrder(s.reaches(s.approve(s.propose(tubs("monday", 2, vanilla))), "CONFIRMED"))
@@ -35,6 +36,7 @@ func TestAnAmountMayBeTypedWithAComma(t *testing.T) {
 }
 
 func TestAColleaguesApprovalOfAMandateChangesWhatApproveLetsGo(t *testing.T) {
+	t.Parallel()
 	s := openShopWithMandates(t)
 	ana := s.needTwo()
 	m, order := s.mandate(restocking), s.propose(tubs("monday", 2, vanilla))
