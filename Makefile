@@ -29,7 +29,7 @@ HOST_codex := @openai/codex@0.177.4
 HOST_gemini := @google/gemini-cli@0.72.0
 HOST_copilot := @github/copilot@1.0.102
 
-.PHONY: build demo dist wheel test mutate fuzz venv test-python typescript test-typescript libraries test-browser hosts test-hosts screenshots chaos cluster lint bench bench-dojo bench-floods bench-peers bench-scale simulate simulate-bugs clean
+.PHONY: build demo dist wheel test mutate fuzz venv test-python typescript test-typescript libraries browser-tools test-browser hosts test-hosts screenshots chaos cluster lint bench bench-dojo bench-floods bench-peers bench-scale simulate simulate-bugs clean
 
 build:
 	$(GO) build -o bin/ $(addprefix ./cmd/,$(COMMANDS))
@@ -108,11 +108,13 @@ test-typescript: typescript venv
 libraries: venv examples/stripe/node_modules/installed
 
 # These two need chromium on PATH, and Python for the tutorial. The first needs npm to fetch axe-core and a provider.
-test-browser: $(AXE) $(OIDC_PROVIDER)/installed venv
+test-browser: browser-tools
 	AXE="$(CURDIR)/$(AXE)" OIDC_PROVIDER="$(CURDIR)/$(OIDC_PROVIDER)" VENV="$(CURDIR)/$(VENV)" $(GO) test -tags browser -count 1 -parallel 3 ./internal/dev/browser
 
 screenshots: $(AXE)
 	AXE="$(CURDIR)/$(AXE)" $(GO) test -tags browser -count 1 -run 'Screenshots|TrustPage|Tutorial|EveryPage/mandates' ./internal/dev/browser -screenshots "$(CURDIR)/docs/images"
+
+browser-tools: $(AXE) $(OIDC_PROVIDER)/installed venv
 
 $(AXE):
 	npm install --prefix bin/axe-core-$(AXE_VERSION) --no-save --ignore-scripts --no-audit --no-fund axe-core@$(AXE_VERSION)
