@@ -165,3 +165,19 @@ func TestEveryLinkStaysBeneathTheHomeAndTextStaysAsItIs(t *testing.T) {
 	}
 	require.Contains(t, html.UnescapeString(lucy.get("/orders/"+order.ID).raw), intent.Note)
 }
+
+func TestAPageThatIsNotFoundAsksForNoTerminal(t *testing.T) {
+	lucy := openShop(t).signIn("lucy")
+	for path, missing := range map[string]string{
+		"/orders/none":         `There is no order "none".`,
+		"/orders/none/mandate": `There is no order "none".`,
+		"/orders/a.%20b":       `There is no order "a. b".`,
+		"/mandates/none":       `There is no mandate "none".`,
+		"/pending/4":           "There is no change 4, or it ended long ago.",
+		"/pending/four":        `There is no change "four".`,
+	} {
+		page := lucy.get(path).is(http.StatusNotFound).text()
+		require.Contains(t, page, missing+" Check the link, or start from the inbox.")
+		require.NotContains(t, page, "`countersign")
+	}
+}

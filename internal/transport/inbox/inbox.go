@@ -82,7 +82,7 @@ func (in *inbox) routes() http.Handler {
 	mux.Handle("POST /login", in.public((*visit).login))
 	in.passkeyRoutes(mux)
 	serveStatic(mux)
-	mux.Handle("/", in.refusing(refusal.New(refusal.NotFound, "There is no page at this address. Check the link, or start from the inbox.")))
+	mux.Handle("/", in.refusing(refusal.New(refusal.NotFound, "There is no page at this address. %s", checkTheLink)))
 	return mux
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -153,10 +154,22 @@ func (v *visit) fail(err error) {
 // explain keeps the words of a fault for the server's messages.
 func (v *visit) explain(err error) *refusal.Error {
 	if refused, ok := errors.AsType[*refusal.Error](err); ok {
-		return refused
+		return withoutTerminal(refused)
 	}
 	if v.ctx().Err() == nil {
 		v.log.Error("an inbox request failed", "route", v.r.Pattern, "error", err)
 	}
 	return refusal.New(refusal.Internal, "The service failed to answer. Reload to see where things stand; if this lasts, see the server's messages.")
+}
+
+// checkTheLink is what to do about anything that is not found.
+const checkTheLink = "Check the link, or start from the inbox."
+
+// withoutTerminal replaces the advice to look something up with a command. A refusal's advice is its last sentence.
+func withoutTerminal(refused *refusal.Error) *refusal.Error {
+	end := strings.LastIndex(refused.Detail, ". ")
+	if refused.Code != refusal.NotFound || end < 0 || !strings.Contains(refused.Detail[end:], "`countersign ") {
+		return refused
+	}
+	return refusal.New(refusal.NotFound, "%s. %s", refused.Detail[:end], checkTheLink)
 }
