@@ -90,13 +90,17 @@ func (s *session) previewPolicy(path string, file []byte) (change policyChange, 
 		source = parsed.Source
 		s.warn(path, parsed.Warnings)
 	}
-	change.Diff = string(diff.Diff("installed", evenLines(string(installed)), safetext.Text(path), evenLines(source)))
+	change.Diff = policyDiff("installed", string(installed), safetext.Text(path), source)
 	return change, nil
 }
 
 // evenLines keeps a change of line endings from showing as a change of every line.
 func evenLines(source string) []byte {
 	return []byte(strings.TrimSuffix(strings.ReplaceAll(source, "\r\n", "\n"), "\n") + "\n")
+}
+
+func policyDiff(oldName, old, newName, next string) string {
+	return string(diff.Diff(oldName, evenLines(old), newName, evenLines(next)))
 }
 
 // agreeTo shows a change, and returns an error unless it is to be installed.

@@ -4,7 +4,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/client"
@@ -42,7 +41,7 @@ func changeShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			shown += "\n" + text(safetext.Lines(string(diff.Diff("installed", evenLines(string(installed)), "proposed", evenLines(c.Policy)))))
+			shown += "\n" + text(safetext.Lines(policyDiff("installed", string(installed), "proposed", c.Policy)))
 		}
 		for _, r := range c.Records {
 			shown += "\n" + line("%s/%s", r.Kind, r.Name) + line("  was %s", r.Was) + line("  now %s", r.Is)

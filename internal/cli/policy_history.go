@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-ledger/countersign/client"
@@ -62,7 +61,7 @@ func policyDiffCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		changed := string(diff.Diff(versionName(from), evenLines(from.Source), versionName(to), evenLines(to.Source)))
+		changed := policyDiff(versionName(from), from.Source, versionName(to), to.Source)
 		return s.print(map[string]any{"from": from.Version, "to": to.Version, "diff": changed}, cmp.Or(text(safetext.Lines(changed)), line("No line differs.")))
 	})
 }

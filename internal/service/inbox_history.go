@@ -45,22 +45,17 @@ func (c *Caller) history(ctx context.Context, sequence uint64, order *projection
 }
 
 func (c *Caller) appendSteps(ctx context.Context, steps []Step, sequence uint64, order *projections.Order) ([]Step, error) {
-	for message, err := range c.tenant.Log.Read(ctx, sequence-1, sequence) {
-		if err != nil {
-			return steps, err
+	commit, err := c.tenant.commitAt(ctx, sequence)
+	if err != nil {
+		return steps, err
+	}
+	for _, event := range commit.Events {
+		if proposed, ok := event.(events.Proposed); ok && proposed.OrderID() == order.ID {
+			proposed.Description = c.tenant.rules.Load().Title(&proposed)
+			event = proposed
 		}
-		commit, err := c.tenant.commitOf(message)
-		if err != nil {
-			return steps, err
-		}
-		for _, event := range commit.Events {
-			if proposed, ok := event.(events.Proposed); ok && proposed.OrderID() == order.ID {
-				proposed.Description = c.tenant.rules.Load().Title(&proposed)
-				event = proposed
-			}
-			if e, ok := event.(events.OrderEvent); ok && e.OrderID() == order.ID {
-				steps = append(steps, Step{At: commit.Time, Type: e.Type(), Sentence: eventtext.Tell(e, order.Currency)})
-			}
+		if e, ok := event.(events.OrderEvent); ok && e.OrderID() == order.ID {
+			steps = append(steps, Step{At: commit.Time, Type: e.Type(), Sentence: eventtext.Tell(e, order.Currency)})
 		}
 	}
 	return steps, nil

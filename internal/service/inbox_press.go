@@ -145,18 +145,13 @@ func (c *Caller) eventsSince(ctx context.Context, shown Shown) (list []events.Or
 	commits, err := c.tenant.Views.Commits(ctx, sequence, shown.Order)
 	first, _ := slices.BinarySearch(commits, shown.Sequence+1)
 	for _, at := range commits[max(first, len(commits)-2*historyEnds):] {
-		for message, err := range c.tenant.Log.Read(ctx, at-1, at) {
-			if err != nil {
-				return nil, err
-			}
-			commit, err := c.tenant.commitOf(message)
-			if err != nil {
-				return nil, err
-			}
-			for _, event := range commit.Events {
-				if e, ok := event.(events.OrderEvent); ok && e.OrderID() == shown.Order {
-					list = append(list, e)
-				}
+		commit, err := c.tenant.commitAt(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range commit.Events {
+			if e, ok := event.(events.OrderEvent); ok && e.OrderID() == shown.Order {
+				list = append(list, e)
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
+	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 	"github.com/countersign-ledger/countersign/replay"
@@ -55,6 +56,16 @@ func (c *Caller) writeLog(ctx context.Context, w io.Writer, of *tenant, through 
 // commitOf checks one message of the account's log by itself.
 func (t *tenant) commitOf(message events.Message) (events.Commit, error) {
 	return events.ReadCommit(t.Name, t.Ledger.Chain().KeyAt(message.Sequence), message)
+}
+
+// commitAt reads and checks the commit at a sequence.
+func (t *tenant) commitAt(ctx context.Context, sequence uint64) (events.Commit, error) {
+	for message, err := range t.Log.Read(ctx, sequence-1, sequence) {
+		if err == nil {
+			return t.commitOf(message)
+		}
+	}
+	return events.Commit{}, refusal.New(refusal.Unavailable, "The log cannot be reached. Try again in a moment.")
 }
 
 // WriteLog writes messages in the export format, and moves chain along them.

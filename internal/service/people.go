@@ -16,7 +16,7 @@ import (
 	"github.com/countersign-ledger/countersign/projections"
 )
 
-// Manages reports whether the person may give and revoke access.
+// Manages reports whether the person may give and revoke access, and install a policy.
 func (i Identity) Manages() bool { return decide.ToManage.Check(i.Role) == nil }
 
 // Access is one credential, as a person would think of it.

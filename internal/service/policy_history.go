@@ -67,9 +67,6 @@ func (c *Caller) RollBackPolicy(ctx context.Context, version int, ifMatch string
 	return c.SetPolicy(ctx, []byte(past.Source), ifMatch, raise)
 }
 
-// InstallsPolicy reports whether the caller may install a policy, and so roll one back.
-func (c *Caller) InstallsPolicy() bool { return decide.ToManage.Check(c.credential.Role) == nil }
-
 // LineOfRule is the line of a policy file on which a rule starts, or 0.
 func (c *Caller) LineOfRule(source, rule string) int {
 	rules, err := c.tenant.compiled(source)
@@ -114,15 +111,6 @@ func (t *tenant) policyAt(ctx context.Context, sequence uint64, version int) (cl
 		}
 	}
 	return client.PastPolicy{}, fmt.Errorf("the views place policy version %d in commit %d, which does not hold it", version, commit.Sequence)
-}
-
-func (t *tenant) commitAt(ctx context.Context, sequence uint64) (events.Commit, error) {
-	for message, err := range t.Log.Read(ctx, sequence-1, sequence) {
-		if err == nil {
-			return t.commitOf(message)
-		}
-	}
-	return events.Commit{}, refusal.New(refusal.Unavailable, "The log cannot be reached. Try again in a moment.")
 }
 
 // compiled parses a policy from the log, unless it is the installed one.

@@ -121,7 +121,7 @@ func newTrial(request client.TrialRequest, installed *policy.Policy) (t *trial, 
 		}
 	}
 	work := "trial-" + rand.Text()
-	hash := func(value events.JSON) string { return "hmac-sha256:" + events.Hash([]byte(work+string(value))) }
+	hash := func(value events.JSON) string { return policy.HashPrefix + events.Hash([]byte(work+string(value))) }
 	t.intent, err = decide.ReadIntent(t.rules, hash, cmp.Or(request.Agent, "agent"), request.Tool, []byte(request.Arguments), decide.Intent{Work: work, Described: request.Machine})
 	return t, err
 }

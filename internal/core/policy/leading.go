@@ -48,7 +48,7 @@ func (p *Policy) Title(order *events.Proposed) string {
 			return nil
 		}
 		return slices.DeleteFunc(list, func(text string) bool {
-			return text == "" || slices.Contains(order.Private.Names, name) && strings.HasPrefix(text, "hmac-sha256:")
+			return text == "" || slices.Contains(order.Private.Names, name) && strings.HasPrefix(text, HashPrefix)
 		})
 	}
 	var parts, files []string

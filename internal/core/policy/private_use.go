@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	hashPrefix = "hmac-sha256:"
+	// HashPrefix begins what stands in the log for a private value.
+	HashPrefix = "hmac-sha256:"
 	// anyArgument stands for a private argument that is reached without being named.
 	anyArgument = "any argument"
 )
@@ -126,5 +127,5 @@ func namesHash(e ast.Expr) bool {
 		return !slices.ContainsFunc(operands(e), func(item ast.Expr) bool { return !namesHash(item) })
 	}
 	text, _ := textLiteral(e)
-	return strings.HasPrefix(text, hashPrefix)
+	return strings.HasPrefix(text, HashPrefix)
 }

@@ -167,7 +167,7 @@ func (r *retrial) suppose(p events.Proposed) (finding, error) {
 
 func intentOf(rules *policy.Policy, p events.Proposed, intent decide.Intent) (_ decide.Intent, err error) {
 	if p.Private.IsZero() {
-		hash := func(value events.JSON) string { return "hmac-sha256:" + events.Hash([]byte(value)) }
+		hash := func(value events.JSON) string { return policy.HashPrefix + events.Hash([]byte(value)) }
 		return decide.ReadIntent(rules, hash, p.Agent, p.Tool, []byte(p.Intent), intent)
 	}
 	intent.Intent, err = policy.RestoreIntent(&p)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 )
 
 // A call is laid out for reading: its command or files, its short fields, and then
@@ -12,9 +14,6 @@ import (
 
 // editPairs are the names under which edit tools take the text to find and the text to put.
 var editPairs = [][2]string{{"old_string", "new_string"}, {"old_str", "new_str"}, {"oldText", "newText"}, {"old_text", "new_text"}}
-
-// privateHash starts what stands for a private value that this reader is not shown.
-const privateHash = "hmac-sha256:"
 
 // argument is a field as a call shows it: as a listing, as Inner arguments, or else as a plain value.
 type argument struct {
@@ -56,7 +55,7 @@ func (a argument) hasListing() bool {
 	return a.Listing != nil || slices.ContainsFunc(a.Inner, argument.hasListing)
 }
 
-func (a argument) isText() bool { return a.IsString && !strings.HasPrefix(a.Text, privateHash) }
+func (a argument) isText() bool { return a.IsString && !strings.HasPrefix(a.Text, policy.HashPrefix) }
 
 func arrange(members []field) []argument {
 	list := make([]argument, len(members))

@@ -12,6 +12,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
+	"github.com/countersign-ledger/countersign/internal/transport/signon"
 )
 
 var errNoAdmin = refusal.New(refusal.Forbidden, "Only an admin can give or revoke access. People lists who is one.")
@@ -40,7 +41,7 @@ func (in *inbox) peopleRoutes(mux *http.ServeMux) {
 	mux.Handle("GET /login/invitation", in.public((*visit).invited))
 	mux.Handle("POST /login/invitation", in.public((*visit).acceptInvitation))
 	mux.Handle("GET "+signOnPath, in.public((*visit).beginSignOn))
-	mux.Handle("GET "+signOnPath+"/callback", in.public((*visit).finishSignOn))
+	mux.Handle("GET "+signon.CallbackPath, in.public((*visit).finishSignOn))
 }
 
 // holderView adds what the forms beside a name need.

@@ -41,7 +41,7 @@ func (v *visit) policyVersion(number string) (p policyPage, err error) {
 		p.Version, p.Source, err = version, source, nil // only who installed it needs the history
 	}
 	p.Installed, p.View = max(installed.Version, p.Version), v.r.URL.Path
-	p.MayRollBack = v.session.InstallsPolicy() && p.Source != source
+	p.MayRollBack = v.me.Manages() && p.Source != source
 	return p, err
 }
 

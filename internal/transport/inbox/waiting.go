@@ -102,7 +102,7 @@ func (v *visit) next() error {
 	case id == "":
 		return v.redirect(withQuery("/", queryValues(query)))
 	case mandate:
-		return v.redirect("/mandates/" + url.PathEscape(id))
+		return v.redirect(mandatePath(id))
 	}
 	return v.redirect(orderPath(id))
 }
