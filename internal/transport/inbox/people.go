@@ -1,15 +1,10 @@
 package inbox
 
 import (
-	"crypto/rand"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/countersign-ledger/countersign/client"
-	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/internal/transport/signon"
@@ -105,71 +100,4 @@ func (v *visit) letDecide(name, invitation string) error {
 func (v *visit) pendingOperator() int {
 	number, _ := strconv.Atoi(v.query("pending")) // anything else means none
 	return number
-}
-
-type tokenForm struct {
-	Name, Role, TTL string
-	// Press is the same for every press of one form, which makes one token.
-	Press string
-	Made  client.Token
-}
-
-func (v *visit) makeToken() error {
-	if !v.me.Manages() {
-		return errNoAdmin
-	}
-	p, form := page{Title: "Make a token", Section: "/people", Source: "/people/token"}, tokenForm{Press: rand.Text()}
-	if v.r.Method == http.MethodPost {
-		form.Name, form.Role, form.TTL = strings.TrimSpace(v.posted("name")), v.posted("role"), v.posted("ttl")
-		var err error
-		if form.Made, err = v.session.MakeToken(v.ctx(), client.TokenRequest{Name: form.Name, Role: events.Role(form.Role), TTL: form.TTL}, v.posted("press")); err != nil {
-			p.Refusal = v.explain(err)
-		}
-	}
-	p.Data = form
-	return v.show("token_new", p)
-}
-
-// removalView is what revoking would end: one credential if Only is set, and else all of a name's.
-type removalView struct {
-	service.Holder
-	Only   string
-	Ending []service.Access
-	// Own says that the reader is signed in with one of them.
-	Own    bool
-	Ticked map[string]bool
-}
-
-func (v *visit) revokePage() error { return v.showRemoval(v.query("name"), v.query("only"), nil) }
-
-func (v *visit) showRemoval(name, only string, refused *refusal.Error) error {
-	if !v.me.Manages() {
-		return errNoAdmin
-	}
-	holder, err := v.session.AccessOf(v.ctx(), name)
-	if err != nil {
-		return err
-	}
-	data := removalView{Holder: holder, Only: only, Ending: slices.Concat(holder.Usable, holder.Ended), Ticked: map[string]bool{}}
-	if only != "" {
-		data.Ending = holder.EndingWith(only)
-	}
-	data.Own = slices.ContainsFunc(data.Ending, func(a service.Access) bool { return a.Current })
-	for _, id := range v.r.PostForm["id"] {
-		data.Ticked[id] = true
-	}
-	source := "/people/revoke?" + url.Values{"name": {name}, "only": {only}}.Encode()
-	return v.show("revoke", page{Title: "Revoke access", Section: "/people", Source: source, Refusal: refused, Data: data})
-}
-
-func (v *visit) revokeAccess() error {
-	name, only := v.posted("name"), v.posted("only")
-	allOf := name
-	if only != "" {
-		allOf = ""
-	}
-	if err := v.session.Remove(v.ctx(), v.r.PostForm["id"], allOf); err != nil {
-		return v.showRemoval(name, "", v.explain(err))
-	}
-	return v.redirect("/people")
 }
