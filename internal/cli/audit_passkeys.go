@@ -26,7 +26,7 @@ func (s *session) trustedPasskeys(path string) ([]replay.TrustedPasskey, error) 
 		return nil, refusal.New(codeInvalidFile, "%s: %v. Save it as UTF-8.", path, err)
 	}
 	trusted := []replay.TrustedPasskey{}
-	for i, row := range strings.Split(source, "\n") {
+	for i, row := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source), "\n") {
 		switch words := strings.Fields(row); {
 		case len(words) == 2 && len(words[1]) == digestLength && hexDigits.MatchString(strings.ToLower(words[1])):
 			trusted = append(trusted, replay.TrustedPasskey{Name: words[0], Fingerprint: strings.ToLower(words[1])})
