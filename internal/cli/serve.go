@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -31,7 +32,7 @@ that signs you in.`,
 		Example: "  countersign serve --data ./data --policy policy.yaml",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			config.OIDCSecret = os.Getenv("COUNTERSIGN_OIDC_SECRET")
+			config.OIDCSecret = strings.TrimSpace(os.Getenv("COUNTERSIGN_OIDC_SECRET"))
 			if err := cmp.Or(config.Check(), checkListen(config.Listen),
 				checkAddress("--nats-listen", config.NATSListen, "127.0.0.1:4222")); err != nil {
 				return usageError{err}
