@@ -175,6 +175,6 @@ func (c *Caller) authorize(ctx context.Context, right decide.Right) (uint64, err
 // withdraws marks a command that takes authority away as urgent, unless the
 // caller's role could only be using it to jump the queue.
 func (c *Caller) withdraws(command ledger.Command) ledger.Command {
-	command.Urgent = decide.ToDecide.Check(c.credential.Role) == nil
+	command.Urgent = decide.ToDecide.Allows(c.credential.Role)
 	return command
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Claim asks to run an approved call, this once.
-func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimRequest) (client.Order, error) {
+func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimRequest) (order client.Order, err error) {
 	claim, invalid := decide.ReadClaim(decide.Claim{
 		Order: id, Token: request.ClaimToken, Attempt: request.Attempt, Generation: request.Generation,
 		Work: request.Work, CallerWork: request.CallerWork, Tool: request.Tool, Arguments: request.Arguments, Definition: request.Definition,
@@ -22,7 +22,7 @@ func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimReque
 	}
 	var burned bool
 	var seen orderView
-	_, err := c.tenant.do(ctx, ledger.Command{
+	_, err = c.tenant.do(ctx, ledger.Command{
 		Decide: func(s *decide.State) (list []events.Event, err error) {
 			list, burned, err = decide.ClaimOrder(s, c.actor(), claim)
 			return list, err
@@ -36,7 +36,7 @@ func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimReque
 		return client.Order{}, decide.ErrCallMismatch
 	}
 	// The claim has just been shown to hold the private values, so the vault is not asked.
-	order := c.present(seen)
+	c.present(&order, seen)
 	order.Arguments, order.Next = claim.Arguments, client.NextClaim
 	return order, nil
 }

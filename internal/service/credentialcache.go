@@ -28,7 +28,7 @@ func (t *tenant) cached(id string) CachedCredential {
 	if !credential.UsableAt(t.Ledger.Now()) {
 		return CachedCredential{}
 	}
-	return CachedCredential{ID: t.Name + "_" + credential.ID, Decides: decide.ToDecide.Check(credential.Role) == nil}
+	return CachedCredential{ID: t.Name + "_" + credential.ID, Decides: decide.ToDecide.Allows(credential.Role)}
 }
 
 // CachedByToken finds the holder of a token.

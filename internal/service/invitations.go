@@ -58,7 +58,7 @@ func (c *Caller) Invitation(ctx context.Context, id string) (invitation Invitati
 
 func (c *Caller) showInvitation(s *decide.State, credential projections.Credential) Invitation {
 	invitation := presentInvitation(s, credential)
-	if credential.CreatedBy == c.credential.Name && decide.ToManage.Check(c.credential.Role) == nil {
+	if credential.CreatedBy == c.credential.Name && decide.ToManage.Allows(c.credential.Role) {
 		invitation.URL = c.service.PublicURL + "/login/invitation?code=" + c.tenant.invitationCode(credential.ID)
 	}
 	return invitation

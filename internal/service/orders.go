@@ -134,11 +134,11 @@ func (t *tenant) do(ctx context.Context, command ledger.Command) (sequence uint6
 }
 
 // presentWhole adds what the ledger has trimmed, and private values and the result from the vault.
-func (c *Caller) presentWhole(ctx context.Context, sequence uint64, seen orderView) (_ client.Order, err error) {
+func (c *Caller) presentWhole(ctx context.Context, sequence uint64, seen orderView) (order client.Order, err error) {
 	if seen.order, err = c.tenant.whole(ctx, sequence, seen.order); err != nil {
 		return client.Order{}, err
 	}
-	order := c.present(seen)
+	c.present(&order, seen)
 	if err := cmp.Or(c.reveal(ctx, seen, &order), c.addResult(ctx, seen, &order)); err != nil {
 		return client.Order{}, err
 	}

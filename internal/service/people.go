@@ -17,7 +17,7 @@ import (
 )
 
 // Manages reports whether the person may give and revoke access, and install a policy.
-func (i Identity) Manages() bool { return decide.ToManage.Check(i.Role) == nil }
+func (i Identity) Manages() bool { return decide.ToManage.Allows(i.Role) }
 
 // Access is one credential, as a person would think of it.
 type Access struct {
@@ -124,7 +124,7 @@ func (c *Caller) holders(s *decide.State) map[string]*Holder {
 	}
 	for _, credential := range s.Credentials() {
 		h, access := of(credential.Name), c.access(s, credential)
-		h.Person = h.Person || decide.ToSignIn.Check(credential.Role) == nil
+		h.Person = h.Person || decide.ToSignIn.Allows(credential.Role)
 		switch {
 		case !decide.Removable(s, credential):
 		case access.Ended:
@@ -161,7 +161,7 @@ func (c *Caller) access(s *decide.State, credential projections.Credential) Acce
 }
 
 func unlisted(s *decide.State, c projections.Credential) bool {
-	return decide.ToDecide.Check(c.Role) == nil && !decide.Decides(s, c)
+	return decide.ToDecide.Allows(c.Role) && !decide.Decides(s, c)
 }
 
 // Remove revokes the credentials that a page listed. AllOf is as in [decide.Removal].

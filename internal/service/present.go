@@ -61,15 +61,15 @@ func (c *Caller) viewOfListed(s *decide.State, listed *projections.Order) orderV
 	return viewWithoutHold(s, listed)
 }
 
-func (c *Caller) present(seen orderView) (order client.Order) {
-	presentOrder(&order, seen)
+// present fills in an empty order. That is large, so it is never copied on the way.
+func (c *Caller) present(order *client.Order, seen orderView) {
+	presentOrder(order, seen)
 	order.URL = c.service.PublicURL + "/orders/" + order.ID
 	if c.credential.Role == events.Agent {
 		order.Request = ""
 	} else {
 		order.Description = c.tenant.rules.Load().Title(seen.order.Proposed)
 	}
-	return order
 }
 
 func presentOrder(order *client.Order, seen orderView) {
@@ -110,12 +110,10 @@ func presentOptions(order *client.Order, options decide.Options) {
 }
 
 func presentProposal(order *client.Order, p *events.Proposed) {
-	*order = client.Order{
-		ID: p.Order, Digest: p.Digest, Agent: p.Agent, Work: p.Work, Call: p.Call, Tool: p.Tool,
-		Destination: p.Target.Destination, Intent: p.Intent, Arguments: p.Arguments, Private: p.Private.Names,
-		Amount: p.Currency.Format(p.Amount), Currency: string(p.Currency), Description: p.Description, Note: p.Note,
-		Rule: p.Ruling.Rule, RuleErrors: p.Ruling.Errors, Earlier: p.Earlier, EditedBy: p.Editor, Supersedes: p.Supersedes,
-	}
+	order.ID, order.Digest, order.Agent, order.Work, order.Call, order.Tool = p.Order, p.Digest, p.Agent, p.Work, p.Call, p.Tool
+	order.Destination, order.Intent, order.Arguments, order.Private = p.Target.Destination, p.Intent, p.Arguments, p.Private.Names
+	order.Amount, order.Currency, order.Description, order.Note = p.Currency.Format(p.Amount), string(p.Currency), p.Description, p.Note
+	order.Rule, order.RuleErrors, order.Earlier, order.EditedBy, order.Supersedes = p.Ruling.Rule, p.Ruling.Errors, p.Earlier, p.Editor, p.Supersedes
 	order.Ignored, order.Commands, order.Links = p.Ignored.Names, presentCommands(p.Ruling), presentLinks(p.Machine)
 	order.ToolChanges = presentToolChanges(p.Definition)
 	if !p.RunByCaller() {

@@ -83,7 +83,7 @@ func (c *Caller) Try(ctx context.Context, request client.TrialRequest) (client.T
 	}
 	err = c.readFetching(ctx, decide.ToReadAll, func(s *decide.State) error {
 		s.OfferPrecount(counted)
-		return t.run(s, t.rules == s.Rules && decide.ToManage.Check(c.credential.Role) == nil)
+		return t.run(s, t.rules == s.Rules && decide.ToManage.Allows(c.credential.Role))
 	})
 	return t.result, err
 }

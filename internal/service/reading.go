@@ -102,7 +102,8 @@ func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.
 		return page, err
 	}
 	for _, one := range seen {
-		page.Orders = append(page.Orders, c.present(one))
+		page.Orders = append(page.Orders, client.Order{})
+		c.present(&page.Orders[len(page.Orders)-1], one)
 	}
 	page.Next = next
 	return page, nil

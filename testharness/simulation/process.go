@@ -75,7 +75,7 @@ func (p *process) serve() {
 
 func (p *process) load() {
 	config := ledger.Config{
-		Account: account, Log: p, Key: signingKey(len(p.end().Retired)), Shared: p.shared(), MaxOpen: storiesPerRun, BusyFrom: 1, Logger: silent,
+		Account: account, Log: p, Key: signingKey(len(p.end().Retired)), Shared: p.shared(), MaxOpen: storiesPerRun, BusyFrom: 1 << p.random.IntN(3), Logger: silent,
 		Now: func() time.Time { return p.now().Add(p.skew) },
 	}
 	for p.ledger == nil {

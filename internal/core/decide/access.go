@@ -36,9 +36,12 @@ var (
 var ErrUnauthenticated = refusal.New(refusal.Unauthenticated,
 	"The token is missing, unknown, expired, replaced or revoked. Send a live one as \"Authorization: Bearer TOKEN\"; an admin can make one with `countersign token create`.")
 
+// Allows reports whether a role has the right.
+func (r Right) Allows(role events.Role) bool { return slices.Contains(r.roles, role) }
+
 // Check refuses a role that lacks the right.
 func (r Right) Check(role events.Role) error {
-	if slices.Contains(r.roles, role) {
+	if r.Allows(role) {
 		return nil
 	}
 	names := make([]string, len(r.roles))

@@ -44,7 +44,7 @@ func Invite(s *State, actor Actor, i Invitation) ([]events.Event, error) {
 		return nil, err
 	}
 	token := i.Token
-	if ToSignIn.Check(token.Role) != nil {
+	if !ToSignIn.Allows(token.Role) {
 		return nil, refusal.New(refusal.InvalidRequest, "Invite a person as an operator, an auditor or an admin. A program is given a token instead.")
 	}
 	switch open := InvitationOf(s, token.Name); {

@@ -124,7 +124,7 @@ func checkIdentity(s *State, token Token) error {
 		return refusal.New(refusal.InvalidRequest, "Only its holder enrols a passkey, on their own page in the inbox.")
 	case token.Identity.Provider == events.InvitationProvider:
 		return refusal.New(refusal.InvalidRequest, "An invitation is made on the inbox's page People.")
-	case token.Role != events.Operator && (token.Identity.Provider != SignOnProvider || ToSignIn.Check(token.Role) != nil):
+	case token.Role != events.Operator && (token.Identity.Provider != SignOnProvider || !ToSignIn.Allows(token.Role)):
 		return refusal.New(refusal.InvalidRequest, "An outside identity is one person's, with the role operator. One for single sign-on may also be an auditor's or an admin's.")
 	case holder.ID != "" && holder.ID != token.Replaces:
 		return refusal.New(refusal.NotEligible, "That identity is already %s. Revoke or replace credential %s.", holder.Name, holder.ID)

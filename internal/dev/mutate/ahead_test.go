@@ -3,12 +3,13 @@ package mutate
 func init() {
 	const ahead, commit = "internal/store/ledger/ahead.go", "internal/store/ledger/commit.go"
 	groups = append(groups, group{suite{"internal/store/ledger", "Ahead"}, []mutant{
-		{"ahead: watchers wait for a state with no draft", commit, "w.acknowledged = w.ahead.from", "w.keep(nil)"},
+		{"ahead: watchers wait for a state with no draft", commit, "w.acknowledged = w.ahead.from", "w.keep()"},
 		{"ahead: what has landed is not undone", commit, "w.acknowledged = w.ahead.from", ""},
 		{"ahead: a draft falls with the commit before", commit, "w.ahead = nil", ""},
 		{"ahead: a stop goes first", ahead, "batch[0] != d.first || ", ""},
 		{"ahead: an old draft", ahead, " || w.now().Sub(d.time) > maxDraftAge", ""},
-		{"ahead: watchers catch up", ahead, " && w.inARow < maxInARow", ""},
+		{"ahead: watchers catch up", ahead, "w.inARow >= maxInARow || ", ""},
+		{"ahead: watchers catch up in time", ahead, "> maxRun", "> time.Hour"},
 		{"ahead: only of orders", ahead, "return !ofAnOrder", "return !ofAnOrder && false"},
 	}})
 }

@@ -23,7 +23,7 @@ func init() {
 		}},
 		group{suite{"internal/server", "ATenantSendsNothing|OnlyThePolicysOperators"}, []mutant{
 			{"sending: a tenant's reach", "internal/send/destination/destination.go", "tenantsReach.Confine(s.pooled, account)", ""},
-			{"sending: an unlisted operator", "internal/core/decide/access.go", "Decides(s, reader)", "ToDecide.Check(reader.Role) == nil"},
+			{"sending: an unlisted operator", "internal/core/decide/access.go", "Decides(s, reader)", "ToDecide.Allows(reader.Role)"},
 		}},
 	)
 }

@@ -12,25 +12,43 @@ import (
 // answered, published or watched before its own acknowledgement, and if the first
 // fails, both are undone and the second's commands are decided again.
 const (
-	// busyFrom is how many commands in a commit suggest that more are on their way.
-	// Fewer would not repay the goroutine that stores it.
-	busyFrom = 16
-	// maxInARow is how many commits may land under a later draft. Watchers,
-	// trimming and snapshots wait for a state that has none.
-	maxInARow = 3
+	// busyFrom is how many commands fill a commit well enough to leave the rest for the next.
+	// With fewer callers, the smaller commits would cost more than deciding ahead gains.
+	busyFrom = 64
+	// maxInARow and maxRun bound the commits that land under a later draft, by number
+	// and by time. Watchers, trimming and snapshots wait for a state that has none.
+	maxInARow = 12
+	maxRun    = 50 * time.Millisecond
 	// maxDraftAge is how long a draft may have waited for the broker, and still be
 	// stored with the time at which it was decided.
 	maxDraftAge = 100 * time.Millisecond
 )
 
-// mayDecideAhead is false behind a backlog, whose senders take turns with newcomers.
-// It is false too after any change but an order's, which watchers must hear of at once.
-func (w *writer) mayDecideAhead(d *draft, batch []*request) bool {
-	return d.served >= w.BusyFrom && d.served == len(batch) && len(w.taken) == 0 && w.inARow < maxInARow &&
-		d.move == nil && !w.counting() && !slices.ContainsFunc(d.events, func(event events.Event) bool {
+// routine reports whether a draft is a busy loop's, and changes only orders. Watchers
+// must hear of any other change at once.
+func (w *writer) routine(d *draft) bool {
+	return d.served >= w.BusyFrom/4 && d.move == nil && !slices.ContainsFunc(d.events, func(event events.Event) bool {
 		_, ofAnOrder := event.(events.OrderEvent)
 		return !ofAnOrder
 	})
+}
+
+// mayDecideAhead is false behind a backlog, whose senders take turns with newcomers.
+func (w *writer) mayDecideAhead(d *draft, batch []*request) bool {
+	busy := d.served >= w.BusyFrom || w.inARow > 0
+	overdue := w.inARow >= maxInARow || len(w.unwatched) > 0 && d.time.Sub(w.unwatched[0].Time) > maxRun
+	return busy && !overdue && d.served == len(batch) && len(w.taken) == 0 && !w.counting() && w.routine(d)
+}
+
+// wanted is how many commands of the queue should join a batch now. Among routine commits,
+// one that is full enough goes to the broker at once, and the rest are decided while it is stored.
+func (w *writer) wanted(batch []*request) int {
+	waiting := len(w.queue)
+	backlog := w.behind || w.ahead != nil && w.ahead.full || len(batch)+waiting > maxBatch/2 // whose senders take turns
+	if backlog || !w.lastWasRoutine {
+		return waiting
+	}
+	return min(waiting, w.BusyFrom-len(batch))
 }
 
 // decideAhead runs store, and meanwhile decides the commands that arrive, of which about so many are expected.

@@ -95,7 +95,7 @@ func TestWhatIsDecidedAheadIsSeenByNobodyUntilItLands(t *testing.T) {
 	p.proceed <- struct{}{}
 	assert.Equal(t, answer{sequence: 3, count: 2}, receive(p.rig, second))
 	assert.EqualValues(t, 3, receive(p.rig, read).sequence)
-	assert.Len(t, p.watched, 2)
+	assert.Equal(t, []int{2, 2}, []int{receive(p.rig, p.watched), receive(p.rig, p.watched)})
 	assert.Empty(t, p.decided, "nothing was decided twice")
 }
 
@@ -142,15 +142,45 @@ func TestWhatWasDecidedAheadOfASlowCommitIsDecidedAgain(t *testing.T) {
 func TestWatchersAreNeverFarBehindWhatIsDecidedAhead(t *testing.T) {
 	p := newPipeline(t)
 	p.two()
-	for range 2 {
+	for range 11 {
 		p.next()
 		p.propose()
 	}
 	p.next()
 	p.queue(p.Ledger, increment)
 	p.next()
-	assert.Len(t, p.watched, 4)
+	assert.Len(t, p.watched, 13)
 	close(p.proceed)
+}
+
+func TestWatchersAreNeverLongBehindWhatIsDecidedAhead(t *testing.T) {
+	p := newPipeline(t)
+	p.two()
+	p.next()
+	p.skew.Store(int64(60 * time.Millisecond))
+	p.propose()
+	p.next()
+	p.queue(p.Ledger, increment)
+	p.next()
+	assert.Len(t, p.watched, 3)
+	close(p.proceed)
+}
+
+func TestABacklogOfOrdersIsDecidedAheadInParts(t *testing.T) {
+	p := newPipeline(t)
+	close(p.proceed)
+	first, _ := p.propose()
+	require.NoError(t, receive(p.rig, first).err)
+	receive(p.rig, p.appending)
+
+	release := p.hold(p.Ledger)
+	var answers []<-chan answer
+	for n := 2; n <= 4; n++ {
+		answers = append(answers, p.queue(p.Ledger, ledger.Command{Decide: func(*decide.State) ([]events.Event, error) { return []events.Event{proposal(n)}, nil }}))
+	}
+	release()
+	assert.Less(t, receive(p.rig, answers[0]).sequence, receive(p.rig, answers[2]).sequence)
+	assert.Len(t, p.replayed().Account.Orders, 4)
 }
 
 func TestNothingIsDecidedAheadOfAChangeToTheAccount(t *testing.T) {

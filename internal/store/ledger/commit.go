@@ -90,10 +90,13 @@ func (w *writer) append(ctx context.Context, d *draft, decideAhead bool) error {
 		d.events, d.orders = append(d.move, d.events...), nil
 	}
 	w.landed(events.Commit{Header: result.header, Format: events.Format, Events: d.events}, result.size, d.orders)
-	if w.ahead != nil {
+	switch w.packed, w.lastWasRoutine = result.packed, w.routine(d); {
+	case w.ahead != nil:
 		w.acknowledged = w.ahead.from
-	} else {
-		w.keep(result.packed)
+	case w.lastWasRoutine:
+		w.acknowledged = w.state.Mark() // it is kept once its callers are on their way
+	default:
+		w.keep()
 	}
 	return nil
 }
@@ -112,7 +115,7 @@ type stored struct {
 // store signs and appends a draft. It does not touch the state, so the loop may go on deciding.
 // While the broker works, it finds the place after the commit and packs the orders that leave memory.
 func (w *writer) store(ctx context.Context, d *draft, due state.TrimBatch) stored {
-	const worthAGoroutine = 16 << 10
+	const manyBytes, manyOrders = 16 << 10, 16 // to be worth a goroutine
 	header := events.Header{Account: w.Account, Sequence: w.chain.Sequence + 1, ID: w.host.NewID(), Time: d.time, Previous: w.chain.Hash}
 	message, err := d.encoded.Seal(header, w.Key)
 	var rotated *events.Chain
@@ -127,7 +130,7 @@ func (w *writer) store(ctx context.Context, d *draft, due state.TrimBatch) store
 		result.chain.Advance(message, header.Time)
 		result.packed = due.Pack()
 	})
-	if result.size >= worthAGoroutine || len(due) >= busyFrom {
+	if result.size >= manyBytes || len(due) >= manyOrders {
 		go prepare()
 	}
 	began := w.host.Monotonic()

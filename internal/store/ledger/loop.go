@@ -46,7 +46,7 @@ func (l *Ledger) run(ctx context.Context) {
 	l.writer.rollBack()
 	l.closing.Store(true)
 	refuse(batch, errClosed)
-	refuse(l.gather(nil), errClosed)
+	refuse(l.gather(nil, maxWaiting), errClosed)
 }
 
 func refuse(batch []*request, why error) {
@@ -59,7 +59,7 @@ func refuse(batch []*request, why error) {
 // step serves what waits, and returns what is left for the next commit.
 func (l *Ledger) step(batch []*request) []*request {
 	l.writer.hearWaiting()
-	if batch = l.gather(batch); len(batch) == 0 {
+	if batch = l.gather(batch, l.writer.wanted(batch)); len(batch) == 0 {
 		return nil
 	}
 	if l.writer.behind {
@@ -102,14 +102,14 @@ func (l *Ledger) await(ctx context.Context, feed <-chan events.Message) []*reque
 	return nil
 }
 
-// gather adds what is waiting now to a batch, urgent commands in front. It
-// never waits for more.
-func (l *Ledger) gather(batch []*request) []*request {
+// gather adds to a batch the urgent commands, in front, and up to so many of the
+// others that are waiting now. It never waits for more.
+func (l *Ledger) gather(batch []*request, most int) []*request {
 	var urgent []*request
 	for range len(l.urgent) {
 		urgent = append(urgent, <-l.urgent)
 	}
-	for range min(len(l.queue), maxWaiting-len(batch)) {
+	for range min(most, len(l.queue), maxWaiting-len(batch)) {
 		batch = append(batch, <-l.queue)
 	}
 	return slices.Insert(batch, 0, urgent...)
@@ -128,7 +128,9 @@ func (l *Ledger) serve(batch []*request) []*request {
 	for _, r := range batch[:served] {
 		close(r.done)
 	}
-	clear(batch[:served])
+	if clear(batch[:served]); l.writer.ahead == nil {
+		l.writer.keepIfBehind()
+	}
 	rest := append(batch[served:], l.writer.taken...)
 	l.writer.behind, l.writer.taken = served < len(batch), nil
 	if ctx.Err() == nil || !l.writer.unreachable {
@@ -136,7 +138,7 @@ func (l *Ledger) serve(batch []*request) []*request {
 		return rest
 	}
 	// These waited out the same silence, and need not each wait it out again.
-	refuse(l.gather(rest), errUnreachable)
+	refuse(l.gather(rest, maxWaiting), errUnreachable)
 	return nil
 }
 

@@ -3,7 +3,6 @@ package ledger
 import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
-	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/projections"
 )
 
@@ -58,7 +57,7 @@ func (w *writer) landed(commit events.Commit, size int, orders []*projections.Or
 }
 
 // keep makes the commits that have landed permanent, and tells the watchers. The state may hold no draft.
-func (w *writer) keep(packed state.TrimBatch) {
+func (w *writer) keep() {
 	w.state.Keep()
 	w.acknowledged = w.state.Mark()
 	w.watchMu.Lock()
@@ -71,14 +70,14 @@ func (w *writer) keep(packed state.TrimBatch) {
 		w.state.Landed(commit.Events)
 		w.cache.work += commitWork + len(commit.Events)
 	}
-	w.unwatched = nil
-	w.state.FinishTrim(packed)
+	w.state.FinishTrim(w.packed)
+	w.unwatched, w.packed = nil, nil
 	w.snapshotIfDue()
 }
 
-// keepIfBehind is for when a draft has come to nothing.
+// keepIfBehind is [writer.keep], if any commit waits for that.
 func (w *writer) keepIfBehind() {
 	if len(w.unwatched) > 0 {
-		w.keep(nil)
+		w.keep()
 	}
 }

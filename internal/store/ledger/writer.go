@@ -29,10 +29,13 @@ type writer struct {
 	taken []*request
 	ahead *draft
 	// inARow counts the commits that were stored while the loop went on.
-	inARow int
+	inARow         int
+	lastWasRoutine bool
 	// unwatched has the commits that landed under a later draft, and acknowledged is the state after them.
 	unwatched    []events.Commit
 	acknowledged state.Mark
+	// packed is the closed orders that leave memory when those commits are kept.
+	packed state.TrimBatch
 	// behind says that the last commit had no room for all that waited.
 	behind bool
 	// afterStray says that the last message was not a commit, and so could not

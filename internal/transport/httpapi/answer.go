@@ -3,7 +3,9 @@ package httpapi
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -22,6 +24,9 @@ const (
 // methodNotAllowed is the one refusal that only HTTP has.
 const methodNotAllowed refusal.Code = "method_not_allowed"
 
+// answerBuffers have room for most answers.
+var answerBuffers = sync.Pool{New: func() any { return new([4 << 10]byte) }}
+
 // answer takes a pointer to what an action gave.
 func (x *exchange) answer(out any) error {
 	switch out := out.(type) {
@@ -36,7 +41,9 @@ func (x *exchange) answer(out any) error {
 	case *eventStream:
 		x.stream(*out)
 	default:
-		body, err := wire.Marshal(out)
+		buffer := answerBuffers.Get().(*[4 << 10]byte)
+		defer answerBuffers.Put(buffer)
+		body, err := wire.Append(buffer[:0], out)
 		if err := cmp.Or(err, x.reserveToAnswer(len(body))); err != nil {
 			return err
 		}
@@ -49,7 +56,7 @@ func (x *exchange) answer(out any) error {
 // write reports no failure, since there would be nobody left to tell.
 func write(w http.ResponseWriter, status int, media string, body []byte) {
 	if p, batched := w.(*part); batched {
-		p.status, p.body = status, body
+		p.status, p.body = status, slices.Clone(body)
 		return
 	}
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))

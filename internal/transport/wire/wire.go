@@ -38,7 +38,10 @@ func Bearer(authorization string) (string, error) {
 }
 
 // Marshal writes an answer.
-func Marshal(answer any) ([]byte, error) { return quickjson.Append(make([]byte, 0, 1024), answer) }
+func Marshal(answer any) ([]byte, error) { return Append(make([]byte, 0, 1024), answer) }
+
+// Append is [Marshal] onto the end of b.
+func Append(b []byte, answer any) ([]byte, error) { return quickjson.Append(b, answer) }
 
 // Problem writes a refusal as RFC 9457 describes.
 func Problem(refused *refusal.Error, status int) []byte {
