@@ -87,3 +87,29 @@ func TestACallThatHasBeenGivenUpJoinsNoBatch(t *testing.T) {
 	calls.Wait()
 	assert.Len(t, must(s.operator.Orders(t.Context(), client.OrderFilter{Limit: 500})).Orders, 100)
 }
+
+// together lets no request go until all have come.
+type together struct{ sync.WaitGroup }
+
+func (all *together) RoundTrip(r *http.Request) (*http.Response, error) {
+	all.Done()
+	all.Wait()
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func TestWithoutBatchesEachCallIsARequest(t *testing.T) {
+	s := startSite(t)
+	const callers = 40
+	var all together
+	all.Add(callers)
+	agent := must(client.New(s.server.URL(), s.token, client.WithTransport(&all), client.WithoutBatches()))
+	var calls sync.WaitGroup
+	for i := range callers {
+		calls.Go(func() {
+			_, err := agent.Propose(t.Context(), client.Intent{Work: fmt.Sprint("ticket-", i), Tool: "refund", Arguments: `{"cents":1}`})
+			assert.NoError(t, err)
+		})
+	}
+	calls.Wait()
+	assert.Len(t, must(s.operator.Orders(t.Context(), client.OrderFilter{Limit: 500})).Orders, callers)
+}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -40,6 +41,17 @@ func TestOfFiftyResumesOneRuns(t *testing.T) {
 	assert.EqualValues(t, 1, won.Load())
 	assert.Len(t, s.calls(), 1)
 	assert.Equal(t, "20.00", must(s.agent.Budget(t.Context())).Spent)
+}
+
+func TestARunThatARuleApprovesTakesTwoCommits(t *testing.T) {
+	s := startSite(t)
+	for _, attach := range []bool{false, true} {
+		intent, before := refund("500"), must(s.operator.Head(t.Context())).Sequence
+		intent.Call, intent.Attach = strconv.FormatBool(attach), attach
+		require.Equal(t, events.StatusConfirmed, must(s.agent.Run(t.Context(), intent, s.tool)).Status)
+		assert.EqualValues(t, 2, must(s.operator.Head(t.Context())).Sequence-before)
+	}
+	assert.Len(t, s.calls(), 2)
 }
 
 func TestEveryLostReplyIsRecovered(t *testing.T) {
