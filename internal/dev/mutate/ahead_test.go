@@ -10,6 +10,7 @@ func init() {
 		{"ahead: an old draft", ahead, " || w.now().Sub(d.time) > maxDraftAge", ""},
 		{"ahead: watchers catch up", ahead, "w.inARow >= maxInARow || ", ""},
 		{"ahead: watchers catch up in time", ahead, "> maxRun", "> time.Hour"},
+		{"ahead: senders take turns", ahead, " || time.Duration(waiting)*w.pace > w.Slice", ""},
 		{"ahead: only of orders", ahead, "return !ofAnOrder", "return !ofAnOrder && false"},
 	}})
 }

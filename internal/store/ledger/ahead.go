@@ -44,7 +44,8 @@ func (w *writer) mayDecideAhead(d *draft, batch []*request) bool {
 // one that is full enough goes to the broker at once, and the rest are decided while it is stored.
 func (w *writer) wanted(batch []*request) int {
 	waiting := len(w.queue)
-	backlog := w.behind || w.ahead != nil && w.ahead.full || len(batch)+waiting > maxBatch/2 // whose senders take turns
+	long := len(batch)+waiting > maxBatch/2 || time.Duration(waiting)*w.pace > w.Slice
+	backlog := long || w.behind || w.ahead != nil && w.ahead.full // whose senders take turns
 	if backlog || !w.lastWasRoutine {
 		return waiting
 	}

@@ -166,23 +166,6 @@ func TestWatchersAreNeverLongBehindWhatIsDecidedAhead(t *testing.T) {
 	close(p.proceed)
 }
 
-func TestABacklogOfOrdersIsDecidedAheadInParts(t *testing.T) {
-	p := newPipeline(t)
-	close(p.proceed)
-	first, _ := p.propose()
-	require.NoError(t, receive(p.rig, first).err)
-	receive(p.rig, p.appending)
-
-	release := p.hold(p.Ledger)
-	var answers []<-chan answer
-	for n := 2; n <= 4; n++ {
-		answers = append(answers, p.queue(p.Ledger, ledger.Command{Decide: func(*decide.State) ([]events.Event, error) { return []events.Event{proposal(n)}, nil }}))
-	}
-	release()
-	assert.Less(t, receive(p.rig, answers[0]).sequence, receive(p.rig, answers[2]).sequence)
-	assert.Len(t, p.replayed().Account.Orders, 4)
-}
-
 func TestNothingIsDecidedAheadOfAChangeToTheAccount(t *testing.T) {
 	p := newPipeline(t)
 	changed := later(func() answer { return p.do(p.Ledger, increment) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -43,6 +44,7 @@ func (w *writer) commit(ctx context.Context, batch []*request, d *draft) int {
 				return w.conclude(batch[:d.served], blame(ctx, err, conflicts))
 			}
 		default:
+			w.lastWasRoutine = w.lastWasRoutine && w.alone() // or each part of a batch of reads would ask the broker
 			if w.keepIfBehind(); caughtUp {
 				return w.conclude(batch[:d.served], nil)
 			}
@@ -90,7 +92,8 @@ func (w *writer) append(ctx context.Context, d *draft, decideAhead bool) error {
 		d.events, d.orders = append(d.move, d.events...), nil
 	}
 	w.landed(events.Commit{Header: result.header, Format: events.Format, Events: d.events}, result.size, d.orders)
-	switch w.packed, w.lastWasRoutine = result.packed, w.routine(d); {
+	w.packed, w.lastWasRoutine, w.pace = result.packed, w.routine(d), d.took/time.Duration(max(1, d.served))
+	switch {
 	case w.ahead != nil:
 		w.acknowledged = w.ahead.from
 	case w.lastWasRoutine:

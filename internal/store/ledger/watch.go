@@ -10,7 +10,7 @@ import (
 // in the loop, so it must not block. The state has nothing that is not in the log.
 //
 // It hears before the commit's callers are answered, with one exception: a busy loop may
-// tell of a commit that changes only orders a few commits late, and show the state after those.
+// tell of a commit that changes only orders up to [maxInARow] commits late, and show the state after those.
 // So a sequence that a caller was given may be of a commit that it has yet to hear of.
 type Watcher func(*decide.State, []events.Event)
 

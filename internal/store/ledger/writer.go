@@ -29,8 +29,10 @@ type writer struct {
 	taken []*request
 	ahead *draft
 	// inARow counts the commits that were stored while the loop went on.
-	inARow         int
+	inARow int
+	// lastWasRoutine and pace, the time that a command took, are of the last commit.
 	lastWasRoutine bool
+	pace           time.Duration
 	// unwatched has the commits that landed under a later draft, and acknowledged is the state after them.
 	unwatched    []events.Commit
 	acknowledged state.Mark
