@@ -10,6 +10,8 @@ GOLANGCI_LINT ?= $(LINT_DIR)/bin/golangci-lint
 VENV := bin/venv
 PEERS_VENV := bin/peers-venv
 DOJO_VENV := bin/dojo-venv
+# Packages are compiled as they are first imported. Unless that is kept, each of the tests' processes does it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 TS := sdk/typescript
 TS_BIN := $(TS)/node_modules/.bin
