@@ -127,7 +127,7 @@ $(OIDC_PROVIDER)/installed:
 
 # Drives each real host with a scripted model on loopback. FLAGS takes -frozen DURATION.
 test-hosts: hosts
-	$(GO) build -o bin/ ./cmd/countersign
+	$(GO) build -o bin/ ./cmd/countersign ./cmd/countersign-hook
 	$(GO) test -tags hosts -count 1 -v -parallel 3 -timeout 30m ./internal/dev/hosts -hosts "$(HOSTS)" $(FLAGS)
 
 hosts: $(HOSTS:%=bin/hosts/%/installed)

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	programs = flag.String("programs", "../../../bin", "the directory that holds countersign, and each host under hosts")
+	programs = flag.String("programs", "../../../bin", "the directory that holds the programs, and each host under hosts")
 	chosen   = flag.String("hosts", "claude codex gemini copilot", "the hosts to test")
 )
 

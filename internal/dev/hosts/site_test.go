@@ -71,11 +71,11 @@ func startSite(t *testing.T, h host, policy string) *site {
 	require.NoError(t, err)
 	address, err := cluster.FreeAddress()
 	require.NoError(t, err)
-	s := &site{T: t, host: h, bin: bin, home: root + "/home", project: root + "/project", url: "http://" + address, hook: root + "/countersign"}
+	s := &site{T: t, host: h, bin: bin, home: root + "/home", project: root + "/project", url: "http://" + address, hook: root + "/countersign-hook"}
 	s.save(root+"/policy.yaml", policy)
 	s.save(s.project+"/src/README", "")
 	require.NoError(t, os.MkdirAll(s.home+"/tmp", 0o700))
-	require.NoError(t, os.Symlink(bin+"/countersign", s.hook))
+	require.NoError(t, os.Symlink(bin+"/countersign-hook", s.hook))
 
 	s.service, _ = s.start(exec.Command(bin+"/countersign", "serve", "--data", root+"/data", "--policy", root+"/policy.yaml", "--listen", address))
 	require.Eventually(t, func() bool {
