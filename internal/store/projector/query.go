@@ -41,6 +41,8 @@ type Query struct {
 	Limit int
 	// Cursor comes from the page before, on any views of the same log.
 	Cursor string
+	// oldest is the least position to look at.
+	oldest int64
 }
 
 func (q Query) limit() int {
@@ -98,6 +100,9 @@ func (q Query) branch(before int64, statuses []events.Status, words []byte) (sta
 		statement, args = statement+" WHERE position < ?", []any{before}
 	} else {
 		statement, args = statement+" WHERE position < min(?, "+firstFrom+")", []any{before, timeBound(q.Until)}
+	}
+	if q.oldest > 0 {
+		statement, args = statement+" AND position >= ?", append(args, q.oldest)
 	}
 	if q.Settled { // an order may settle any time after it is proposed
 		statement += " AND +status IN ('CONFIRMED', 'REJECTED')"

@@ -21,9 +21,9 @@ func TestEveryMixOfFiltersPagesThroughItsMatches(t *testing.T) {
 	all, pages := b.list(views, projector.Query{})
 	require.Equal(t, 2, pages)
 	for _, statuses := range [][]events.Status{nil, {"DRAFT"}, {"UNKNOWN", "DRAFT", "UNKNOWN"}, {"CONFIRMED", "DRAFT"}} {
-		for mix := range 16 {
+		for mix := range 32 {
 			pick := func(bit int, value string) string { return strings.Repeat(value, mix>>bit&1) }
-			q := projector.Query{Statuses: statuses, Limit: 2, Agent: pick(0, "agent-0"), Work: pick(1, "work-0"), Tool: pick(2, "tool-0"), IDPrefix: pick(3, idOf(0)[:1])}
+			q := projector.Query{Statuses: statuses, Limit: 2, Agent: pick(0, "agent-0"), Work: pick(1, "work-0"), Tool: pick(2, "tool-0"), IDPrefix: pick(3, idOf(0)[:1]), Search: pick(4, "TOOL-0")}
 			want := slices.DeleteFunc(slices.Clone(all), func(o *projections.Order) bool { return !matches(q, o) })
 			got, pages := b.list(views, q)
 			require.NotEmpty(t, want)
@@ -35,7 +35,7 @@ func TestEveryMixOfFiltersPagesThroughItsMatches(t *testing.T) {
 
 func matches(q projector.Query, o *projections.Order) bool {
 	is := func(want, got string) bool { return want == "" || want == got }
-	return is(q.Agent, o.Agent) && is(q.Work, o.Work) && is(q.Tool, o.Tool) && strings.HasPrefix(o.ID, q.IDPrefix) &&
+	return is(q.Agent, o.Agent) && is(q.Work, o.Work) && is(q.Tool, o.Tool) && strings.HasPrefix(o.ID, q.IDPrefix) && is(strings.ToLower(q.Search), o.Tool) &&
 		(q.Statuses == nil || slices.Contains(q.Statuses, o.Status))
 }
 
@@ -49,6 +49,16 @@ func TestFiltersAreText(t *testing.T) {
 			require.Empty(t, orders, "%+v", q)
 		}
 	}
+}
+
+func TestASearchReadsPastANul(t *testing.T) {
+	b := newBook(t)
+	order := proposal(0)
+	order.Description = "before\x00after"
+	b.commit(order)
+	views, _ := b.start()
+	found, _ := b.list(views, projector.Query{Search: "after tool-0"})
+	require.Len(t, found, 1)
 }
 
 func TestACursorOutlivesNewOrdersAndARebuild(t *testing.T) {

@@ -3,7 +3,6 @@ package projector
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 
 	"github.com/countersign-ledger/countersign/internal/concurrent"
@@ -45,33 +44,59 @@ func (v *Views) Commits(ctx context.Context, atLeast uint64, id string) (sequenc
 // the sequence atLeast. A page of large orders may be short of q.Limit; only an
 // empty next marks the last one.
 func (v *Views) Orders(ctx context.Context, atLeast uint64, q Query) (orders []*projections.Order, next string, err error) {
-	statement, args, err := q.statement()
-	if err != nil {
+	if _, _, err := q.statement(); err != nil {
 		return nil, "", err
 	}
+	find := q.find
+	if q.Search != "" {
+		find = q.findInHalves
+	}
 	err = v.read(ctx, atLeast, func(db *sql.DB) error {
-		rows, err := db.QueryContext(ctx, statement, args...)
-		if err != nil {
-			return err
+		found, err := find(ctx, db)
+		if shown := onPage(found, q.limit()); shown < len(found) {
+			found, next = found[:shown], cursorAfter(found[shown-1].position)
 		}
-		orders, next, err = readPage(rows, q.limit())
-		return errors.Join(err, rows.Close())
+		for _, r := range found {
+			orders = append(orders, r.order)
+		}
+		return err
 	})
 	return orders, next, err
 }
 
-func readPage(rows *sql.Rows, limit int) (orders []*projections.Order, next string, err error) {
-	var last *row
-	for size := 0; rows.Next(); size += last.size {
-		if len(orders) == limit || size >= maxPageBytes {
-			return orders, cursorAfter(last.position), nil
-		}
-		if last, err = scanRow(rows); err != nil {
-			return nil, "", err
-		}
-		orders = append(orders, last.order)
+// onPage is how many of some rows a page has room for.
+func onPage(found []*row, limit int) (count int) {
+	for size := 0; count < min(len(found), limit) && size < maxPageBytes; count++ {
+		size += found[count].size
 	}
-	return orders, "", rows.Err()
+	return count
+}
+
+// find returns the rows of a page, and one more unless it is the last.
+func (q Query) find(ctx context.Context, db *sql.DB) (found []*row, err error) {
+	statement, args, err := q.statement()
+	if err != nil {
+		return nil, err
+	}
+	rows, err := db.QueryContext(ctx, statement, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for size := 0; rows.Next(); {
+		r, err := scanRow(rows)
+		if err != nil {
+			return nil, err
+		}
+		if found = append(found, r); size >= maxPageBytes {
+			break
+		}
+		size += r.size
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
 // readAll gives a value for each row of a query, once the views have reached the sequence atLeast.

@@ -30,8 +30,10 @@ func Append(to []byte, text string) []byte {
 		}
 		r, size := utf8.DecodeRuneInString(text)
 		switch text = text[size:]; {
+		case 'A' <= r && r <= 'Z':
+			to = append(to, byte(r)-'A'+'a')
 		case r < utf8.RuneSelf:
-			to = append(to, byte(unicode.ToLower(r)))
+			to = append(to, byte(r))
 		case r < 1<<16:
 			to = append(to, pages[r>>8]()[r&0xff]...)
 		default:
