@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -115,23 +116,35 @@ func (c *Caller) decideChange(ctx context.Context, number int64, command ledger.
 	return shown, err
 }
 
+// errNoChangeIsDue spares a shared log the empty commit that a command with no events would take.
+var errNoChangeIsDue = errors.New("no change is due")
+
+// noticeChanges wakes [tenant.sweepChanges], if the account has anything for it to do.
+func (t *tenant) noticeChanges(s *decide.State) {
+	if len(s.Policy.Limits.Signed) > 0 || len(s.Changes()) > 0 {
+		concurrent.Offer(t.changesMoved, struct{}{})
+	}
+}
+
 // sweepChanges gives changes their effect when they are due, and proposes written records.
 // It looks a moment after it is woken, so that a run of writes makes one change.
 func (t *tenant) sweepChanges(ctx context.Context) {
 	var due time.Time
-	for woken := true; concurrent.Sleep(ctx, recheckExpiryEvery); {
+	for woken := false; concurrent.Sleep(ctx, recheckExpiryEvery); {
 		select {
 		case <-t.changesMoved:
 			woken = true
 		default:
 		}
-		if woken || !t.Ledger.Now().Before(due) {
+		if woken || !due.IsZero() && !t.Ledger.Now().Before(due) {
 			_, err := t.Ledger.Do(ctx, ledger.Command{Decide: func(s *decide.State) ([]events.Event, error) {
 				list := decide.SweepChanges(s)
-				due, woken = decide.ChangesDue(s), len(list) > 0
+				if due = decide.ChangesDue(s); len(list) == 0 {
+					return nil, errNoChangeIsDue
+				}
 				return list, nil
 			}})
-			woken = woken || err != nil
+			woken = !errors.Is(err, errNoChangeIsDue)
 		}
 		if !woken && due.IsZero() {
 			select {

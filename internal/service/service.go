@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -92,6 +91,7 @@ func (s *Service) Attach(ctx context.Context, account Account) error {
 		for _, credential := range state.Credentials() {
 			t.credentials.Store(credential.ID, credential)
 		}
+		t.noticeChanges(state)
 		t.recent.add(state, account.Ledger.Head().Sequence, nil)
 		return nil
 	})
@@ -118,9 +118,7 @@ func (t *tenant) notice(s *decide.State, commit events.Commit) {
 			t.credentials.Store(e.ID, s.Credential(e.ID))
 			t.forget(e.ID)
 		case events.RecordSet, events.RecordDeleted, events.PolicySet, events.ChangeProposed, events.ChangeAccepted, events.ChangeDropped:
-			if len(s.Policy.Limits.Signed) > 0 || len(s.Changes()) > 0 {
-				concurrent.Offer(t.changesMoved, struct{}{})
-			}
+			t.noticeChanges(s)
 		case events.MandateEvent:
 			t.waiters.wake(e.MandateID())
 		case events.OrderEvent:

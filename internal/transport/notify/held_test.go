@@ -39,7 +39,12 @@ func TestAHoldIsShownAndOneThatApprovingLiftsIsAskedAgain(t *testing.T) {
 	must(s.Admin.Pause(t.Context()))
 	s.press(first, "Approve")
 	assert.Equal(t, events.StatusDraft, s.read(order).Status, "its card did not tell of the pause")
-	s.press(s.message(lucy, "reserved and the agent may run this call once, after the account is resumed"), "Approve")
+	const afterResuming = "reserved and the agent may run this call once, after the account is resumed"
+	s.await(func() bool { // the refusal has the same words, and may come before the card is brought up to date
+		told := s.api.Messages(lucy, afterResuming)
+		return len(told) > 0 && told[0].ID == first.ID
+	})
+	s.press(s.message(lucy, afterResuming), "Approve")
 	assert.Empty(t, s.message(omar, "Held: The account is paused.").Buttons)
 	must(s.Admin.Resume(t.Context()))
 
