@@ -131,6 +131,6 @@ func serves[In, Out any](name, subject string, act func(call, In) (Out, error)) 
 		if err != nil {
 			return nil, err
 		}
-		return wire.Marshal(&out)
+		return wire.Append(make([]byte, 0, 1024), &out)
 	}}
 }

@@ -37,10 +37,7 @@ func Bearer(authorization string) (string, error) {
 	return token, nil
 }
 
-// Marshal writes an answer.
-func Marshal(answer any) ([]byte, error) { return Append(make([]byte, 0, 1024), answer) }
-
-// Append is [Marshal] onto the end of b.
+// Append writes an answer onto the end of b.
 func Append(b []byte, answer any) ([]byte, error) { return quickjson.Append(b, answer) }
 
 // Problem writes a refusal as RFC 9457 describes.
