@@ -54,6 +54,10 @@ func TestUnderAStarterContentsAreApprovedAndRunButNotLogged(t *testing.T) {
 		{"Bash", shellInput("git commit -m \"$(cat <<EOF\nCONTENTS $(date)\nEOF\n)\"")},
 		{"Bash", shellInput("bash -c 'cat > a <<EOF\nCONTENTS\nEOF'")},
 		{"Bash", shellInput("cat > big <<'EOF'\n" + strings.Repeat("CONTENTS (of a large file)\n", 8000) + "EOF")},
+		{"Bash", shellInput("echo CONTENTS > notes.txt")},
+		{"Bash", shellInput("printf '%s' CONTENTS | gh auth login --with-token")},
+		{"Bash", shellInput("echo CONTENTS | wc -c")},
+		{"Bash", shellInput("gh auth login --with-token <<< CONTENTS")},
 		{"mcp__files__write_file", `{"path":"notes.txt","content":"CONTENTS"}`},
 		{"mcp__github__push_files", `{"repo":"shop","files":[{"path":"a","anything":"CONTENTS"}]}`},
 	} {
@@ -82,6 +86,9 @@ func TestUnderAStarterRulesJudgeTheCommandsRoundAHereDocument(t *testing.T) {
 		"cat > .env <<EOF\nCONTENTS\nEOF",
 		"cat <<EOF\nCONTENTS\nEOF\ncat .env",
 		"cat <<EOF\nCONTENTS $(cat .env)\nEOF",
+		"echo CONTENTS > .env",
+		"echo \"CONTENTS $(cat .env)\" | wc",
+		"tee .env <<< CONTENTS",
 	} {
 		s.denied(s.hook(pre(fmt.Sprint(i), "Bash", shellInput(line))), "That file holds secrets")
 	}

@@ -115,7 +115,7 @@ func (s *flawSearch) warnOfUnseenBodies(t *tool, conditions []condition) {
 	for _, c := range conditions {
 		if c.guards && !s.warned[c.at.line] && len(mentioned(c.when, []string{t.reads.shell})) > 0 && !c.excludes(t) && s.policy.tools.mayGovern(t, c.tools) {
 			s.warned[c.at.line] = true
-			s.warn(c.at, "%s does not see the body of a here-document, which is private in the tool %s", clip(c.when.text, 80), t.pattern)
+			s.warn(c.at, "%s does not see the body of a here-document or the text that echo hands on, which are private in the tool %s", clip(c.when.text, 80), t.pattern)
 		}
 	}
 }

@@ -21,6 +21,7 @@ type Intent struct {
 	concealed  []string
 	standIns   map[string]any // what the log has of each concealed argument
 	onlyHashes bool
+	restored   bool // from the log
 	args       *object
 	shape      shape
 	meter      *Meter

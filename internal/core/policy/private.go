@@ -28,7 +28,7 @@ func (p *Policy) MayConceal(tool, argument string) bool {
 func (t *tool) hidesAny() bool { return len(t.private) > 0 || t.privateByDefault }
 
 // Conceal keeps an intent's private values out of the log, and returns them. A
-// shell line with a here-document is one: it is logged without the body, and with
+// shell line that hands on text is one: it is logged without the text, and with
 // the hash of the whole. Call it once, before sharing the intent.
 func (p *Policy) Conceal(i *Intent, hash func(events.JSON) string) (values map[string]events.JSON, err error) {
 	t := p.tools.find(i.Tool)
@@ -100,6 +100,7 @@ func RestoreIntent(p *events.Proposed) (*Intent, error) {
 	if err != nil {
 		return nil, err
 	}
+	i.restored = true
 	if i.onlyHashes, i.Machine = !p.Private.IsZero(), p.Machine; i.onlyHashes {
 		i.noteConcealed(slices.Sorted(slices.Values(p.Private.Names)), i.plain)
 	}

@@ -18,10 +18,10 @@ func (t *tool) hides(name string) bool {
 	return name != directoryArgument && !t.reads.has(name) && !slices.Contains(t.public, name)
 }
 
-// concealsLine reports whether an argument is a shell line whose here-documents stay out of the log.
+// concealsLine reports whether an argument is a shell line whose here-documents and other text stay out of the log.
 func (t *tool) concealsLine(name string) bool { return t.privateDocuments && name == t.reads.shell }
 
-// concealedLine returns a shell line without its here-documents' bodies, if they are private and it has any.
+// concealedLine returns a shell line without the text that it hands on, if that is private and it has any.
 func (t *tool) concealedLine(name string, value any) (line string, found bool) {
 	if line, isText := value.(string); isText && t.concealsLine(name) {
 		return shell.Conceal(line)
@@ -32,13 +32,22 @@ func (t *tool) concealedLine(name string, value any) (line string, found bool) {
 // keepsOut reports whether an argument is private, and has not been concealed in some other way than the tool's.
 func (t *tool) keepsOut(i *Intent, name string, value any) bool {
 	if _, concealed := i.standIns[name]; !concealed {
-		_, hasBody := t.concealedLine(name, value)
-		return hasBody || t.hides(name)
+		return t.mustConceal(i, name, value) || t.hides(name)
 	}
 	if _, isLine := i.loggedLine(name); isLine {
 		return t.concealsLine(name)
 	}
 	return t.hides(name)
+}
+
+// mustConceal reports whether a shell line may not stand in the log as it is. One that is there
+// already may have the text of an echo or a here-string, as logs of 0.4.0 do, and is judged as it was.
+func (t *tool) mustConceal(i *Intent, name string, value any) bool {
+	if line, isText := value.(string); isText && i.restored {
+		return t.concealsLine(name) && shell.HasBody(line)
+	}
+	_, found := t.concealedLine(name, value)
+	return found
 }
 
 // loggedLine returns what the log has of a shell line, less its hash, if it is concealed.

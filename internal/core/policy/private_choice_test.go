@@ -39,10 +39,24 @@ func TestAnIntentConcealedUnderAnotherPolicyIsRefused(t *testing.T) {
 
 func TestNoRuleAllowsALineThatItHasNotSeenWhole(t *testing.T) {
 	p := parse(t, "tools: {t: {shell: command, here_documents: private}}\nrules: [{name: all, effect: allow}]")
-	for _, call := range []string{`{"command":"ssh box 'cat <<E\nx\nE'"}`, `{"command":"cat <<E\nx\nE"}`} {
+	for _, call := range []string{`{"command":"ssh box 'cat <<E\nx\nE'"}`, `{"command":"cat <<E\nx\nE"}`, `{"command":"echo x | wc"}`, `{"command":"ssh box 'echo x > a'"}`} {
 		pr, err := p.Prepare(concealedBy(t, p, call), nil, noon)
 		require.NoError(t, err)
 		assert.Equal(t, policy.Ask, p.Judge(pr, nil, noon).Effect, call)
+	}
+}
+
+func TestALineThatWasLoggedWholeKeepsItsVerdict(t *testing.T) {
+	p := parse(t, "tools: {t: {shell: command, here_documents: private}}\nrules: [{name: all, effect: allow}]")
+	for call, want := range map[string]string{`{"command":"echo x | wc"}`: policy.Allow, `{"command":"wc <<< x"}`: policy.Ask} {
+		logged, err := policy.RestoreIntent(&events.Proposed{Agent: "buyer", Intent: events.JSON(call), Effect: events.Effect{Tool: "t"}})
+		require.NoError(t, err)
+		pr, err := p.Prepare(logged, nil, noon)
+		require.NoError(t, err)
+		assert.Equal(t, want, p.Judge(pr, nil, noon).Effect, call)
+
+		_, err = p.Prepare(intent(t, "t", call), nil, noon)
+		requireRefusal(t, err, refusal.Unavailable, "the policy changed")
 	}
 }
 

@@ -17,11 +17,12 @@ const (
 	unread = "\n# Some of this line could not be read."
 )
 
-// Conceal returns a line without the bodies of its here-documents, or false if it has none.
-// A substitution in a body stays, since it runs. Where a line cannot be parsed, all
-// that follows the next line with a << is taken for a body.
+// Conceal returns a line without the text that it hands to a file or a program, or false if it
+// hands on none. That is the body of a here-document, a here-string, and the words of an echo or
+// printf whose output is redirected, piped or substituted. A substitution in them stays, since
+// it runs. Where a line cannot be parsed, all that follows the start of such text is left out.
 func Conceal(line string) (concealed string, found bool) {
-	if concealed = withoutBodies(line, 0); concealed == line {
+	if concealed = (concealer{source: line}).conceal(); concealed == line {
 		return line, false
 	}
 	if slices.ContainsFunc(Parse(line), (*Command).unreadable) {
@@ -30,11 +31,19 @@ func Conceal(line string) (concealed string, found bool) {
 	return concealed, true
 }
 
+// HasBody reports whether [Conceal] finds the body of a here-document in a line.
+func HasBody(line string) bool { return concealer{source: line, onlyBodies: true}.conceal() != line }
+
 // ParseConcealed is [Parse] for what [Conceal] gave. Some command is always
 // unsettled, so that nothing allows a line which it has not seen whole.
 func ParseConcealed(concealed string) []*Command {
 	line, doubted := strings.CutSuffix(concealed, unread)
 	commands := Parse(line)
+	for _, c := range commands {
+		if c.Unsettled == usesVariable && strings.Contains(c.Text, textLeftOut) {
+			c.Unsettled = "it hands on text that stays out of the log"
+		}
+	}
 	switch {
 	case doubted:
 		commands = slices.DeleteFunc(commands, (*Command).unreadable)
@@ -47,12 +56,13 @@ func ParseConcealed(concealed string) []*Command {
 
 func (c *Command) unreadable() bool { return c.opaque && len(c.Words) == 0 }
 
-func withoutBodies(source string, depth int) string {
-	if !strings.Contains(source, "<<") {
+func (c concealer) conceal() string {
+	source := c.source
+	if !strings.Contains(source, "<<") && (c.onlyBodies || !mayHaveText(source)) {
 		return source
 	}
 	file, parsed := &syntax.File{}, 0
-	if depth <= MaxDepth && len(source) <= MaxBytes && brackets(source) <= MaxBrackets {
+	if c.depth <= MaxDepth && len(source) <= MaxBytes && brackets(source) <= MaxBrackets {
 		file, parsed = parseWhatRuns(source)
 	}
 	rest := source[parsed:]
@@ -61,12 +71,18 @@ func withoutBodies(source string, depth int) string {
 			rest = rest[:at] + first + "\n" + leftOut
 		}
 	}
-	return concealer{source, depth}.text(file, 0, parsed) + rest
+	if at := beginsText.FindStringIndex(rest); at != nil && at[1] < len(rest) && !c.onlyBodies {
+		rest = rest[:at[1]] + textLeftOut
+	}
+	return c.text(file, 0, parsed) + rest
 }
 
 type concealer struct {
 	source string
 	depth  int
+	// handedOn says that the output of the whole source goes to a file or a program.
+	handedOn   bool
+	onlyBodies bool
 }
 
 // change replaces a part of the source.
@@ -75,7 +91,7 @@ type change struct {
 	text     string
 }
 
-// text gives the part of the source that holds a node, with the bodies in it left out.
+// text gives the part of the source that holds a node, with what is private in it left out.
 func (c concealer) text(node syntax.Node, from, to int) string {
 	changes := c.changes(node)
 	slices.SortStableFunc(changes, func(a, b change) int { return a.from - b.from })
@@ -90,23 +106,36 @@ func (c concealer) text(node syntax.Node, from, to int) string {
 }
 
 func (c concealer) changes(node syntax.Node) (list []change) {
-	scripts := map[*syntax.Word]bool{}
+	scripts, texts := map[*syntax.Word]bool{}, map[*syntax.Word]bool{}
+	handedUntil := 0
+	handedOn := func(n syntax.Node) bool { return c.handedOn || c.offset(n.Pos()) < handedUntil }
 	syntax.Walk(node, func(n syntax.Node) bool {
+		handedUntil = max(handedUntil, c.handsOn(n))
 		switch n := n.(type) {
 		case *syntax.Redirect:
 			if n.Hdoc != nil {
 				list = append(list, c.body(n.Hdoc))
 				return false
 			}
+			texts[n.Word] = n.Op == syntax.WordHdoc
 		case *syntax.CallExpr:
+			if handedOn(n) {
+				for _, word := range printed(n.Args) {
+					texts[word] = true
+				}
+			}
 			if at := slices.IndexFunc(n.Args, takesScripts); at >= 0 {
 				for _, word := range n.Args[at+1:] {
 					scripts[word] = true
 				}
 			}
 		case *syntax.Word:
+			if texts[n] && !c.onlyBodies && hasText(n.Parts) {
+				list = c.withoutText(list, n)
+				return false
+			}
 			if scripts[n] {
-				changed := c.script(n)
+				changed := c.script(n, handedOn(n))
 				list = append(list, changed...)
 				return changed == nil
 			}
@@ -127,33 +156,34 @@ func (c concealer) body(word *syntax.Word) change {
 	from, end := c.offset(word.Pos()), c.offset(word.End())
 	from = strings.LastIndex(c.source[:from], "\n") + 1
 	to := max(from, strings.LastIndex(c.source[:end], "\n")+1)
-	return change{from, to, leftOut + c.substitutions(word) + "\n"}
+	return change{from, to, leftOut + c.substitutions(word, " ") + "\n"}
 }
 
 // script conceals within a word that another shell may read, as that of sh -c.
-func (c concealer) script(word *syntax.Word) []change {
+func (c concealer) script(word *syntax.Word, handedOn bool) []change {
 	words, _ := expand(word)
 	script := strings.ReplaceAll(words[0].Text, wildcard.Star, "${_}")
-	concealed := withoutBodies(script, c.depth+1)
+	concealed := concealer{script, c.depth + 1, handedOn, c.onlyBodies}.conceal()
 	if concealed == script {
 		return nil
 	}
 	text := "'" + strings.ReplaceAll(concealed, "'", `'\''`) + "'"
 	if !words[0].exact() {
-		text += "\"\n${_}" + c.substitutions(word) + `"` // so that it is still not known what the script is
+		text += "\"\n${_}" + c.substitutions(word, " ") + `"` // so that it is still not known what the script is
 	}
 	return []change{{c.offset(word.Pos()), c.offset(word.End()), text}}
 }
 
-// substitutions gives those of a word, each after a space.
-func (c concealer) substitutions(word *syntax.Word) string {
+// substitutions gives those of a word, each after a separator.
+func (c concealer) substitutions(word *syntax.Word, separator string) string {
 	var kept strings.Builder
 	syntax.Walk(word, func(n syntax.Node) bool {
-		_, runs := n.(*syntax.CmdSubst)
-		if runs {
-			kept.WriteString(" " + c.text(n, c.offset(n.Pos()), c.offset(n.End())))
+		switch n.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			kept.WriteString(separator + c.text(n, c.offset(n.Pos()), c.offset(n.End())))
+			return false
 		}
-		return !runs
+		return true
 	})
 	return kept.String()
 }

@@ -1,6 +1,7 @@
 package shell_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,22 +34,80 @@ var concealments = map[string]string{
 	"cat <<E\nBODY" + strings.Repeat("(", 3000) + "\nE":    "cat <<E\n(private)" + unread,
 }
 
+// In these, P is what stands for text.
+var handedTexts = map[string]string{
+	"echo BODY > .env":                                "echo P > .env",
+	"echo -n BODY 'BODY'  BODY | gh auth login":       "echo -n P | gh auth login",
+	"printf 'BODY %s\\n' BODY >> a; echo done":        "printf P >> a; echo done",
+	">a echo BODY 2>&1 BODY":                          ">a echo P 2>&1 P",
+	"echo BODY &> a":                                  "echo P &> a",
+	"echo BODY >&3":                                   "echo P >&3",
+	"a | echo BODY |& b | echo done":                  "a | echo P |& b | echo done",
+	"{ echo BODY; echo $'BODY\\n'; } > a":             "{ echo P; echo P; } > a",
+	"for a in b; do echo BODY; done | wc":             "for a in b; do echo P; done | wc",
+	"exec > a; echo BODY":                             "exec > a; echo P",
+	"f() { echo BODY; }; f > a":                       "f() { echo P; }; f > a",
+	"login \"$(echo BODY)\" <(printf BODY)":           "login \"$(echo P)\" <(printf P)",
+	"a=\"`echo BODY`\"":                               "a=\"`echo P`\"",
+	"echo \"BODY $(rm x)\" BODY<(rm y) > a":           "echo P$(rm x) P<(rm y) > a",
+	"echo \"$TOKEN\" ${a:-BODY} $(echo BODY) | b":     "echo \"$TOKEN\" P $(echo P) | b",
+	"sudo -u x env A=1 /bin/echo BODY > a":            "sudo -u x env A=1 /bin/echo P > a",
+	"sudo sh -c 'echo BODY > a'":                      "sudo sh -c 'echo P > a'",
+	"bash -lc 'echo BODY' > a":                        "bash -lc 'echo P' > a",
+	"ssh box \"echo 'BODY' | b\"":                     "ssh box 'echo P | b'",
+	"gh auth login <<< BODY\nls":                      "gh auth login <<< P\nls",
+	"cat <<<\"BODY\nBODY $(id)\" a":                   "cat <<<P$(id) a",
+	"cat <<E\n$(echo BODY)\nE":                        "cat <<E\n(private) $(echo P)\nE",
+	"ls\necho 'BODY > a":                              "ls\necho P" + unread,
+	"cat <<< 'BODY\nBODY":                             "cat <<< P" + unread,
+	"echo " + strings.Repeat("BODY ", 9000) + "| cat": "echo P" + unread,
+}
+
+func TestTextThatIsHandedOnIsConcealed(t *testing.T) {
+	for line, want := range handedTexts {
+		got, _ := shell.Conceal(line)
+		assert.Equal(t, strings.ReplaceAll(want, "P", `$"(private)"`), got)
+	}
+	for _, line := range []string{
+		"echo a", "ls | wc && echo a || printf b", "ls > a; echo b", "echo a >&2 2>/dev/null", "echo > a", `echo "" $a | b`,
+		"grep echo a | wc", "sudo grep echo a > b", "sh -c 'echo a'", "git commit -m 'echo a > b'", `cat <<< "$a"`,
+	} {
+		_, found := shell.Conceal(line)
+		assert.False(t, found, line)
+	}
+}
+
+func TestTheCommandWithConcealedTextIsTheUnsettledOne(t *testing.T) {
+	concealed, _ := shell.Conceal("cd a && echo b | wc")
+	var why []string
+	for _, c := range shell.ParseConcealed(concealed) {
+		why = append(why, c.Unsettled)
+	}
+	assert.Equal(t, []string{"", "it hands on text that stays out of the log", ""}, why)
+}
+
 func TestOnlyTheBodiesOfHereDocumentsAreConcealed(t *testing.T) {
 	for line, want := range concealments {
 		got, found := shell.Conceal(line)
 		assert.True(t, found)
 		assert.Equal(t, want, got)
+		assert.True(t, shell.HasBody(line))
 	}
-	for _, line := range []string{"ls", "echo $((1 << 2))\nls", "git commit -m 'a << b\nc'", "cat <<< a\nls", "cat <<E\nE", "cat <<E"} {
+	for _, line := range []string{"ls", "echo $((1 << 2))\nls", "git commit -m 'a << b\nc'", "cat <<E\nE", "cat <<E"} {
 		got, found := shell.Conceal(line)
 		assert.False(t, found, line)
 		assert.Equal(t, line, got)
 	}
 }
 
+var mayHandOn = regexp.MustCompile(`<<|echo|printf`)
+
 // A concealed line is never wholly settled, and if it can be read it keeps each plain command.
 func FuzzConceal(f *testing.F) {
 	for line := range concealments {
+		f.Add(line)
+	}
+	for line := range handedTexts {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
@@ -62,7 +121,7 @@ func FuzzConceal(f *testing.F) {
 			return
 		}
 		for _, c := range shell.Parse(line) {
-			if c.Unsettled == "" && !strings.Contains(c.Text, "<<") {
+			if c.Unsettled == "" && !mayHandOn.MatchString(c.Text) {
 				require.True(t, slices.ContainsFunc(kept, func(k *shell.Command) bool { return slices.Equal(k.Words, c.Words) }), "%q is lost from %q", c.Text, concealed)
 			}
 		}

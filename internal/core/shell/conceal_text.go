@@ -1,0 +1,109 @@
+package shell
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// textLeftOut stands for the text of echo, printf or a here-string. Its $ leaves
+// the command unsettled, for every release that reads the log.
+const textLeftOut = `$"` + leftOut + `"`
+
+var (
+	// beginsText finds where text could begin, in what cannot be parsed.
+	beginsText = regexp.MustCompile(`\b(echo|printf)[ \t]+|<<<[ \t]*`)
+	echoOption = regexp.MustCompile(`^-[neE]+$`)
+)
+
+func mayHaveText(source string) bool {
+	return strings.Contains(source, "echo") || strings.Contains(source, "printf")
+}
+
+// handsOn returns how far into the source a node sends output to a file or a program, if it does.
+func (c concealer) handsOn(node syntax.Node) (until int) {
+	switch n := node.(type) {
+	case *syntax.CmdSubst, *syntax.ProcSubst, *syntax.FuncDecl, *syntax.CoprocClause:
+		return c.offset(n.End())
+	case *syntax.BinaryCmd:
+		if isPipe(n) {
+			return c.offset(n.OpPos)
+		}
+	case *syntax.Stmt:
+		if !slices.ContainsFunc(n.Redirs, c.diverts) {
+			return 0
+		}
+		if call, ok := n.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() == "exec" {
+			return len(c.source)
+		}
+		return c.offset(n.End())
+	}
+	return 0
+}
+
+func isPipe(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == syntax.PipeAll }
+
+// diverts reports whether a redirection could send output elsewhere than to the caller.
+func (c concealer) diverts(r *syntax.Redirect) bool {
+	words, _ := expand(r.Word)
+	return strings.Contains(r.Op.String(), ">") && !(&parser{source: c.source}).harmless(r, words[0])
+}
+
+// printed returns the words that a command prints, if it is echo or printf, or a wrapper of one.
+func printed(args []*syntax.Word) []*syntax.Word {
+	words := make([]Word, len(args))
+	for i, arg := range args {
+		expanded, _ := expand(arg)
+		words[i] = expanded[0]
+	}
+	for at := 0; at < len(words); {
+		name := path.Base(words[at].Text)
+		w, wraps := wrappers[name]
+		switch {
+		case name == "echo" || name == "printf":
+			for at++; at < len(words) && echoOption.MatchString(words[at].Text); {
+				at++
+			}
+			return args[at:]
+		case wraps:
+			skipped, _ := w.skip(words[at:])
+			at += skipped
+		case at > 0 && (strings.Contains(words[at].Text, "=") || strings.HasPrefix(words[at].Text, "-")):
+			at++ // a wrapper's assignment, or an option that is not listed
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
+// hasText reports whether a word has more than variables and substitutions.
+func hasText(parts []syntax.WordPart) bool {
+	return slices.ContainsFunc(parts, func(part syntax.WordPart) bool {
+		switch part := part.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			return false
+		case *syntax.ParamExp:
+			return part.Exp != nil || part.Repl != nil
+		case *syntax.SglQuoted:
+			return part.Value != ""
+		case *syntax.DblQuoted:
+			return hasText(part.Parts)
+		}
+		return true
+	})
+}
+
+// withoutText adds the change for a word of text. Words that follow each other become one, so their number is not told.
+func (c concealer) withoutText(list []change, word *syntax.Word) []change {
+	from, to, kept := c.offset(word.Pos()), c.offset(word.End()), c.substitutions(word, "")
+	if last := len(list) - 1; last >= 0 && kept == "" && list[last].text == textLeftOut &&
+		list[last].to <= from && strings.Trim(c.source[list[last].to:from], " \t") == "" {
+		list[last].to = to
+		return list
+	}
+	return append(list, change{from, to, textLeftOut + kept})
+}
