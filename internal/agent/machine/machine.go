@@ -1,6 +1,7 @@
 // Package machine looks at the agent's own disk, for the rules on files. It takes
 // the same steps through a call's paths as the service will, and notes each link
-// on the way, and where there is no directory. It opens no file.
+// on the way, and where there is no directory. It opens only the files that tell
+// ripgrep what to search.
 package machine
 
 import (
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -91,10 +93,10 @@ func followNames(at *files.Place, names []string) (regular []int) {
 }
 
 func followLine(at *files.Place, line string) (noDirectory []int, whole bool) {
-	commands := shell.Parse(line)
+	commands, until := shell.Parse(line), time.Now().Add(searchTime)
 	for i, c := range commands {
 		_, named := c.Files(at)
-		if slices.ContainsFunc(c.GitDirectories(at), inBareRepository) {
+		if slices.ContainsFunc(c.GitDirectories(at), inBareRepository) || mayOpenHidden(c.Searched(at), until) {
 			return nil, false
 		}
 		if c.Unsettled == "" && !slices.ContainsFunc(named, func(n shell.Named) bool { return !leadsOnly(n.File, isNoDirectory) }) {

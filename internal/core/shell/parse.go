@@ -35,6 +35,8 @@ type Command struct {
 
 	// opaque says that it could be any command, and runsAny that any word could begin one.
 	opaque, runsAny bool
+	// piped says that its input is surely another command's output.
+	piped bool
 	// within is the command that runs it, such as timeout, whose last words are its own.
 	within *Command
 	// own is how many of the words are neither a command nor a script that it runs.
@@ -246,10 +248,18 @@ func (p *parser) group(c syntax.Command, from routes) (well, ill routes) {
 			return well.or(mended), ill
 		}
 		// Some shells run the last command of a pipeline themselves.
+		reader := len(p.commands)
 		well, ill = p.statement(c.Y, from)
+		if _, simple := c.Y.Cmd.(*syntax.CallExpr); simple && reader < len(p.commands) {
+			p.commands[reader].piped = !slices.ContainsFunc(c.Y.Redirs, mayChangeInput)
+		}
 		return from.or(well), from.or(ill)
 	}
 	return from, from
+}
+
+func mayChangeInput(r *syntax.Redirect) bool {
+	return strings.Contains(r.Op.String(), "<") || r.N != nil && r.N.Value == "0"
 }
 
 // other takes all that is not known to be plain: loops, tests, functions and the rest.
