@@ -14,6 +14,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/eventtext"
+	"github.com/countersign-ledger/countersign/internal/core/policy"
 	"github.com/countersign-ledger/countersign/internal/tools/importer"
 )
 
@@ -34,8 +35,10 @@ func watchCommand() *cobra.Command {
 type watcher struct {
 	*session
 	currency events.Currency
-	last     string
-	broken   bool
+	// rules gives orders their titles, and is nil if the policy cannot be read.
+	rules  *policy.Policy
+	last   string
+	broken bool
 }
 
 // watch turns "now" into a place in the log first, so that nothing is missed
@@ -46,6 +49,9 @@ func (s *session) watch(ctx context.Context, after string) error {
 		return err
 	}
 	w := watcher{session: s, currency: events.Currency(budget.Currency), last: cmp.Or(after, strconv.FormatUint(budget.Sequence, 10))}
+	if source, _, err := s.api.Policy(ctx); err == nil {
+		w.rules, _ = policy.Parse(source)
+	}
 	s.remarkOnObserving(budget)
 	s.remark(line("Watching. Ctrl-C stops."))
 	for ctx.Err() == nil {
@@ -97,6 +103,13 @@ func (w *watcher) tell(event client.Event, on screen) text {
 	typed, err := events.Decode(event.Type, event.Data)
 	if err != nil {
 		return on.hanging(label, event.Type+" "+string(event.Data), "")
+	}
+	switch e := typed.(type) {
+	case events.PolicySet:
+		w.rules, _ = policy.Parse([]byte(e.Source))
+	case events.Proposed:
+		e.Description = w.rules.Title(&e)
+		typed = e
 	}
 	sentence := eventtext.Tell(typed, w.currency)
 	if about, ok := typed.(events.OrderEvent); ok {

@@ -130,6 +130,7 @@ func (t *trial) run(s *decide.State, mayFetch bool) error {
 	err := decide.Try(s, t.rules, t.intent, func(then *decide.State, order *projections.Order) {
 		t.result = client.Trial{Effect: order.Ruling.Effect, Matched: append([]string{}, order.Ruling.Matched...)}
 		presentOrder(&t.result.Order, viewOf(then, order))
+		t.result.Order.Description = t.rules.Title(order.Proposed)
 	})
 	if unread, lacks := errors.AsType[*decide.UnreadError](err); lacks && !mayFetch {
 		return refusal.New(refusal.CheckFailed, "The record %q is read live, which only an admin's trial of the installed policy does. Try that, or give the record in a file, with no server.", unread.Keys[0])

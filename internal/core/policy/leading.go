@@ -24,10 +24,12 @@ type Leading struct {
 }
 
 // LeadingOf gives a tool's shell or file. Where the policy names neither, it gives
-// the names that tools commonly use. It bears on no verdict.
+// the names that tools commonly use. It bears on no verdict. The policy may be nil, if it cannot be read.
 func (p *Policy) LeadingOf(tool string) Leading {
-	if t := p.tools.find(tool); t != nil && t.reads.any() {
-		return Leading{Command: t.reads.shell, Files: t.reads.files}
+	if p != nil {
+		if t := p.tools.find(tool); t != nil && t.reads.any() {
+			return Leading{Command: t.reads.shell, Files: t.reads.files}
+		}
 	}
 	return Leading{Command: "command", Files: []string{"file_path", "path", "notebook_path", "_files"}}
 }

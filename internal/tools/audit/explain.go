@@ -131,6 +131,10 @@ func (t *teller) tell(header events.Header, event events.Event) {
 	if t.order != nil {
 		currency = t.order.Currency
 	}
+	if e, proposed := event.(events.Proposed); proposed {
+		e.Description = parsedOnce(t.account.Policy.Source)().Title(&e)
+		event = e
+	}
 	t.said = []string{eventtext.Tell(event, currency)}
 	switch e := event.(type) {
 	case events.MandateProposed:

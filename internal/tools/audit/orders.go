@@ -47,10 +47,10 @@ type Order struct {
 	revoked, private, pending bool
 }
 
-func newOrder(p events.Proposed, at time.Time) *Order {
+func newOrder(p events.Proposed, at time.Time, rules *policy.Policy) *Order {
 	return &Order{
 		ID: p.Order, Agent: p.Agent, Work: p.Work, Tool: p.Tool, Destination: p.Target.Destination,
-		Description: p.Description, Note: p.Note, Rule: p.Ruling.Rule, Arguments: p.Arguments, Labels: p.Labels,
+		Description: rules.Title(&p), Note: p.Note, Rule: p.Ruling.Rule, Arguments: p.Arguments, Labels: p.Labels,
 		Amount: p.Amount, Currency: p.Currency, Status: events.StatusDraft, CreatedAt: at, private: !p.Private.IsZero(),
 	}
 }
@@ -98,7 +98,7 @@ type Book struct {
 
 // Book reads the orders that were proposed in a period.
 func (l Log) Book(proposed Period) (book *Book, err error) {
-	book = &Book{byID: map[string]*Order{}, targets: map[string]*events.Target{}}
+	book = &Book{rules: parsedOnce(""), byID: map[string]*Order{}, targets: map[string]*events.Target{}}
 	book.End, err = l.eachEvent(func(header events.Header, event events.Event) error {
 		switch e := event.(type) {
 		case events.PolicySet:
@@ -127,7 +127,7 @@ func parsedOnce(source string) func() *policy.Policy {
 }
 
 func (b *Book) add(p events.Proposed, at time.Time) {
-	order := newOrder(p, at)
+	order := newOrder(p, at, b.rules())
 	idUnknownThere := p.Imported.Sent && !p.Imported.KeptID
 	if target := p.Target; !target.IsZero() && !idUnknownThere {
 		if !reflect.DeepEqual(b.targets[order.Destination], &target) {

@@ -61,8 +61,9 @@ func (l Log) StateAt(at Moment) (State, error) {
 
 func openOrders(account *state.Account) []*Order {
 	var list []*Order
+	rules := parsedOnce(account.Policy.Source)
 	for _, open := range slices.SortedFunc(account.OpenOrders(), state.ByAge) {
-		order := newOrder(*open.Proposed, open.CreatedAt)
+		order := newOrder(*open.Proposed, open.CreatedAt, rules())
 		order.take(open)
 		list = append(list, order)
 	}
