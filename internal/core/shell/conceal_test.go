@@ -71,6 +71,7 @@ func TestTextThatIsHandedOnIsConcealed(t *testing.T) {
 	for _, line := range []string{
 		"echo a", "ls | wc && echo a || printf b", "ls > a; echo b", "echo a >&2 2>/dev/null", "echo > a", `echo "" $a | b`,
 		"grep echo a | wc", "sudo grep echo a > b", "sh -c 'echo a'", "git commit -m 'echo a > b'", `cat <<< "$a"`,
+		"env A=/echo rm a > b", "env -C echo rm a > b", "sudo -u $a echo rm > b", "$a/echo rm > b",
 	} {
 		_, found := shell.Conceal(line)
 		assert.False(t, found, line)

@@ -52,27 +52,33 @@ func (c concealer) diverts(r *syntax.Redirect) bool {
 	return strings.Contains(r.Op.String(), ">") && !(&parser{source: c.source}).harmless(r, words[0])
 }
 
-// printed returns the words that a command prints, if it is echo or printf, or a wrapper of one.
+// printed returns the words that a command prints, if it is surely echo or printf, or a wrapper of one.
+// Any doubt leaves the words, since they could be another command's.
 func printed(args []*syntax.Word) []*syntax.Word {
 	words := make([]Word, len(args))
 	for i, arg := range args {
 		expanded, _ := expand(arg)
 		words[i] = expanded[0]
 	}
-	for at := 0; at < len(words); {
+	for from, at := 0, 0; at < len(words); {
 		name := path.Base(words[at].Text)
 		w, wraps := wrappers[name]
 		switch {
+		case slices.ContainsFunc(words[from:at+1], func(w Word) bool { return !w.exact() }):
+			return nil
+		case strings.Contains(words[at].Text, "="): // a wrapper's assignment
+			from, at = at, at+1
 		case name == "echo" || name == "printf":
 			for at++; at < len(words) && echoOption.MatchString(words[at].Text); {
 				at++
 			}
 			return args[at:]
 		case wraps:
-			skipped, _ := w.skip(words[at:])
-			at += skipped
-		case at > 0 && (strings.Contains(words[at].Text, "=") || strings.HasPrefix(words[at].Text, "-")):
-			at++ // a wrapper's assignment, or an option that is not listed
+			skipped, known := w.skip(words[at:])
+			if !known {
+				return nil
+			}
+			from, at = at, at+skipped
 		default:
 			return nil
 		}
