@@ -30,13 +30,20 @@ var verbTables = []map[string]verb{accountVerbs, orderVerbs, sendingVerbs, claim
 // exactly, but that "..." stands for any text. A refusal reads "refused CODE"
 // or "held HOLD". A step with no result written must not be refused.
 func TestScripts(t *testing.T) {
-	eachScript(t, func(t *testing.T, file string) { play(t, file, false) })
+	eachScript(t, func(t *testing.T, file string) { wholeLogs[file] = play(t, file, false) })
 }
+
+// wholeLogs has the log that each script left in TestScripts, by file.
+var wholeLogs = map[string][]string{}
 
 // Servers trim at different moments, and the verifier at once, so all must come to the same.
 func TestNoRuleReadsWhatTrimmingDrops(t *testing.T) {
 	eachScript(t, func(t *testing.T, file string) {
-		whole, trimmed := play(t, file, false), play(t, file, true)
+		whole, played := wholeLogs[file]
+		if !played {
+			whole = play(t, file, false)
+		}
+		trimmed := play(t, file, true)
 		for i := range min(len(whole), len(trimmed)) {
 			require.Equal(t, whole[i], trimmed[i])
 		}
