@@ -13,8 +13,8 @@ import (
 
 var linter = flag.String("linter", "", "the path of golangci-lint")
 
-// lintWith plants files in a copy of some folders, and returns the linter's findings in a pattern of packages.
-func lintWith(t *testing.T, folders []string, planted map[string]string, packages string) string {
+// lintWith plants files in a copy of some folders, and returns what some linters find in a pattern of packages.
+func lintWith(t *testing.T, linters string, folders []string, planted map[string]string, packages string) string {
 	if *linter == "" {
 		t.Skip("run by `make lint`")
 	}
@@ -31,7 +31,7 @@ func lintWith(t *testing.T, folders []string, planted map[string]string, package
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	lint := exec.CommandContext(t.Context(), *linter, "run", "--tests=false", "--enable-only=depguard,exhaustive,forbidigo", "--allow-parallel-runners", packages)
+	lint := exec.CommandContext(t.Context(), *linter, "run", "--tests=false", "--enable-only="+linters, "--allow-parallel-runners", packages)
 	lint.Dir = dir
 	// A shared cache would give findings with the paths of an earlier copy, which is gone.
 	lint.Env = append(os.Environ(), "GOLANGCI_LINT_CACHE="+t.TempDir())
@@ -55,7 +55,7 @@ func TestTheLinterKeepsATransportToTheService(t *testing.T) {
 		source += "var _ = " + use + "\n"
 		findings = append(findings, "use of `"+use+"` forbidden because \"a transport asks")
 	}
-	said := lintWith(t, []string{"client", "streams", "internal/service", "internal/store", "internal/send"},
+	said := lintWith(t, "depguard,forbidigo", []string{"client", "streams", "internal/service", "internal/store", "internal/send"},
 		map[string]string{"internal/transport/planted/planted.go": source}, "./internal/transport/...")
 	for _, finding := range findings {
 		assert.Contains(t, said, finding)
@@ -63,7 +63,7 @@ func TestTheLinterKeepsATransportToTheService(t *testing.T) {
 }
 
 func TestTheLinterWantsANewBasisHoldOrStatusHandled(t *testing.T) {
-	said := lintWith(t, nil, map[string]string{
+	said := lintWith(t, "exhaustive,forbidigo", nil, map[string]string{
 		"events/planted.go":               "package events\n\nconst BasisPlanted Basis = \"P\"\n\nconst StatusPlanted Status = \"P\"\n",
 		"internal/core/decide/planted.go": "package decide\n\nconst HoldPlanted HoldCode = \"p\"\n",
 		"replay/planted.go":               "package replay\n\nfunc (a *audit) planted() int { return len(a.Tallies()) }\n",
