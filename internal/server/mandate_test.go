@@ -210,6 +210,7 @@ func TestCancellingTheWaitTakesTheQuestionBack(t *testing.T) {
 	relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("wait") {
 			cancel()
+			<-r.Context().Done() // or an empty answer might reach the client first
 			return
 		}
 		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
