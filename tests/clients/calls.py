@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+from countersign_fixtures import TLS
 
 HERE = Path(__file__).parent
 PATIENCE = 60
@@ -113,7 +114,7 @@ class Hook(Call):
         if self.process.returncode != 0:
             return told(errors)
         arguments = json.loads(out)["hookSpecificOutput"].get("updatedInput", self.wish.arguments)
-        httpx.post(self.wish.tool_url, json=arguments, timeout=None)
+        httpx.post(self.wish.tool_url, json=arguments, timeout=None, verify=TLS)
         if not self.killed:
             after = self.message("PostToolUse", arguments)
             subprocess.run(self.command(), input=after, env=self.wish.env, text=True, check=True)
@@ -137,7 +138,8 @@ class Proxy(Call):
         self.start(wish.programs["countersign"], "proxy", *flags)
         url = f"{self.process.stderr.readline().split()[-1]}/{wish.tool}"
         headers = {"Authorization": f"Bearer {wish.env['COUNTERSIGN_TOKEN']}", "Idempotency-Key": uuid.uuid4().hex}
-        self.running = ThreadPoolExecutor().submit(httpx.post, url, json=wish.arguments, headers=headers, timeout=None)
+        options = {"json": wish.arguments, "headers": headers, "timeout": None, "verify": TLS}
+        self.running = ThreadPoolExecutor().submit(httpx.post, url, **options)
 
     def answer(self) -> str:
         response = self.running.result(PATIENCE)

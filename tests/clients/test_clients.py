@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 from calls import CLIENTS, HERE, PATIENCE, Wish
-from countersign_fixtures import ROOT, Server, Site
+from countersign_fixtures import ROOT, TLS, Site
 
 TABLE = json.loads((HERE / "cases.json").read_text())
 
@@ -162,13 +162,6 @@ def programs(countersign_binary, tmp_path_factory):
     return {"countersign": countersign_binary, "go": built}
 
 
-@pytest.fixture(scope="module")
-def server(countersign_binary, tmp_path_factory):
-    server = Server(countersign_binary, tmp_path_factory.mktemp("serve") / "data", "--tenants-reach", "127.0.0.1")
-    yield server
-    server.kill()
-
-
 @pytest.mark.parametrize(
     ("client", "case"),
     [
@@ -178,11 +171,11 @@ def server(countersign_binary, tmp_path_factory):
         if client not in case.get("except", [])
     ],
 )
-def test_case(client, case, programs, server, tmp_path):
-    with httpx.Client(timeout=None) as http:
+def test_case(client, case, programs, shared_server, tmp_path):
+    with httpx.Client(timeout=None, verify=TLS) as http:
         play = Play(client, programs, tmp_path, http)
         with serving(play.act) as play.tool_url, serving(play.relay) as play.relay_url:
-            play.site = Site(server, json.dumps(policy_for(client)).replace("RECEIVER", play.tool_url))
+            play.site = Site(shared_server, json.dumps(policy_for(client)).replace("RECEIVER", play.tool_url))
             try:
                 for step, *given in case["steps"]:
                     getattr(play, step.replace(" ", "_"))(*given)

@@ -32,12 +32,6 @@ def anyio_backend():
 
 
 @pytest.fixture(scope="module")
-def program():
-    subprocess.run(["go", "build", "-o", "bin/", "./cmd/countersign"], cwd=ROOT, check=True, timeout=600)
-    return str(ROOT / "bin/countersign")
-
-
-@pytest.fixture(scope="module")
 def filesystem_server():
     """The pinned server's command. It is installed under bin/ when the lock file is new."""
     home = ROOT / "bin/mcp-node"
@@ -109,7 +103,8 @@ class Desk:
 
 
 @pytest.fixture
-def desk(program, filesystem_server, tmp_path):
+def desk(countersign_binary, filesystem_server, tmp_path):
+    program = str(countersign_binary)
     (tmp_path / "policy.yaml").write_text(block("yaml"))
     with serving([program, *block("sh").split()[1:], "--listen", "127.0.0.1:0"], cwd=tmp_path) as url:
         yield Desk(program, filesystem_server, url, tmp_path)

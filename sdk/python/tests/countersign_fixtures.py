@@ -12,6 +12,7 @@ import countersign
 
 ROOT = Path(__file__).resolve().parents[3]
 PATIENCE = 30
+TLS = httpx.create_ssl_context()  # which each client would make for itself, in longer than most tests take
 
 pytest.register_assert_rewrite("framework_cases")
 
@@ -66,11 +67,11 @@ class Site:
 
     def __init__(self, server, policy=POLICY):
         self.server, self.url = server, server.url
-        self.http = httpx.Client(base_url=self.url + "/v1", timeout=PATIENCE)
+        self.http = httpx.Client(base_url=self.url + "/v1", timeout=PATIENCE, verify=TLS)
         self.admin_token = server.admin_token
         self.admin_token = self.send("POST", "/accounts", json={"name": uuid.uuid4().hex, "policy": policy})["token"]
         self.token = self.send("POST", "/tokens", json={"name": "support", "role": "agent"})["token"]
-        self.client = countersign.Client(self.url, self.token)
+        self.client = countersign.Client(self.url, self.token, verify=TLS)
         self.env = os.environ | {"COUNTERSIGN_URL": self.url, "COUNTERSIGN_TOKEN": self.token}
 
     def close(self):
@@ -143,8 +144,9 @@ def countersign_binary(tmp_path_factory):
     return binary
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_server(countersign_binary, tmp_path_factory):
+    """A server for one file's tests. It lives no longer, since each account that they leave keeps its timers."""
     server = Server(countersign_binary, tmp_path_factory.mktemp("serve") / "data", "--tenants-reach", "127.0.0.1")
     yield server
     server.kill()
