@@ -35,6 +35,8 @@ func lintWith(t *testing.T, linters string, folders []string, planted map[string
 	lint.Dir = dir
 	// A shared cache would give findings with the paths of an earlier copy, which is gone.
 	lint.Env = append(os.Environ(), "GOLANGCI_LINT_CACHE="+t.TempDir())
+	// The copy is compiled only for its types, so it need not be optimised.
+	lint.Env = append(lint.Env, "GOFLAGS="+os.Getenv("GOFLAGS")+" '-gcflags=./...=-N -l -dwarf=false'")
 	said, err := lint.CombinedOutput()
 	require.Error(t, err, "%s", said)
 	return string(said)
