@@ -46,6 +46,8 @@ type Intent struct {
 	// plain and hash are the arguments as sent, and their keyed hash.
 	plain events.JSON
 	hash  string
+	// plainIgnored is what a retry would be known by with nothing private, if something is.
+	plainIgnored string
 	// definitionHash is that of Definition.
 	definitionHash string
 	// preparedAhead and recordCache are set by PrepareAhead.
@@ -86,6 +88,9 @@ func ReadIntent(rules *policy.Policy, hash func(events.JSON) string, agent, tool
 	if err := checkSize(publicArguments, len(intent.Arguments), maxArgumentBytes); err != nil {
 		return intent, err
 	}
+	if names := rules.IgnoredNames(tool); len(names) > 0 && len(intent.Private) > 0 {
+		intent.plainIgnored = events.Ignore(intent.plain, names).Hash
+	}
 	rules.CheckShape(intent.Intent)
 	return intent, nil
 }
@@ -122,12 +127,16 @@ func (i Intent) draft(credential string) events.Proposed {
 
 // forms gives a draft as the log would hold it with no private argument, and
 // with some. A repeat must be known even if the policy changed which are.
-// The last form, if there is a third, leaves out the ignored arguments.
+// Any further forms leave out the ignored arguments.
 func (i Intent) forms(draft *events.Proposed) []state.IntentKey {
 	asked := state.IntentKey{Agent: draft.Agent, Work: draft.Work, Call: draft.Call, Tool: draft.Tool, Intent: string(i.plain)}
-	hashed := asked
-	hashed.Intent = i.hash
-	return append([]state.IntentKey{asked, hashed}, state.IntentKeysOf(draft)[1:]...)
+	hashed, reworded := asked, asked
+	hashed.Intent, reworded.Intent = i.hash, i.plainIgnored
+	forms := []state.IntentKey{asked, hashed}
+	if i.plainIgnored != "" {
+		forms = append(forms, reworded)
+	}
+	return append(forms, state.IntentKeysOf(draft)[1:]...)
 }
 
 // readObject returns the canonical form of a JSON object from outside.

@@ -81,7 +81,7 @@ func repeatOrMake(s *State, draft events.Proposed, intent Intent, earlier *proje
 func newestOf(forms []state.IntentKey, find func(state.IntentKey) *projections.Order) (newest *projections.Order) {
 	for i, form := range forms {
 		found := find(form)
-		// Every order with the same ignored arguments has the last form, so that one wins a tie.
+		// Every order with the same ignored arguments has one of the further forms, so those win a tie.
 		if newest == nil || found != nil && (found.CreatedAt.After(newest.CreatedAt) || found.Supersedes == newest.ID || i > 1 && found.Ignored.Hash == newest.Ignored.Hash) {
 			newest = found
 		}
