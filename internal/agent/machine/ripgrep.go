@@ -75,7 +75,7 @@ func (s *search) from(root string) bool {
 
 func (s *search) walk(above ignores, directory string) bool {
 	entries, err := os.ReadDir(directory)
-	if err != nil && !os.IsPermission(err) || time.Now().After(s.until) {
+	if err != nil && !os.IsPermission(err) || s.late() {
 		return true
 	}
 	here := s.enter(above, directory, directory, func(name string) bool {
@@ -87,6 +87,8 @@ func (s *search) walk(above ignores, directory string) bool {
 	}
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
 		switch hidden := strings.HasPrefix(e.Name(), "."); {
+		case (hidden || e.IsDir()) && s.late():
+			return true
 		case hidden:
 			return lines.LetsIn(filepath.Join(directory, e.Name()), e.IsDir()) && mayHoldSecrets(e)
 		case e.IsDir():
@@ -96,6 +98,8 @@ func (s *search) walk(above ignores, directory string) bool {
 		return false
 	})
 }
+
+func (s *search) late() bool { return time.Now().After(s.until) }
 
 // mayHoldSecrets excuses a link, which ripgrep does not follow, and the files that keep a directory in git.
 func mayHoldSecrets(e fs.DirEntry) bool {
