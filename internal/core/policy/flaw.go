@@ -39,7 +39,7 @@ func (r *reader) findFlaws(root *node) {
 	for _, entry := range root.child("tools").children {
 		t := r.policy.tools.entry(entry.key)
 		if t != nil && t.privateDocuments {
-			search.warnOfUnseenBodies(t, conditions)
+			search.findTestsOfLine(entry, t, conditions)
 		}
 		if t == nil || !t.hidesAny() {
 			continue
@@ -110,12 +110,24 @@ func (s *flawSearch) conditions(rules *node) (list []condition) {
 	return list
 }
 
-// warnOfUnseenBodies finds the deny and ask rules that test a shell line as text, and so could miss what is in a here-document.
-func (s *flawSearch) warnOfUnseenBodies(t *tool, conditions []condition) {
+// findTestsOfLine finds the checks, and the deny and ask rules, that test a shell line as text.
+// They could miss what is in a here-document, and its other text stays in the log for them.
+func (s *flawSearch) findTestsOfLine(entry *node, t *tool, conditions []condition) {
+	reads := func(e *expression) bool { return len(mentioned(e, []string{t.reads.shell})) > 0 }
+	found := func(at *node, e *expression) {
+		if t.testsLine = true; !s.warned[at.line] {
+			s.warned[at.line] = true
+			s.warn(at, "%s does not see the body of a here-document, which is private in the tool %s, and has here-strings and the text of echo and printf logged so that it sees them", clip(e.text, 80), t.pattern)
+		}
+	}
+	for _, c := range t.checks {
+		if reads(c.that) {
+			found(entry, c.that)
+		}
+	}
 	for _, c := range conditions {
-		if c.guards && !s.warned[c.at.line] && len(mentioned(c.when, []string{t.reads.shell})) > 0 && !c.excludes(t) && s.policy.tools.mayGovern(t, c.tools) {
-			s.warned[c.at.line] = true
-			s.warn(c.at, "%s does not see the body of a here-document or the text that echo hands on, which are private in the tool %s", clip(c.when.text, 80), t.pattern)
+		if c.guards && reads(c.when) && !c.excludes(t) && s.policy.tools.mayGovern(t, c.tools) {
+			found(c.at, c.when)
 		}
 	}
 }

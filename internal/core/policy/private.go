@@ -36,9 +36,9 @@ func (p *Policy) Conceal(i *Intent, hash func(events.JSON) string) (values map[s
 		return nil, nil
 	}
 	lines := map[string]string{}
-	for name, value := range i.plain {
-		if line, found := t.concealedLine(name, value); found {
-			lines[name] = line + lineHash
+	for name := range i.plain {
+		if line, found := t.concealedLine(i, name); found {
+			lines[name] = p.guarded(i, name, line) + lineHash
 		} else if t.hides(name) {
 			lines[name] = ""
 		}
@@ -112,8 +112,8 @@ func RestoreIntent(p *events.Proposed) (*Intent, error) {
 func (t *tool) privateOf(i *Intent) (events.Private, error) {
 	var names []string
 	if t.hidesAny() || t.privateDocuments {
-		for name, value := range i.plain {
-			if t.keepsOut(i, name, value) {
+		for name := range i.plain {
+			if t.keepsOut(i, name) {
 				names = append(names, name)
 			}
 		}

@@ -22,32 +22,24 @@ func (t *tool) hides(name string) bool {
 func (t *tool) concealsLine(name string) bool { return t.privateDocuments && name == t.reads.shell }
 
 // concealedLine returns a shell line without the text that it hands on, if that is private and it has any.
-func (t *tool) concealedLine(name string, value any) (line string, found bool) {
-	if line, isText := value.(string); isText && t.concealsLine(name) {
-		return shell.Conceal(line)
+// A line that is in the log already may have all but bodies, as those of 0.4.0 do, and is judged as it was.
+func (t *tool) concealedLine(i *Intent, name string) (line string, found bool) {
+	if line, isText := i.plain[name].(string); isText && t.concealsLine(name) {
+		return shell.Concealment{OnlyBodies: t.testsLine || i.restored}.Conceal(line)
 	}
 	return "", false
 }
 
 // keepsOut reports whether an argument is private, and has not been concealed in some other way than the tool's.
-func (t *tool) keepsOut(i *Intent, name string, value any) bool {
+func (t *tool) keepsOut(i *Intent, name string) bool {
 	if _, concealed := i.standIns[name]; !concealed {
-		return t.mustConceal(i, name, value) || t.hides(name)
+		_, hasText := t.concealedLine(i, name)
+		return hasText || t.hides(name)
 	}
 	if _, isLine := i.loggedLine(name); isLine {
 		return t.concealsLine(name)
 	}
 	return t.hides(name)
-}
-
-// mustConceal reports whether a shell line may not stand in the log as it is. One that is there
-// already may have the text of an echo or a here-string, as logs of 0.4.0 do, and is judged as it was.
-func (t *tool) mustConceal(i *Intent, name string, value any) bool {
-	if line, isText := value.(string); isText && i.restored {
-		return t.concealsLine(name) && shell.HasBody(line)
-	}
-	_, found := t.concealedLine(name, value)
-	return found
 }
 
 // loggedLine returns what the log has of a shell line, less its hash, if it is concealed.

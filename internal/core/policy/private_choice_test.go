@@ -1,8 +1,10 @@
 package policy_test
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -44,6 +46,58 @@ func TestNoRuleAllowsALineThatItHasNotSeenWhole(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, policy.Ask, p.Judge(pr, nil, noon).Effect, call)
 	}
+}
+
+// concealedRuling judges a line as the service does, and returns what the log has of it.
+func concealedRuling(t testing.TB, p *policy.Policy, line string) (policy.Verdict, string) {
+	text, err := json.Marshal(map[string]string{"command": line, "_cwd": "/p"})
+	require.NoError(t, err)
+	i := intent(t, "Bash", string(text))
+	i.Machine = events.Machine{Project: "/p", Home: "/home/u", Examined: []events.Examined{{Argument: "command", Shell: true}}}
+	_, err = p.Conceal(i, func(events.JSON) string { return "hash" })
+	require.NoError(t, err)
+	pr, err := p.Prepare(i, nil, noon)
+	require.NoError(t, err)
+	return p.Judge(pr, nil, noon), string(pr.Arguments)
+}
+
+var concealingRules = strings.Replace(codingRules, "shell: command,", "shell: command, here_documents: private,", 1)
+
+func TestConcealedTextGetsRoundNoRule(t *testing.T) {
+	p := parse(t, concealingRules+`  - {name: launch, effect: ask, tool: Bash, command: "echo launch *", each_time: true}`)
+	type outcome struct {
+		effect, eachTime string
+		inDoubt          bool
+	}
+	for line, want := range map[string]outcome{
+		"echo TEXT > a":                          {effect: policy.Ask},
+		"echo .env | xargs cat":                  {effect: policy.Deny},
+		"cat $(printf TEXT '~/.ssh/id' TEXT)":    {effect: policy.Deny},
+		"sh -c 'echo TEXT secrets/a | xargs wc'": {effect: policy.Deny},
+		"echo TEXT=.env > a":                     {policy.Ask, "launch", true},
+		"echo launch TEXT > a":                   {policy.Ask, "launch", true},
+		"echo 'rm TEXT' | sh":                    {policy.Ask, "launch", true},
+	} {
+		v, logged := concealedRuling(t, p, line)
+		assert.NotContains(t, logged, "TEXT")
+		if want.effect == policy.Deny {
+			assert.Equal(t, want.effect, v.Effect, line)
+		} else {
+			assert.Equal(t, want, outcome{v.Effect, v.EachTime, v.InDoubt}, line)
+		}
+	}
+}
+
+func TestWhatTestsALineAsTextSeesAllButBodies(t *testing.T) {
+	const line = "echo DROP | psql; cat <<E\nBODY\nE"
+	p := parse(t, concealingRules+`  - {name: drop, effect: deny, tool: Bash, when: 'args.command.contains("DROP")'}`)
+	v, logged := concealedRuling(t, p, line)
+	assert.Equal(t, policy.Deny, v.Effect)
+	assert.NotContains(t, logged, "BODY")
+
+	p = withTool(t, `{shell: command, here_documents: private, check: '!args.command.contains("DROP")'}`)
+	_, err := p.Prepare(concealedBy(t, p, `{"command":"echo DROP | psql"}`), nil, noon)
+	requireRefusal(t, err, refusal.CheckFailed, "the policy requires")
 }
 
 func TestALineThatWasLoggedWholeKeepsItsVerdict(t *testing.T) {

@@ -240,10 +240,10 @@ func TestRulesOnCommandsAndFilesThatCannotWorkAreRefused(t *testing.T) {
 // Whatever a line is, a command that no rule allows keeps it from being allowed,
 // on a line before it or after it, unless that is part of a word.
 func FuzzShellRules(f *testing.F) {
-	for _, line := range []string{`ls -l 2>&1 | wc`, `cd a && cat ../{b,c}*.go`, `sh -c 'timeout 5 ls "$(a)"'`, "ls <<E\n`a`\nE", `find . -exec a [b-c] \; # d`, `grep -f~/a --b=c:d`} {
+	for _, line := range []string{`ls -l 2>&1 | wc`, `cd a && cat ../{b,c}*.go`, `sh -c 'timeout 5 ls "$(a)"'`, "ls <<E\n`a`\nE", `find . -exec a [b-c] \; # d`, `grep -f~/a --b=c:d`, `echo a .env b=.env "$(rm c)" | wc`} {
 		f.Add(line)
 	}
-	p := parse(f, codingRules)
+	p, concealing := parse(f, codingRules), parse(f, concealingRules)
 	f.Fuzz(func(t *testing.T, line string) {
 		if _, err := json.Marshal(line); err != nil {
 			t.Skip("no intent holds such text")
@@ -251,6 +251,11 @@ func FuzzShellRules(f *testing.F) {
 		v := ruledLine(t, p, line)
 		require.NotEmpty(t, v.Commands)
 		require.LessOrEqual(t, len(v.Commands), shell.MaxCommands)
+		if hidden, logged := concealedRuling(t, concealing, line); hidden.Effect != policy.Deny {
+			require.True(t, hidden.InDoubt || v.Effect != policy.Deny, logged)
+			require.True(t, hidden.Effect == policy.Ask || v.Effect == policy.Allow, logged)
+			require.Subset(t, hidden.Needs, v.Needs, logged)
+		}
 		require.NotEqual(t, policy.Allow, ruledLine(t, p, "touch x\n"+line).Effect)
 		if v.Effect != policy.Allow {
 			return

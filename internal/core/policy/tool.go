@@ -38,6 +38,8 @@ type tool struct {
 	privateByDefault bool
 	public           []string
 	privateDocuments bool
+	// testsLine says that a check, or a deny or ask rule's when, reads the shell line as text.
+	testsLine bool
 }
 
 const (

@@ -17,12 +17,22 @@ const (
 	unread = "\n# Some of this line could not be read."
 )
 
+// Concealment says how much of a line is left out. The zero value leaves out all that can be.
+type Concealment struct {
+	// OnlyBodies leaves all but the bodies of here-documents.
+	OnlyBodies bool
+	// InDoubt has rules take each text that is left out for any words at all.
+	InDoubt bool
+	// Keeps, if there is one, picks the names of files that stay though they are text.
+	Keeps func(name string) bool
+}
+
 // Conceal returns a line without the text that it hands to a file or a program, or false if it
 // hands on none. That is the body of a here-document, a here-string, and the words of an echo or
 // printf whose output is redirected, piped or substituted. A substitution in them stays, since
 // it runs. Where a line cannot be parsed, all that follows the start of such text is left out.
-func Conceal(line string) (concealed string, found bool) {
-	if concealed = (concealer{source: line}).conceal(); concealed == line {
+func (how Concealment) Conceal(line string) (concealed string, found bool) {
+	if concealed = (concealer{Concealment: how, source: line}).conceal(); concealed == line {
 		return line, false
 	}
 	if slices.ContainsFunc(Parse(line), (*Command).unreadable) {
@@ -31,10 +41,7 @@ func Conceal(line string) (concealed string, found bool) {
 	return concealed, true
 }
 
-// HasBody reports whether [Conceal] finds the body of a here-document in a line.
-func HasBody(line string) bool { return concealer{source: line, onlyBodies: true}.conceal() != line }
-
-// ParseConcealed is [Parse] for what [Conceal] gave. Some command is always
+// ParseConcealed is [Parse] for what [Concealment.Conceal] gave. Some command is always
 // unsettled, so that nothing allows a line which it has not seen whole.
 func ParseConcealed(concealed string) []*Command {
 	line, doubted := strings.CutSuffix(concealed, unread)
@@ -58,11 +65,11 @@ func (c *Command) unreadable() bool { return c.opaque && len(c.Words) == 0 }
 
 func (c concealer) conceal() string {
 	source := c.source
-	if !strings.Contains(source, "<<") && (c.onlyBodies || !mayHaveText(source)) {
+	if !strings.Contains(source, "<<") && (c.OnlyBodies || !mayHaveText(source)) {
 		return source
 	}
 	file, parsed := &syntax.File{}, 0
-	if c.depth <= MaxDepth && len(source) <= MaxBytes && brackets(source) <= MaxBrackets {
+	if c.depth <= MaxDepth && fits(source) {
 		file, parsed = parseWhatRuns(source)
 	}
 	rest := source[parsed:]
@@ -71,18 +78,24 @@ func (c concealer) conceal() string {
 			rest = rest[:at] + first + "\n" + leftOut
 		}
 	}
-	if at := beginsText.FindStringIndex(rest); at != nil && at[1] < len(rest) && !c.onlyBodies {
-		rest = rest[:at[1]] + textLeftOut
+	if !fits(source) && fits(rest) {
+		c.source = rest // so that the commands before a large body are still read
+		return c.conceal()
+	}
+	if at := beginsText.FindStringIndex(rest); at != nil && at[1] < len(rest) && !c.OnlyBodies {
+		rest = rest[:at[1]] + c.standIn()
 	}
 	return c.text(file, 0, parsed) + rest
 }
 
+func fits(source string) bool { return len(source) <= MaxBytes && brackets(source) <= MaxBrackets }
+
 type concealer struct {
+	Concealment
 	source string
 	depth  int
 	// handedOn says that the output of the whole source goes to a file or a program.
-	handedOn   bool
-	onlyBodies bool
+	handedOn bool
 }
 
 // change replaces a part of the source.
@@ -130,7 +143,7 @@ func (c concealer) changes(node syntax.Node) (list []change) {
 				}
 			}
 		case *syntax.Word:
-			if texts[n] && !c.onlyBodies && hasText(n.Parts) {
+			if texts[n] && !c.OnlyBodies && hasText(n.Parts) && !c.keeps(n) {
 				list = c.withoutText(list, n)
 				return false
 			}
@@ -151,11 +164,17 @@ func takesScripts(word *syntax.Word) bool {
 	return name == "ssh" || slices.Contains(shells, name) || slices.Contains(runners, name)
 }
 
-// body replaces whole lines. The parser's range goes on to the end of the line that closes them.
+// body replaces whole lines. The parser's range goes on to the end of the line that closes them,
+// unless the closing word comes straight after an expansion.
 func (c concealer) body(word *syntax.Word) change {
 	from, end := c.offset(word.Pos()), c.offset(word.End())
 	from = strings.LastIndex(c.source[:from], "\n") + 1
 	to := max(from, strings.LastIndex(c.source[:end], "\n")+1)
+	for _, part := range word.Parts {
+		if _, plain := part.(*syntax.Lit); !plain {
+			to = max(to, c.offset(part.End()))
+		}
+	}
 	return change{from, to, leftOut + c.substitutions(word, " ") + "\n"}
 }
 
@@ -163,7 +182,9 @@ func (c concealer) body(word *syntax.Word) change {
 func (c concealer) script(word *syntax.Word, handedOn bool) []change {
 	words, _ := expand(word)
 	script := strings.ReplaceAll(words[0].Text, wildcard.Star, "${_}")
-	concealed := concealer{script, c.depth + 1, handedOn, c.onlyBodies}.conceal()
+	how := c.Concealment
+	how.OnlyBodies = how.OnlyBodies || len(words) > 1 // the other words that braces give would be lost
+	concealed := concealer{how, script, c.depth + 1, handedOn}.conceal()
 	if concealed == script {
 		return nil
 	}

@@ -14,7 +14,11 @@ import (
 
 const unread = "\n# Some of this line could not be read."
 
+var conceal = shell.Concealment{}.Conceal
+
 var concealments = map[string]string{
+	"0<<E\n$(0\n)E":                                        "0<<E\n(private) $(0\n)\nE",
+	"cat <<E\nBODY $(id)E":                                 "cat <<E\n(private) $(id)\nE",
 	"cat > a <<EOF\nBODY\nBODY\nEOF\nls":                   "cat > a <<EOF\n(private)\nEOF\nls",
 	"cat <<'EOF' | wc\nBODY $(BODY)\nEOF":                  "cat <<'EOF' | wc\n(private)\nEOF",
 	"cat <<-EOF\n\tBODY\n\tEOF\n":                          "cat <<-EOF\n(private)\n\tEOF\n",
@@ -36,50 +40,51 @@ var concealments = map[string]string{
 
 // In these, P is what stands for text.
 var handedTexts = map[string]string{
-	"echo BODY > .env":                                "echo P > .env",
-	"echo -n BODY 'BODY'  BODY | gh auth login":       "echo -n P | gh auth login",
-	"printf 'BODY %s\\n' BODY >> a; echo done":        "printf P >> a; echo done",
-	">a echo BODY 2>&1 BODY":                          ">a echo P 2>&1 P",
-	"echo BODY &> a":                                  "echo P &> a",
-	"echo BODY >&3":                                   "echo P >&3",
-	"a | echo BODY |& b | echo done":                  "a | echo P |& b | echo done",
-	"{ echo BODY; echo $'BODY\\n'; } > a":             "{ echo P; echo P; } > a",
-	"for a in b; do echo BODY; done | wc":             "for a in b; do echo P; done | wc",
-	"exec > a; echo BODY":                             "exec > a; echo P",
-	"f() { echo BODY; }; f > a":                       "f() { echo P; }; f > a",
-	"login \"$(echo BODY)\" <(printf BODY)":           "login \"$(echo P)\" <(printf P)",
-	"a=\"`echo BODY`\"":                               "a=\"`echo P`\"",
-	"echo \"BODY $(rm x)\" BODY<(rm y) > a":           "echo P$(rm x) P<(rm y) > a",
-	"echo \"$TOKEN\" ${a:-BODY} $(echo BODY) | b":     "echo \"$TOKEN\" P $(echo P) | b",
-	"sudo -u x env A=1 /bin/echo BODY > a":            "sudo -u x env A=1 /bin/echo P > a",
-	"sudo sh -c 'echo BODY > a'":                      "sudo sh -c 'echo P > a'",
-	"bash -lc 'echo BODY' > a":                        "bash -lc 'echo P' > a",
-	"ssh box \"echo 'BODY' | b\"":                     "ssh box 'echo P | b'",
-	"gh auth login <<< BODY\nls":                      "gh auth login <<< P\nls",
-	"cat <<<\"BODY\nBODY $(id)\" a":                   "cat <<<P$(id) a",
-	"cat <<E\n$(echo BODY)\nE":                        "cat <<E\n(private) $(echo P)\nE",
-	"ls\necho 'BODY > a":                              "ls\necho P" + unread,
-	"cat <<< 'BODY\nBODY":                             "cat <<< P" + unread,
-	"echo " + strings.Repeat("BODY ", 9000) + "| cat": "echo P" + unread,
+	"echo BODY > .env":                                                      "echo P > .env",
+	"echo -n BODY 'BODY'  BODY | gh auth login":                             "echo -n P | gh auth login",
+	"printf 'BODY %s\\n' BODY >> a; echo done":                              "printf P >> a; echo done",
+	">a echo BODY 2>&1 BODY":                                                ">a echo P 2>&1 P",
+	"echo BODY &> a":                                                        "echo P &> a",
+	"echo BODY >&3":                                                         "echo P >&3",
+	"a | echo BODY |& b | echo done":                                        "a | echo P |& b | echo done",
+	"{ echo BODY; echo $'BODY\\n'; } > a":                                   "{ echo P; echo P; } > a",
+	"for a in b; do echo BODY; done | wc":                                   "for a in b; do echo P; done | wc",
+	"exec > a; echo BODY":                                                   "exec > a; echo P",
+	"f() { echo BODY; }; f > a":                                             "f() { echo P; }; f > a",
+	"login \"$(echo BODY)\" <(printf BODY)":                                 "login \"$(echo P)\" <(printf P)",
+	"a=\"`echo BODY`\"":                                                     "a=\"`echo P`\"",
+	"echo \"BODY $(rm x)\" BODY<(rm y) > a":                                 "echo P$(rm x) P<(rm y) > a",
+	"echo \"$TOKEN\" ${a:-BODY} $(echo BODY) | b":                           "echo \"$TOKEN\" P $(echo P) | b",
+	"sudo -u x env A=1 /bin/echo BODY > a":                                  "sudo -u x env A=1 /bin/echo P > a",
+	"sudo sh -c 'echo BODY > a'":                                            "sudo sh -c 'echo P > a'",
+	"bash -lc 'echo BODY' > a":                                              "bash -lc 'echo P' > a",
+	"ssh box \"echo 'BODY' | b\"":                                           "ssh box 'echo P | b'",
+	"gh auth login <<< BODY\nls":                                            "gh auth login <<< P\nls",
+	"cat <<<\"BODY\nBODY $(id)\" a":                                         "cat <<<P$(id) a",
+	"cat <<E\n$(echo BODY)\nE":                                              "cat <<E\n(private) $(echo P)\nE",
+	"echo BODY > a\nrm x\ncat <<E\n" + strings.Repeat("BODY\n", 9000) + "E": "echo P > a\nrm x\ncat <<E\n(private)" + unread,
+	"ls\necho 'BODY > a":                                                    "ls\necho P" + unread,
+	"cat <<< 'BODY\nBODY":                                                   "cat <<< P" + unread,
+	"echo " + strings.Repeat("BODY ", 9000) + "| cat":                       "echo P" + unread,
 }
 
 func TestTextThatIsHandedOnIsConcealed(t *testing.T) {
 	for line, want := range handedTexts {
-		got, _ := shell.Conceal(line)
+		got, _ := conceal(line)
 		assert.Equal(t, strings.ReplaceAll(want, "P", `$"(private)"`), got)
 	}
 	for _, line := range []string{
 		"echo a", "ls | wc && echo a || printf b", "ls > a; echo b", "echo a >&2 2>/dev/null", "echo > a", `echo "" $a | b`,
 		"grep echo a | wc", "sudo grep echo a > b", "sh -c 'echo a'", "git commit -m 'echo a > b'", `cat <<< "$a"`,
-		"env A=/echo rm a > b", "env -C echo rm a > b", "sudo -u $a echo rm > b", "$a/echo rm > b",
+		"env A=/echo rm a > b", "env -C echo rm a > b", "sudo -u $a echo rm > b", "$a/echo rm > b", "eval {'echo a > b;','rm x'}",
 	} {
-		_, found := shell.Conceal(line)
+		_, found := conceal(line)
 		assert.False(t, found, line)
 	}
 }
 
 func TestTheCommandWithConcealedTextIsTheUnsettledOne(t *testing.T) {
-	concealed, _ := shell.Conceal("cd a && echo b | wc")
+	concealed, _ := conceal("cd a && echo b | wc")
 	var why []string
 	for _, c := range shell.ParseConcealed(concealed) {
 		why = append(why, c.Unsettled)
@@ -89,13 +94,14 @@ func TestTheCommandWithConcealedTextIsTheUnsettledOne(t *testing.T) {
 
 func TestOnlyTheBodiesOfHereDocumentsAreConcealed(t *testing.T) {
 	for line, want := range concealments {
-		got, found := shell.Conceal(line)
+		got, found := conceal(line)
 		assert.True(t, found)
 		assert.Equal(t, want, got)
-		assert.True(t, shell.HasBody(line))
+		got, _ = shell.Concealment{OnlyBodies: true}.Conceal(line)
+		assert.Equal(t, want, got)
 	}
 	for _, line := range []string{"ls", "echo $((1 << 2))\nls", "git commit -m 'a << b\nc'", "cat <<E\nE", "cat <<E"} {
-		got, found := shell.Conceal(line)
+		got, found := conceal(line)
 		assert.False(t, found, line)
 		assert.Equal(t, line, got)
 	}
@@ -112,7 +118,7 @@ func FuzzConceal(f *testing.F) {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		concealed, found := shell.Conceal(line)
+		concealed, found := conceal(line)
 		if !found {
 			return
 		}

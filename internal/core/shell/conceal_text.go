@@ -17,7 +17,20 @@ var (
 	// beginsText finds where text could begin, in what cannot be parsed.
 	beginsText = regexp.MustCompile(`\b(echo|printf)[ \t]+|<<<[ \t]*`)
 	echoOption = regexp.MustCompile(`^-[neE]+$`)
+	plainName  = regexp.MustCompile(`^[\w./~-]+$`)
 )
+
+func (how Concealment) standIn() string {
+	if how.InDoubt {
+		return textLeftOut + "${_}"
+	}
+	return textLeftOut
+}
+
+func (how Concealment) keeps(word *syntax.Word) bool {
+	words, settled := expand(word)
+	return how.Keeps != nil && settled && len(words) == 1 && plainName.MatchString(words[0].Text) && how.Keeps(words[0].Text)
+}
 
 func mayHaveText(source string) bool {
 	return strings.Contains(source, "echo") || strings.Contains(source, "printf")
@@ -106,10 +119,10 @@ func hasText(parts []syntax.WordPart) bool {
 // withoutText adds the change for a word of text. Words that follow each other become one, so their number is not told.
 func (c concealer) withoutText(list []change, word *syntax.Word) []change {
 	from, to, kept := c.offset(word.Pos()), c.offset(word.End()), c.substitutions(word, "")
-	if last := len(list) - 1; last >= 0 && kept == "" && list[last].text == textLeftOut &&
+	if last := len(list) - 1; last >= 0 && kept == "" && list[last].text == c.standIn() &&
 		list[last].to <= from && strings.Trim(c.source[list[last].to:from], " \t") == "" {
 		list[last].to = to
 		return list
 	}
-	return append(list, change{from, to, textLeftOut + kept})
+	return append(list, change{from, to, c.standIn() + kept})
 }
