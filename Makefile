@@ -70,7 +70,7 @@ FUZZTIME ?= 30s
 fuzz:
 	@grep -r --include '*_test.go' --exclude-dir bin -o '^func Fuzz[A-Za-z0-9]*' . | sort | while IFS=': ' read -r file _ name; do \
 		echo "$$name"; \
-		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit 1; \
+		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s "$$(dirname "$$file")" || exit 1; \
 	done
 
 venv: $(VENV)/installed
