@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -98,21 +99,17 @@ type Effect struct {
 // The service sends any other to its destination.
 func (e Effect) RunByCaller() bool { return e.Target.IsZero() }
 
-// plainEffect is an [Effect] that has nothing else. Its members are in order, so it is canonical as it is written.
-type plainEffect struct {
-	Amount    Amount   `json:"amount"`
-	Arguments JSON     `json:"arguments"`
-	Currency  Currency `json:"currency"`
-	Tool      string   `json:"tool"`
-}
-
 // DigestOfCanonical is [Effect.Digest] where the arguments are known to be canonical. It is often quicker.
 func (e Effect) DigestOfCanonical() (string, error) {
 	if !e.RunByCaller() || e.Pin != (Pin{}) || !e.Private.IsZero() {
 		return e.Digest()
 	}
-	data, err := quickjson.Append(make([]byte, 0, 128+len(e.Arguments)), plainEffect{e.Amount, e.Arguments, e.Currency, e.Tool})
-	return Hash(data), err
+	// It has only these members. They are in order, so it is canonical as it is written.
+	data := strconv.AppendInt(append(make([]byte, 0, 512), `{"amount":`...), int64(e.Amount), 10)
+	data = append(append(data, `,"arguments":`...), cmp.Or(e.Arguments, "null")...)
+	data, badCurrency := jsontext.AppendQuote(append(data, `,"currency":`...), e.Currency)
+	data, badTool := jsontext.AppendQuote(append(data, `,"tool":`...), e.Tool)
+	return Hash(append(data, '}')), cmp.Or(badCurrency, badTool)
 }
 
 // Digest is the SHA-256, in hex, of the effect's canonical JSON.

@@ -79,7 +79,7 @@ func approve(s *State, actor Actor, c Approval, checkRecords func(*State, *proje
 	if hold := firstHold(s, order); hold.Code != "" && hold.Code != HoldRecordUnread && !restsOnOldAnswer(s, order, hold.Code) {
 		return nil, hold.refuseApproval()
 	}
-	if r.order = new(order.Next(approved, s.Now)); !r.enough(unexpired(r.standing(), s.Now)) {
+	if !r.enoughWith(approved) {
 		return one(approved), nil
 	}
 	return []events.Event{approved, events.Reserved{Order: order.ID, Amount: order.Amount}}, nil

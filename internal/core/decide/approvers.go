@@ -63,6 +63,13 @@ func (r *recheck) enough(approvals []projections.Approval) bool {
 	return r.vouchedFor(approvals) && anySinceRestore(r.State, approvals) && !slices.ContainsFunc(r.needs(), func(need events.Need) bool { return lacking(need, approvals) > 0 })
 }
 
+// enoughWith reports whether one more approval would leave the order with enough.
+func (r *recheck) enoughWith(approved events.Approved) bool {
+	order := r.order.Next(approved, r.Now)
+	after := recheck{State: r.State, order: &order, verdict: r.verdict}
+	return after.enough(unexpired(after.standing(), r.Now))
+}
+
 // shortfall is the most people that any one need still wants.
 func (r *recheck) shortfall(approvals []projections.Approval) (short int) {
 	for _, need := range r.needs() {

@@ -220,7 +220,7 @@ func underMandate(s *State, draft *events.Proposed, waiting Verdict, guards, pas
 			return waiting // the commit, which has the same events, fails likewise
 		}
 	}
-	f, why := &fitting{State: s, order: draft, needs: draft.Ruling.Needs, commands: draft.Ruling.Commands}, ""
+	f, why := &fitting{State: s, order: new(*draft), needs: draft.Ruling.Needs, commands: draft.Ruling.Commands}, "" // a copy, so that other drafts stay off the heap
 	switch m := f.find(); {
 	case m == nil:
 		why = f.whyNone()

@@ -21,7 +21,7 @@ type piece struct {
 // Describe renders the sentence that an operator is shown. A tool with no
 // template, or with one that fails to evaluate, is described by its name.
 func (p *Policy) Describe(pr *Proposal, records Records) string {
-	if t := p.tools.find(pr.Tool); t != nil {
+	if t := p.tools.find(pr.Tool); t != nil && len(t.describe) > 0 {
 		text, err := t.describe.render(p.scopeOf(pr, records, time.Time{}))
 		if err == nil && strings.TrimSpace(text) != "" {
 			return clip(text, maxDescription)

@@ -56,8 +56,9 @@ func (p *Policy) Prepare(i *Intent, records Records, now time.Time) (*Proposal, 
 	}
 	pr := &Proposal{AskIfRepeated: t.askIfRepeated, agent: i.Agent, args: i.args, seen: i.Arguments, meter: i.meter, intent: i}
 	pr.Effect = events.Effect{Tool: i.Tool, Arguments: i.Arguments, Currency: p.Limits.Currency, Private: private}
-	unfilled := t.fill(pr, p.scopeOf(pr, records, now))
 	s := p.scopeOf(pr, records, now)
+	unfilled := t.fill(pr, s)
+	s.args, s.arguments = pr.args, pr.seen
 	if err := t.check(s, unfilled); err != nil {
 		return nil, err
 	}

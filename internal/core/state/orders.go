@@ -15,9 +15,9 @@ type orderSet struct {
 	// trimmed has those that no archive took. One in closed is newer.
 	trimmed map[string]*TrimmedOrder
 	// untrimmed lists the closed orders that Trim has yet to see, oldest first.
-	untrimmed            []string
-	untrimmedBytes       int
-	openCount, openBytes map[string]int // by agent
+	untrimmed      []string
+	untrimmedBytes int
+	held           map[string]holding // by agent
 	// newest finds an order by a fingerprint of some of its fields.
 	newest map[fingerprint]string
 	// groups finds sets of open orders likewise.
@@ -29,15 +29,17 @@ type orderSet struct {
 	precount *Precount
 }
 
+// holding is an agent's active orders, and the bytes that they hold.
+type holding struct{ orders, bytes int }
+
 func newOrderSet() orderSet {
 	return orderSet{
-		open:      map[string]*projections.Order{},
-		closed:    map[string]*projections.Order{},
-		trimmed:   map[string]*TrimmedOrder{},
-		openCount: map[string]int{},
-		openBytes: map[string]int{},
-		newest:    map[fingerprint]string{},
-		groups:    map[fingerprint]map[string]struct{}{},
+		open:    map[string]*projections.Order{},
+		closed:  map[string]*projections.Order{},
+		trimmed: map[string]*TrimmedOrder{},
+		held:    map[string]holding{},
+		newest:  map[fingerprint]string{},
+		groups:  map[fingerprint]map[string]struct{}{},
 	}
 }
 
@@ -59,10 +61,10 @@ func (a *Account) Order(id string) *projections.Order {
 func (a *Account) OpenOrders() iter.Seq[*projections.Order] { return maps.Values(a.orders.open) }
 
 // OpenCount is the number of an agent's active orders.
-func (a *Account) OpenCount(agent string) int { return a.orders.openCount[agent] }
+func (a *Account) OpenCount(agent string) int { return a.orders.held[agent].orders }
 
 // OpenBytes is the length of all that an agent's active orders hold of arguments and pinned records.
-func (a *Account) OpenBytes(agent string) int { return a.orders.openBytes[agent] }
+func (a *Account) OpenBytes(agent string) int { return a.orders.held[agent].bytes }
 
 // bytesOf is 0 for a trimmed order.
 func bytesOf(o *projections.Order) int { return len(o.Intent) + len(o.Arguments) + len(o.Pinned) }
@@ -116,8 +118,7 @@ func (a *Account) applyToOrder(event events.OrderEvent, at time.Time, latest *pr
 func (a *Account) store(before, after *projections.Order) {
 	set, j := &a.orders, &a.journal
 	if before == nil {
-		put(j, set.openCount, after.Agent, set.openCount[after.Agent]+1)
-		put(j, set.openBytes, after.Agent, set.openBytes[after.Agent]+bytesOf(after))
+		a.hold(after, 1)
 	}
 	if after.Active() {
 		put(j, set.open, after.ID, after)
@@ -134,7 +135,12 @@ func (a *Account) store(before, after *projections.Order) {
 	put(j, set.closed, after.ID, after)
 	if before.Active() {
 		remove(j, set.open, after.ID)
-		put(j, set.openCount, after.Agent, set.openCount[after.Agent]-1)
-		put(j, set.openBytes, after.Agent, set.openBytes[after.Agent]-bytesOf(after))
+		a.hold(after, -1)
 	}
+}
+
+// hold adds an order to its agent's holding, or with a sign of -1 takes it away.
+func (a *Account) hold(order *projections.Order, sign int) {
+	was := a.orders.held[order.Agent]
+	put(&a.journal, a.orders.held, order.Agent, holding{was.orders + sign, was.bytes + sign*bytesOf(order)})
 }

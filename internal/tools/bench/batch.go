@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign-ledger/countersign/internal/concurrent"
 )
@@ -97,6 +98,7 @@ func (c *httpConn) sendBatch(head string, steps []*batched) error {
 	return readBatch(c.answer.Bytes(), steps)
 }
 
+// readBatch does not look for repeated names, which would take much of the cores that are being measured.
 func readBatch(data []byte, steps []*batched) error {
 	var answer struct {
 		Responses []struct {
@@ -104,7 +106,7 @@ func readBatch(data []byte, steps []*batched) error {
 			Body   order `json:"body"`
 		} `json:"responses"`
 	}
-	if err := json.Unmarshal(data, &answer); err != nil || len(answer.Responses) != len(steps) {
+	if err := json.Unmarshal(data, &answer, jsontext.AllowDuplicateNames(true)); err != nil || len(answer.Responses) != len(steps) {
 		return fmt.Errorf("the server answered a batch with %.500s", data) // a refusal's status is no order's
 	}
 	for i, response := range answer.Responses {

@@ -99,6 +99,11 @@ func assign(field reflect.Value, value jsontext.Value) bool {
 		field.SetString(string(value))
 		return value.Kind() == '{'
 	}
+	if field.Type() == reflect.TypeFor[string]() { // as most are
+		text, err := jsontext.AppendUnquote(make([]byte, 0, 128), value)
+		field.SetString(string(text))
+		return err == nil
+	}
 	return json.Unmarshal(value, field.Addr().Interface(), json.RejectUnknownMembers(true)) == nil
 }
 
