@@ -19,6 +19,7 @@ import (
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/internal/store/projector"
 	"github.com/countersign-ledger/countersign/internal/store/vault"
+	"github.com/countersign-ledger/countersign/projections"
 	"github.com/countersign-ledger/countersign/streams"
 )
 
@@ -86,6 +87,7 @@ func (s *Service) Attach(ctx context.Context, account Account) error {
 	t := &tenant{Account: account, lookups: make(chan struct{}, maxTokenLookups), changesMoved: make(chan struct{}, 1)}
 	account.Ledger.Relay(t.recent.land)
 	account.Ledger.WatchCommits(t.notice)
+	account.Ledger.WatchOrders(t.noticeOrder)
 	_, err := account.Ledger.Read(ctx, func(state *decide.State) error {
 		t.rules.Store(state.Rules)
 		for _, credential := range state.Credentials() {
@@ -105,7 +107,6 @@ func (s *Service) Attach(ctx context.Context, account Account) error {
 func (t *tenant) notice(s *decide.State, commit events.Commit) {
 	t.rules.Store(s.Rules)
 	t.waiters.wake(anyCommit)
-	previous := ""
 	for _, event := range commit.Events {
 		switch e := event.(type) {
 		case events.TokenIssued:
@@ -121,17 +122,15 @@ func (t *tenant) notice(s *decide.State, commit events.Commit) {
 			t.noticeChanges(s)
 		case events.MandateEvent:
 			t.waiters.wake(e.MandateID())
-		case events.OrderEvent:
-			if e.OrderID() == previous {
-				continue
-			}
-			previous = e.OrderID()
-			if order := s.Order(previous); !order.Status.Open() || order.RunByCaller() {
-				t.waiters.wake(previous)
-			}
 		}
 	}
 	t.recent.add(s, commit.Sequence, commit.Events) // last, so that a revoked credential's streams never get it
+}
+
+func (t *tenant) noticeOrder(_ *decide.State, order *projections.Order) {
+	if !order.Status.Open() || order.RunByCaller() {
+		t.waiters.wake(order.ID)
+	}
 }
 
 // Drain ends all waits and event streams, so that a shutdown need not sit them out.

@@ -12,5 +12,13 @@ func init() {
 		{"ahead: watchers catch up in time", ahead, "> maxRun", "> time.Hour"},
 		{"ahead: senders take turns", ahead, " || time.Duration(waiting)*w.pace > w.Slice", ""},
 		{"ahead: only of orders", ahead, "return !ofAnOrder", "return !ofAnOrder && false"},
+		{"ahead: an order is told of once", "internal/store/ledger/watch.go", "w.told[id] = true", ""},
+	}})
+	const linger = "internal/store/ledger/linger.go"
+	groups = append(groups, group{suite{"internal/store/ledger", "Linger"}, []mutant{
+		{"linger: at all", "internal/store/ledger/loop.go", "batch = l.writer.linger(batch)", ""},
+		{"linger: not for a few", linger, "want < lingerFrom || ", ""},
+		{"linger: only for a moment", linger, "case <-over:", "case <-func() chan int { _ = over; return nil }():"},
+		{"linger: a stop ends it", linger, "return slices.Insert(batch, 0, r)", "batch = slices.Insert(batch, 0, r)"},
 	}})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 	"github.com/countersign-ledger/countersign/projections"
@@ -22,15 +21,7 @@ const (
 // order again whenever a commit names it. It returns once the first pass is
 // made, or ctx has ended.
 func watchOrders(ctx context.Context, l *ledger.Ledger, notice func(*decide.State, *projections.Order)) {
-	l.Watch(func(s *decide.State, list []events.Event) {
-		previous := ""
-		for _, event := range list {
-			if e, ok := event.(events.OrderEvent); ok && e.OrderID() != previous {
-				previous = e.OrderID()
-				notice(s, s.Order(previous))
-			}
-		}
-	})
+	l.WatchOrders(notice)
 	firstPass(ctx, l, func(s *decide.State) {
 		for order := range s.OpenOrders() {
 			notice(s, order)

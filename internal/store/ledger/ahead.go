@@ -63,20 +63,26 @@ func (w *writer) decideAhead(expected int, store func()) {
 	for r := w.nextToArrive(stored); r != nil; r = w.nextToArrive(stored) {
 		w.taken = append(w.taken, r)
 		w.vitals.backlog.Add(1)
-		if w.ahead == nil {
-			w.encoded, w.spare = w.spare, w.encoded
-			w.ahead = w.newDraft(w.state.Now, expected)
-			w.ahead.first = r
-		}
-		if w.extend(w.ahead, w.taken); w.ahead.full {
+		if !w.decideEarly(w.taken, expected) {
 			break
 		}
 	}
 	<-stored
 }
 
-// nextToArrive returns nil once stored is closed.
-func (w *writer) nextToArrive(stored <-chan struct{}) *request {
+// decideEarly adds what it lacks of a batch to the draft that is ahead, and reports whether that has room for more.
+func (w *writer) decideEarly(batch []*request, expected int) bool {
+	if w.ahead == nil {
+		w.encoded, w.spare = w.spare, w.encoded
+		w.ahead = w.newDraft(w.state.Now, expected)
+		w.ahead.first = batch[0]
+	}
+	w.extend(w.ahead, batch)
+	return !w.ahead.full
+}
+
+// nextToArrive returns nil once over is closed.
+func (w *writer) nextToArrive(over <-chan struct{}) *request {
 	if w.driver != nil {
 		if len(w.queue) == 0 {
 			return nil
@@ -84,7 +90,7 @@ func (w *writer) nextToArrive(stored <-chan struct{}) *request {
 		return <-w.queue
 	}
 	select {
-	case <-stored:
+	case <-over:
 		return nil
 	default:
 	}
@@ -94,7 +100,7 @@ func (w *writer) nextToArrive(stored <-chan struct{}) *request {
 	default:
 	}
 	select {
-	case <-stored:
+	case <-over:
 		return nil
 	case r := <-w.queue:
 		return r

@@ -10,8 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // Only orders are decided ahead, so these tests count in open orders.
@@ -29,10 +31,10 @@ type pipeline struct {
 	skew             atomic.Int64
 }
 
-func newPipeline(t *testing.T) *pipeline {
+func newPipeline(t *testing.T, options ...option) *pipeline {
 	p := &pipeline{rig: newRig(t), appending: make(chan struct{}, 16), proceed: make(chan struct{}, 16), decided: make(chan int, 16), watched: make(chan int, 16)}
 	start := time.Now()
-	p.Ledger = p.start(on(tapped{p.log, func(string, events.Message) {
+	p.Ledger = p.start(append(options, on(tapped{p.log, func(string, events.Message) {
 		p.appending <- struct{}{}
 		select {
 		case <-p.proceed:
@@ -40,7 +42,7 @@ func newPipeline(t *testing.T) *pipeline {
 		}
 	}}), func(c *ledger.Config) {
 		c.BusyFrom, c.Now = 1, func() time.Time { return start.Add(time.Duration(p.skew.Load())) }
-	})
+	})...)
 	p.Watch(func(s *decide.State, _ []events.Event) { p.watched <- s.OpenCount("buyer") })
 	return p
 }
@@ -175,4 +177,24 @@ func TestNothingIsDecidedAheadOfAChangeToTheAccount(t *testing.T) {
 	require.NoError(t, receive(p.rig, changed).err)
 	assert.Len(t, p.watched, 1)
 	close(p.proceed)
+}
+
+func TestAnOrderThatChangesAheadOfItsWatchersIsToldOfOnce(t *testing.T) {
+	p := newPipeline(t)
+	told := make(chan *projections.Order, 16)
+	p.WatchOrders(func(_ *decide.State, order *projections.Order) { told <- order })
+	p.two()
+	decided := make(chan struct{}, 1)
+	later(func() answer {
+		return p.do(p.Ledger, ledger.Command{Decide: func(*decide.State) ([]events.Event, error) {
+			defer concurrent.Offer(decided, struct{}{})
+			return []events.Event{events.Declined{Order: "1"}}, nil
+		}})
+	})
+	receive(p.rig, decided)
+	close(p.proceed)
+	first, second := receive(p.rig, told), receive(p.rig, told)
+	assert.Equal(t, []any{"1", events.StatusDeclined, "2"}, []any{first.ID, first.Status, second.ID})
+	require.NoError(t, p.read(p.Ledger).err)
+	assert.Empty(t, told)
 }

@@ -93,6 +93,7 @@ func (w *writer) append(ctx context.Context, d *draft, decideAhead bool) error {
 	}
 	w.landed(events.Commit{Header: result.header, Format: events.Format, Events: d.events}, result.size, d.orders)
 	w.packed, w.lastWasRoutine, w.pace = result.packed, w.routine(d), d.took/time.Duration(max(1, d.served))
+	w.expect(d, result.took)
 	switch {
 	case w.ahead != nil:
 		w.acknowledged = w.ahead.from
@@ -109,6 +110,7 @@ type stored struct {
 	err    error
 	header events.Header
 	size   int
+	took   time.Duration
 	// chain is the place after it.
 	chain   events.Chain
 	rotated bool
@@ -138,8 +140,9 @@ func (w *writer) store(ctx context.Context, d *draft, due state.TrimBatch) store
 	}
 	began := w.host.Monotonic()
 	err = w.Log.Append(ctx, header.ID, message)
-	w.turn.took(began, w.host.Monotonic(), err == nil)
-	w.vitals.appended(w.host.Monotonic().Sub(began), len(d.events), len(message.Data), err)
+	result.took = w.host.Monotonic().Sub(began)
+	w.turn.took(began, began.Add(result.took), err == nil)
+	w.vitals.appended(result.took, len(d.events), len(message.Data), err)
 	if prepare(); rotated != nil {
 		result.chain, result.rotated = *rotated, true
 	}

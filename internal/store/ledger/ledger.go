@@ -49,9 +49,11 @@ type Config struct {
 	Cache string
 	// CheckRoom, if set, may refuse a command's events for want of space. It runs in the loop.
 	CheckRoom func([]events.Event) error
-	// SnapshotEvery and BusyFrom are 0 but in tests.
+	// SnapshotEvery, BusyFrom and Linger are 0 but in tests.
 	SnapshotEvery, BusyFrom int
-	MaxOpen                 int
+	Linger                  time.Duration
+
+	MaxOpen int
 	// Patience is how long a batch waits for the broker. The default is 5 seconds.
 	Patience time.Duration
 	// Slice is how long commands are decided for one commit, before the rest wait
@@ -130,12 +132,7 @@ func loadWriter(ctx context.Context, config Config) (*writer, error) {
 }
 
 func newLedger(w *writer) *Ledger {
-	l := &Ledger{
-		writer: w, stopped: make(chan struct{}), processors: newProcessors(),
-		queue: w.queue, urgent: make(chan *request, maxUrgentWaiting),
-	}
-	w.urgentWaits = func() bool { return len(l.urgent) > 0 }
-	return l
+	return &Ledger{writer: w, stopped: make(chan struct{}), processors: newProcessors(), queue: w.queue, urgent: w.urgent}
 }
 
 // Close lets the commit under way finish, and refuses what still waits.

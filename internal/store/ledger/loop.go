@@ -58,6 +58,7 @@ func refuse(batch []*request, why error) {
 
 // step serves what waits, and returns what is left for the next commit.
 func (l *Ledger) step(batch []*request) []*request {
+	batch = l.writer.linger(batch)
 	l.writer.hearWaiting()
 	if batch = l.gather(batch, l.writer.wanted(batch)); len(batch) == 0 {
 		return nil
@@ -103,7 +104,7 @@ func (l *Ledger) await(ctx context.Context, feed <-chan events.Message) []*reque
 }
 
 // gather adds to a batch the urgent commands, in front, and up to so many of the
-// others that are waiting now. It never waits for more.
+// others that are waiting now. It does not wait for more.
 func (l *Ledger) gather(batch []*request, most int) []*request {
 	var urgent []*request
 	for range len(l.urgent) {

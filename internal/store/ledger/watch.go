@@ -31,6 +31,14 @@ func (l *Ledger) WatchCommits(watcher func(*decide.State, events.Commit)) {
 	l.writer.watchers = append(l.writer.watchers, watcher)
 }
 
+// WatchOrders adds a watcher of the orders that commits name. It is told on a [Watcher]'s
+// terms, but once of an order that several of those commits changed, and as they left it.
+func (l *Ledger) WatchOrders(watcher func(*decide.State, *projections.Order)) {
+	l.writer.watchMu.Lock()
+	defer l.writer.watchMu.Unlock()
+	l.writer.orderWatchers = append(l.writer.orderWatchers, watcher)
+}
+
 // Relay adds a relay, and tells it at once, with no commit, how far the log has reached.
 func (l *Ledger) Relay(to Relay) {
 	l.writer.watchMu.Lock()
@@ -70,9 +78,32 @@ func (w *writer) keep() {
 		w.state.Landed(commit.Events)
 		w.cache.work += commitWork + len(commit.Events)
 	}
+	w.tellOfOrders()
 	w.state.FinishTrim(w.packed)
 	w.unwatched, w.packed = nil, nil
 	w.snapshotIfDue()
+}
+
+func (w *writer) tellOfOrders() {
+	if len(w.orderWatchers) == 0 {
+		return
+	}
+	defer clear(w.told)
+	for _, commit := range w.unwatched {
+		for _, event := range commit.Events {
+			e, ofAnOrder := event.(events.OrderEvent)
+			if !ofAnOrder {
+				continue
+			}
+			if id := e.OrderID(); !w.told[id] {
+				w.told[id] = true
+				order := w.state.Order(id)
+				for _, watcher := range w.orderWatchers {
+					watcher(w.state, order)
+				}
+			}
+		}
+	}
 }
 
 // keepIfBehind is [writer.keep], if any commit waits for that.

@@ -10,6 +10,7 @@ import (
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/state"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // writer is the state of the loop. Only the loop's goroutine touches it, but
@@ -24,7 +25,7 @@ type writer struct {
 	// encoded is the memory of each draft in turn, and spare that of the one before.
 	encoded, spare *events.Batch
 	cache          cache
-	queue          chan *request
+	queue, urgent  chan *request
 	// taken left the queue while a commit was stored, and ahead is the draft of the first of them.
 	taken []*request
 	ahead *draft
@@ -33,6 +34,7 @@ type writer struct {
 	// lastWasRoutine and pace, the time that a command took, are of the last commit.
 	lastWasRoutine bool
 	pace           time.Duration
+	expected       expected
 	// unwatched has the commits that landed under a later draft, and acknowledged is the state after them.
 	unwatched    []events.Commit
 	acknowledged state.Mark
@@ -64,6 +66,10 @@ type writer struct {
 	watchMu   sync.Mutex
 	relays    []Relay
 	watchers  []func(*decide.State, events.Commit)
+
+	orderWatchers []func(*decide.State, *projections.Order)
+	// told is empty, but while they are being told.
+	told map[string]bool
 }
 
 func newWriter(config Config) *writer {
@@ -73,7 +79,9 @@ func newWriter(config Config) *writer {
 	w := &writer{
 		encoded: &events.Batch{}, spare: &events.Batch{},
 		queue:  make(chan *request, maxWaiting),
+		urgent: make(chan *request, maxUrgentWaiting),
 		served: map[string]time.Duration{},
+		told:   map[string]bool{},
 		Config: config,
 		host:   machine{},
 		cache:  cache{dir: config.Cache, every: cmp.Or(config.SnapshotEvery, snapshotEvery)},
@@ -81,6 +89,7 @@ func newWriter(config Config) *writer {
 		state:  &decide.State{Account: state.NewAccount(config.Account), MaxOpen: config.MaxOpen},
 		chain:  events.Chain{Account: config.Account, Trusted: config.Key.Public().(ed25519.PublicKey)},
 	}
+	w.urgentWaits = func() bool { return len(w.urgent) > 0 }
 	w.publish()
 	return w
 }

@@ -7,10 +7,10 @@ import (
 	"maps"
 	"time"
 
-	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 const (
@@ -40,7 +40,7 @@ func (v *Vault) Erase(handle string) {
 // Run erases each order's values when it closes, until ctx ends. At the start
 // and every few minutes it also sweeps up what a crash left behind.
 func (v *Vault) Run(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
-	l.Watch(v.notice)
+	l.WatchOrders(v.notice)
 	defer concurrent.Spawn(ctx, func(ctx context.Context) { v.keepSweeping(ctx, l, log) })()
 	for ctx.Err() == nil {
 		v.eraseAllWaiting(ctx, l.Host(), log)
@@ -56,15 +56,9 @@ func (v *Vault) Run(ctx context.Context, l *ledger.Ledger, log *slog.Logger) {
 	}
 }
 
-func (v *Vault) notice(s *decide.State, list []events.Event) {
-	previous := ""
-	for _, event := range list {
-		if e, ok := event.(events.OrderEvent); ok && e.OrderID() != previous {
-			previous = e.OrderID()
-			if order := s.Order(previous); order.Vault != "" && !order.Active() {
-				v.Erase(order.Vault)
-			}
-		}
+func (v *Vault) notice(_ *decide.State, order *projections.Order) {
+	if order.Vault != "" && !order.Active() {
+		v.Erase(order.Vault)
 	}
 }
 

@@ -1,0 +1,64 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// The callers of a commit tend to come straight back with their next step. A loop that
+// stored the first of them at once would sync for that one alone, and the rest would wait
+// out that sync and then their own. So it waits a moment for as many as there were.
+const (
+	// lingerFrom is the fewest commands that are worth waiting for, and lingerFor the most.
+	// Past that, a sync costs each of them little, and the others had better work meanwhile.
+	lingerFrom, lingerFor = 4, 32
+	// maxLinger bounds the wait, which is also no longer than two appends.
+	maxLinger = 3 * time.Millisecond
+)
+
+// expected is how many commands the loop waits for, and until when.
+type expected struct {
+	commands int
+	until    time.Time
+}
+
+// expect follows the append of a draft. It counts the commands that were under way.
+func (w *writer) expect(d *draft, took time.Duration) {
+	w.expected = expected{
+		commands: min(d.served+len(w.taken)+len(w.queue), lingerFor),
+		until:    w.host.Monotonic().Add(cmp.Or(w.Linger, min(2*took, maxLinger))),
+	}
+}
+
+// linger adds to a batch the commands that are expected, and decides each as it arrives.
+// The draft is then as one that was decided ahead, and is undone on the same terms. An urgent command ends the wait.
+func (w *writer) linger(batch []*request) []*request {
+	want, have := w.expected.commands, len(batch)+len(w.queue)
+	if want < lingerFrom || have == 0 || have >= want || !w.mayLinger(batch) {
+		return batch
+	}
+	var over <-chan time.Time
+	if w.driver == nil {
+		over = time.After(w.expected.until.Sub(w.host.Monotonic()))
+	}
+	for (len(batch) == 0 || w.decideEarly(batch, want)) && len(batch) < want {
+		if w.driver != nil && len(w.queue) == 0 {
+			break // nothing arrives during a step
+		}
+		select {
+		case r := <-w.queue:
+			batch = append(batch, r)
+		case r := <-w.urgent:
+			return slices.Insert(batch, 0, r)
+		case <-over:
+			return batch
+		}
+	}
+	return batch
+}
+
+func (w *writer) mayLinger(batch []*request) bool {
+	stopping := w.urgentWaits() || len(batch) > 0 && batch[0].Urgent
+	return !stopping && !w.behind && w.broken == nil && !w.counting() && w.host.Monotonic().Before(w.expected.until)
+}
