@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/countersign-ledger/countersign/events"
@@ -64,10 +63,14 @@ func (p *Policy) shapeOf(i *Intent) shape {
 }
 
 func (t *tool) checkShape(i *Intent) error {
-	for _, name := range slices.Sorted(maps.Keys(i.plain)) {
+	var filled []string
+	for name := range i.plain {
 		if t.fillsIn(name) {
-			return refuse(refusal.InvalidArguments, "at %s: the service fills in this argument; leave it out", pointerTo(name))
+			filled = append(filled, name)
 		}
+	}
+	if len(filled) > 0 {
+		return refuse(refusal.InvalidArguments, "at %s: the service fills in this argument; leave it out", pointerTo(slices.Min(filled)))
 	}
 	if t.schema == nil || i.onlyHashes {
 		return nil

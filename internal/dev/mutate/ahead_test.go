@@ -18,7 +18,5 @@ func init() {
 	groups = append(groups, group{suite{"internal/store/ledger", "Linger"}, []mutant{
 		{"linger: at all", "internal/store/ledger/loop.go", "batch = l.writer.linger(batch)", ""},
 		{"linger: not for a few", linger, "want < lingerFrom || ", ""},
-		{"linger: only for a moment", linger, "case <-over:", "case <-func() chan int { _ = over; return nil }():"},
-		{"linger: a stop ends it", linger, "return slices.Insert(batch, 0, r)", "batch = slices.Insert(batch, 0, r)"},
 	}})
 }

@@ -12,9 +12,9 @@ import (
 const (
 	// lingerFrom is the fewest commands that are worth waiting for, and lingerFor the most.
 	// Past that, a sync costs each of them little, and the others had better work meanwhile.
-	lingerFrom, lingerFor = 4, 32
-	// maxLinger bounds the wait, which is also no longer than two appends.
-	maxLinger = 3 * time.Millisecond
+	lingerFrom, lingerFor = 4, 48
+	// maxLinger bounds the wait, which is also no longer than four appends.
+	maxLinger = 5 * time.Millisecond
 )
 
 // expected is how many commands the loop waits for, and until when.
@@ -27,7 +27,7 @@ type expected struct {
 func (w *writer) expect(d *draft, took time.Duration) {
 	w.expected = expected{
 		commands: min(d.served+len(w.taken)+len(w.queue), lingerFor),
-		until:    w.host.Monotonic().Add(cmp.Or(w.Linger, min(2*took, maxLinger))),
+		until:    w.host.Monotonic().Add(cmp.Or(w.Linger, min(4*took, maxLinger))),
 	}
 }
 

@@ -32,7 +32,7 @@ func (l *Ledger) WatchCommits(watcher func(*decide.State, events.Commit)) {
 }
 
 // WatchOrders adds a watcher of the orders that commits name. It is told on a [Watcher]'s
-// terms, but once of an order that several of those commits changed, and as they left it.
+// terms, and of each order as those commits left it. Of a run of commits, it is told of each order once.
 func (l *Ledger) WatchOrders(watcher func(*decide.State, *projections.Order)) {
 	l.writer.watchMu.Lock()
 	defer l.writer.watchMu.Unlock()
@@ -85,24 +85,28 @@ func (w *writer) keep() {
 }
 
 func (w *writer) tellOfOrders() {
-	if len(w.orderWatchers) == 0 {
-		return
-	}
 	defer clear(w.told)
+	previous := "" // a command's events lie together, which spares most of them the map
 	for _, commit := range w.unwatched {
 		for _, event := range commit.Events {
-			e, ofAnOrder := event.(events.OrderEvent)
-			if !ofAnOrder {
-				continue
-			}
-			if id := e.OrderID(); !w.told[id] {
-				w.told[id] = true
-				order := w.state.Order(id)
-				for _, watcher := range w.orderWatchers {
-					watcher(w.state, order)
-				}
+			if e, ofAnOrder := event.(events.OrderEvent); ofAnOrder && e.OrderID() != previous {
+				previous = e.OrderID()
+				w.tellOfOrder(previous)
 			}
 		}
+	}
+}
+
+func (w *writer) tellOfOrder(id string) {
+	if len(w.unwatched) > 1 {
+		if w.told[id] {
+			return
+		}
+		w.told[id] = true
+	}
+	order := w.state.Order(id)
+	for _, watcher := range w.orderWatchers {
+		watcher(w.state, order)
 	}
 }
 

@@ -44,9 +44,10 @@ func (f *folder) full() bool {
 	return len(f.changed) >= maxBatchOrders || f.changedBytes >= maxBatchBytes
 }
 
-func (f *folder) fold(commit *checked) error {
+func (f *folder) fold(commit *checked) (err error) {
 	f.lastCommit = commit.Sequence
 	f.changedBytes += commit.size
+	var r *row // of the last order that was named
 	for i, event := range commit.Events {
 		f.totals = f.totals.Next(event)
 		switch e := event.(type) {
@@ -62,20 +63,17 @@ func (f *folder) fold(commit *checked) error {
 			if len(commit.orders) > 0 {
 				folded = commit.orders[i]
 			}
-			if err := f.foldOrder(e, commit.Time, folded); err != nil {
+			if r, err = f.rowFor(e, r); err != nil {
 				return err
 			}
+			f.foldOrder(r, e, commit.Time, folded)
 		}
 	}
 	return nil
 }
 
 // foldOrder shares the order that a loop has folded already, unless that one has been trimmed.
-func (f *folder) foldOrder(event events.OrderEvent, at time.Time, folded *projections.Order) error {
-	r, err := f.rowFor(event)
-	if err != nil {
-		return err
-	}
+func (f *folder) foldOrder(r *row, event events.OrderEvent, at time.Time, folded *projections.Order) {
 	if folded == nil || state.Trimmed(folded) {
 		folded = new(r.order.Next(event, at))
 	}
@@ -91,23 +89,25 @@ func (f *folder) foldOrder(event events.OrderEvent, at time.Time, folded *projec
 		f.adjusted = append(f.adjusted, Adjustment{e, at})
 	}
 	r.note(f.lastCommit)
-	return nil
 }
 
 var unproposed projections.Order
 
 // rowFor leaves it to the unique index to notice a saved order proposed again.
-func (f *folder) rowFor(event events.OrderEvent) (*row, error) {
-	id := event.OrderID()
-	r := f.changed[id]
+func (f *folder) rowFor(event events.OrderEvent, last *row) (*row, error) {
+	id, r := event.OrderID(), last
+	if r == nil || r.order.ID != id {
+		r = f.changed[id]
+	}
 	_, proposed := event.(events.Proposed)
 	switch {
 	case proposed && r != nil:
 		return nil, stale("commit %d proposes order %s again", f.lastCommit, id)
 	case proposed:
 		f.orders++
-		f.changed[id] = &row{position: f.orders, order: &unproposed}
-		return f.changed[id], nil
+		r = &row{position: f.orders, order: &unproposed, commits: make([]byte, 0, 32)}
+		f.changed[id] = r
+		return r, nil
 	case r != nil:
 		return r, nil
 	}

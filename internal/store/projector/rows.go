@@ -127,7 +127,7 @@ func (s *store) write(r *row, upsert, upsertBody *sql.Stmt) (err error) {
 	s.body = bodies.Append(s.body[:0], o)
 	r.measure(s.body)
 	_, err = upsert.ExecContext(context.Background(), r.position, o.ID, string(o.Status), o.Agent, o.Work, o.Tool,
-		int64(o.Amount), int64(o.Cost), string(o.Currency), timeColumn(o.CreatedAt), timeColumn(o.ClosedAt), o.Description,
+		int64(o.Amount), int64(o.Cost), string(o.Currency), s.createdAt.of(o.CreatedAt), s.closedAt.of(o.ClosedAt), o.Description,
 		string(o.Arguments), o.Outcome.Reference, o.FlaggedBy != "")
 	if err == nil {
 		_, err = upsertBody.ExecContext(context.Background(), r.position, r.commits, s.body)
@@ -141,6 +141,19 @@ func timeColumn(t time.Time) any {
 		return nil
 	}
 	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+}
+
+// lastTime is a [timeColumn] that remembers, since neighbouring orders most often share a commit.
+type lastTime struct {
+	at     time.Time
+	column any
+}
+
+func (l *lastTime) of(t time.Time) any {
+	if !t.Equal(l.at) {
+		l.at, l.column = t, timeColumn(t)
+	}
+	return l.column
 }
 
 func writeSummary(tx *sql.Tx, s summary) error {

@@ -50,6 +50,7 @@ type store struct {
 	upsert, upsertBody, find *sql.Stmt
 	saved                    summary
 	body                     []byte // the memory of each order in turn, as it is written
+	createdAt, closedAt      lastTime
 	path                     string
 	checker                  *pagesum.Checker
 	inspection               inspection

@@ -102,9 +102,11 @@ func (h *handler) route(w http.ResponseWriter, r *http.Request) {
 	h.mux.ServeHTTP(w, r)
 }
 
+var noStore, noSniff = []string{"no-store"}, []string{"nosniff"}
+
 func setCommonHeaders(w http.ResponseWriter) {
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
+	header := w.Header()
+	header["Cache-Control"], header["X-Content-Type-Options"] = noStore, noSniff
 }
 
 func (h *handler) recoverPanic(w http.ResponseWriter, r *http.Request) {
