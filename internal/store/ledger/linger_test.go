@@ -7,19 +7,26 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
 func lingeringLong(c *ledger.Config) { c.Linger = 2 * patience }
 
 // afterFour is a loop that has just stored commit 3, of four orders after one, and waits for four more.
+// It lacks two of them when commit 2 lands, so it lingers however soon the first of those arrives.
 func afterFour(t *testing.T) *pipeline {
 	p := newPipeline(t, lingeringLong)
-	first, _ := p.two()
+	release := p.hold(p.Ledger)
+	first := p.queue(p.Ledger, ledger.Command{Decide: func(*decide.State) ([]events.Event, error) { return []events.Event{proposal(1)}, nil }})
+	p.queue(p.Ledger, nothing)
+	release()
+	receive(p.rig, p.appending)
 	p.proposeMany(2)
 	close(p.proceed)
 	receive(p.rig, first)
-	require.Equal(t, answer{sequence: 3, count: 5}, receive(p.rig, p.proposeMany(1)))
+	require.Equal(t, answer{sequence: 3, count: 5}, receive(p.rig, p.proposeMany(2)))
 	return p
 }
 
