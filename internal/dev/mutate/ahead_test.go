@@ -17,6 +17,7 @@ func init() {
 	const linger = "internal/store/ledger/linger.go"
 	groups = append(groups, group{suite{"internal/store/ledger", "Linger"}, []mutant{
 		{"linger: at all", "internal/store/ledger/loop.go", "batch = l.writer.linger(batch)", ""},
+		{"linger: not for a receiver", linger, "o != nil && !o.RunByCaller()", "o != nil && false"},
 		{"linger: not for a few", linger, "want < lingerFrom || ", ""},
 	}})
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/fetcher"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
@@ -58,7 +59,11 @@ func Run(ctx context.Context, config Config) {
 	finishing, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	var carrying sync.WaitGroup
-	s := newScheduler(ctx, config.Ledger, newSender(ctx, finishing, config, name()).try, carrying.Go)
+	workers := make(concurrent.Pool)
+	s := newScheduler(ctx, config.Ledger, newSender(ctx, finishing, config, name()).try, func(send func()) {
+		carrying.Add(1)
+		workers.Go(func() { defer carrying.Done(); send() })
+	})
 	s.run(ctx)
 	defer time.AfterFunc(shutdownGrace, abandon).Stop()
 	carrying.Wait()

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 // The callers of a commit tend to come straight back with their next step. A loop that
@@ -23,8 +25,13 @@ type expected struct {
 	until    time.Time
 }
 
-// expect follows the append of a draft. It counts the commands that were under way.
+// expect follows the append of a draft. It counts the commands that were under way. The next
+// step of an order with a destination waits on its receiver, and holding back others would leave that idle.
 func (w *writer) expect(d *draft, took time.Duration) {
+	if slices.ContainsFunc(d.orders, func(o *projections.Order) bool { return o != nil && !o.RunByCaller() }) {
+		w.expected = expected{}
+		return
+	}
 	w.expected = expected{
 		commands: min(d.served+len(w.taken)+len(w.queue), lingerFor),
 		until:    w.host.Monotonic().Add(cmp.Or(w.Linger, min(4*took, maxLinger))),
@@ -60,5 +67,6 @@ func (w *writer) linger(batch []*request) []*request {
 
 func (w *writer) mayLinger(batch []*request) bool {
 	stopping := w.urgentWaits() || len(batch) > 0 && batch[0].Urgent
-	return !stopping && !w.behind && w.broken == nil && !w.counting() && w.host.Monotonic().Before(w.expected.until)
+	owed := w.behind || len(w.unwatched) > 0 // to a backlog, or to watchers
+	return !stopping && !owed && w.broken == nil && !w.counting() && w.host.Monotonic().Before(w.expected.until)
 }

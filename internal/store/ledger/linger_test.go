@@ -12,21 +12,21 @@ import (
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
 )
 
-func lingeringLong(c *ledger.Config) { c.Linger = 2 * patience }
+// forLong outlasts a test's patience.
+const forLong = patience + 5*time.Second
 
-// afterFour is a loop that has just stored commit 3, of four orders after one, and waits for four more.
-// It lacks two of them when commit 2 lands, so it lingers however soon the first of those arrives.
-func afterFour(t *testing.T) *pipeline {
-	p := newPipeline(t, lingeringLong)
-	release := p.hold(p.Ledger)
-	first := p.queue(p.Ledger, ledger.Command{Decide: func(*decide.State) ([]events.Event, error) { return []events.Event{proposal(1)}, nil }})
-	p.queue(p.Ledger, nothing)
-	release()
-	receive(p.rig, p.appending)
-	p.proposeMany(2)
+// afterCommitOf is a loop that has just stored commit 2, of so many orders with a target.
+func afterCommitOf(t *testing.T, orders int, target events.Target, linger time.Duration) *pipeline {
+	p := newPipeline(t, func(c *ledger.Config) { c.Linger = linger })
 	close(p.proceed)
-	receive(p.rig, first)
-	require.Equal(t, answer{sequence: 3, count: 5}, receive(p.rig, p.proposeMany(2)))
+	var commands []ledger.Command
+	for n := range orders {
+		proposed := proposal(n + 1).(events.Proposed)
+		proposed.Target = target
+		commands = append(commands, ledger.Command{Decide: func(*decide.State) ([]events.Event, error) { return []events.Event{proposed}, nil }})
+	}
+	p.together(p.Ledger, commands...)
+	require.Len(t, p.eventsAt(2), orders)
 	return p
 }
 
@@ -38,52 +38,54 @@ func (p *pipeline) proposeMany(count int) (last <-chan answer) {
 	return last
 }
 
+func (p *pipeline) stop() answer {
+	p.Helper()
+	return receive(p.rig, later(func() answer { return p.do(p.Ledger, ledger.Command{Urgent: true, Decide: increment.Decide}) }))
+}
+
 func TestALoopLingersForAsManyCallersAsItHad(t *testing.T) {
-	p := afterFour(t)
+	p := afterCommitOf(t, 4, events.Target{}, forLong)
 	third := p.proposeMany(3) // each is decided as it arrives
 	assert.Empty(t, third)
-	assert.EqualValues(t, 3, p.last())
+	assert.EqualValues(t, 2, p.last())
 
-	assert.Equal(t, answer{sequence: 4, count: 9}, receive(p.rig, p.proposeMany(1)))
-	assert.Len(t, p.eventsAt(4), 4)
+	assert.Equal(t, answer{sequence: 3, count: 8}, receive(p.rig, p.proposeMany(1)))
+	assert.Len(t, p.eventsAt(3), 4)
 }
 
 func TestALoopLingersOnlyForAMoment(t *testing.T) {
-	p := newPipeline(t, func(c *ledger.Config) { c.Linger = 100 * time.Millisecond })
-	p.two()
-	last := p.proposeMany(2)
-	close(p.proceed)
-	assert.Equal(t, answer{sequence: 3, count: 4}, receive(p.rig, last))
+	p := afterCommitOf(t, 4, events.Target{}, 100*time.Millisecond)
+	assert.Equal(t, answer{sequence: 3, count: 5}, receive(p.rig, p.proposeMany(1)))
 }
 
 func TestALoopDoesNotLingerForAFew(t *testing.T) {
-	p := newPipeline(t, lingeringLong)
-	_, second := p.two()
-	close(p.proceed)
-	receive(p.rig, second)
-	assert.Equal(t, answer{sequence: 4, count: 3}, receive(p.rig, p.proposeMany(1)))
+	p := afterCommitOf(t, 3, events.Target{}, forLong)
+	assert.Equal(t, answer{sequence: 3, count: 4}, receive(p.rig, p.proposeMany(1)))
+}
+
+func TestALoopDoesNotLingerForAReceiver(t *testing.T) {
+	p := afterCommitOf(t, 4, events.Target{Destination: "supplier"}, forLong)
+	assert.Equal(t, answer{sequence: 3, count: 5}, receive(p.rig, p.proposeMany(1)))
 }
 
 func TestALoopDoesNotLingerOverAStop(t *testing.T) {
-	p := afterFour(t)
-	stop := later(func() answer { return p.do(p.Ledger, ledger.Command{Urgent: true, Decide: increment.Decide}) })
-	assert.EqualValues(t, 4, receive(p.rig, stop).sequence)
+	p := afterCommitOf(t, 4, events.Target{}, forLong)
+	assert.EqualValues(t, 3, p.stop().sequence)
 }
 
 func TestAStopPassesWhatALoopDecidedAsItLingered(t *testing.T) {
-	p := afterFour(t)
+	p := afterCommitOf(t, 4, events.Target{}, forLong)
 	first := p.proposeMany(1)
-	stop := later(func() answer { return p.do(p.Ledger, ledger.Command{Urgent: true, Decide: increment.Decide}) })
-	require.NoError(t, receive(p.rig, stop).err)
-	require.Equal(t, answer{sequence: 4, count: 6}, receive(p.rig, first))
-	assert.Equal(t, setCount(1), p.eventsAt(4)[0])
+	require.NoError(t, p.stop().err)
+	require.Equal(t, answer{sequence: 3, count: 5}, receive(p.rig, first))
+	assert.Equal(t, setCount(1), p.eventsAt(3)[0])
 }
 
 func TestWhatALoopDecidedAsItLingeredYieldsToAnotherWriter(t *testing.T) {
-	p := afterFour(t)
+	p := afterCommitOf(t, 4, events.Target{}, forLong)
 	first := p.proposeMany(1)
-	p.rival(proposal(6))
+	p.rival(proposal(5))
 	p.proposeMany(3)
-	assert.Equal(t, answer{sequence: 5, count: 7}, receive(p.rig, first))
-	assert.Len(t, p.replayed().Account.Orders, 10)
+	assert.Equal(t, answer{sequence: 4, count: 6}, receive(p.rig, first))
+	assert.Len(t, p.replayed().Account.Orders, 9)
 }

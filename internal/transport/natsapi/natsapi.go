@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/service"
 	"github.com/countersign-ledger/countersign/internal/transport/wire"
 )
@@ -38,16 +39,17 @@ type Config struct {
 // API is the running service.
 type API struct {
 	Config
-	micro  micro.Service
-	load   load
-	agents sync.Map // Caller.ID → *service.Caller
-	ctx    context.Context
-	cutOff context.CancelFunc
+	micro   micro.Service
+	load    load
+	workers concurrent.Pool
+	agents  sync.Map // Caller.ID → *service.Caller
+	ctx     context.Context
+	cutOff  context.CancelFunc
 }
 
 // Start returns once requests are answered.
 func Start(config Config) (_ *API, err error) {
-	a := &API{Config: config}
+	a := &API{Config: config, workers: make(concurrent.Pool)}
 	a.ctx, a.cutOff = context.WithCancel(context.Background())
 	a.micro, err = micro.AddService(a.Conn, micro.Config{
 		Name: Name, Version: version, QueueGroup: Name, Description: "Agents' intents, orders and claims",
@@ -108,11 +110,11 @@ func (a *API) accept(e endpoint, r micro.Request) {
 		a.reply(e, r, nil, err)
 		return
 	}
-	go func() {
+	a.workers.Go(func() {
 		defer done()
 		answer, err := a.run(e, r, credential)
 		a.reply(e, r, answer, err)
-	}()
+	})
 }
 
 func (a *API) run(e endpoint, r micro.Request, credential string) (_ []byte, err error) {
