@@ -91,3 +91,23 @@ func TestAWaitEndsOnceTheOrderIsClaimable(t *testing.T) {
 	assert.Equal(t, events.StatusApproved, order.Status)
 	assert.Empty(t, order.Hold)
 }
+
+func TestAWaitEndsWithTheOrderAsItClosed(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, payPolicy)
+	order := s.propose(call("w", "pay", `{"amount":5}`))
+	waited := make(chan client.Order)
+	go func() {
+		order, err := s.buyer.Wait(t.Context(), order.ID, time.Hour)
+		assert.NoError(t, err)
+		waited <- order
+	}()
+	s.approve(s.propose(call("other", "pay", `{"amount":6}`))) // by when it most likely waits
+	_, err := s.buyer.Revoke(t.Context(), order.ID, client.ReasonRequest{})
+	require.NoError(t, err)
+	closed := <-waited
+	assert.Equal(t, events.StatusRevoked, closed.Status)
+	read, err := s.buyer.Order(t.Context(), order.ID)
+	require.NoError(t, err)
+	assert.Equal(t, read, closed)
+}

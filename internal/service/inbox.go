@@ -92,7 +92,7 @@ func (c *Caller) RecordKinds(ctx context.Context) ([]string, error) {
 // Changed returns the log's sequence once it is past after, or as it stands
 // when patience or the service ends.
 func (c *Caller) Changed(ctx context.Context, after uint64, patience time.Duration) (uint64, error) {
-	changed, stop := c.tenant.waiters.add(anyCommit)
+	changed, stop := c.tenant.waiters.add(anyCommit, nil)
 	defer stop()
 	waiting, cancel := context.WithTimeout(ctx, min(patience, LongestWait))
 	defer cancel()

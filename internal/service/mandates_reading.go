@@ -38,7 +38,7 @@ func (c *Caller) AwaitMandate(ctx context.Context, id, wait string) (client.Mand
 
 // Mandate returns a mandate, after waiting so long at most for it not to be a draft.
 func (c *Caller) Mandate(ctx context.Context, id string, wait time.Duration) (mandate client.Mandate, _ error) {
-	changed, stop := c.tenant.waiters.add(id)
+	changed, stop := c.tenant.waiters.add(id, nil)
 	defer stop()
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/countersign-ledger/countersign/client"
 	"github.com/countersign-ledger/countersign/events"
-	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
 	"github.com/countersign-ledger/countersign/internal/store/projector"
@@ -35,7 +34,8 @@ func (c *Caller) Order(ctx context.Context, id, wait string) (client.Order, erro
 	if err != nil {
 		return client.Order{}, err
 	}
-	changed, stop := c.tenant.waiters.add(id)
+	var closed atomic.Pointer[orderView]
+	changed, stop := c.tenant.waiters.add(id, func(s *decide.State) { closed.Store(c.viewIfClosed(s, id)) })
 	defer stop()
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -53,12 +53,25 @@ func (c *Caller) Order(ctx context.Context, id, wait string) (client.Order, erro
 		}
 		select {
 		case <-changed:
+			if seen := closed.Load(); seen != nil { // which spares it a turn in the loop, behind another commit
+				return c.presentWhole(ctx, c.tenant.Ledger.Head().Sequence, *seen)
+			}
 		case <-recheck:
 		case <-c.life.Done():
 		case <-waiting.Done():
 		case <-c.service.serving.Done():
 		}
 	}
+}
+
+// viewIfClosed is nil too if the caller may no longer see the order.
+func (c *Caller) viewIfClosed(s *decide.State, id string) *orderView {
+	_, refused := decide.Authorize(s, c.actor(), decide.ToReadOrders)
+	order, unknown := decide.Find(s, c.credential, id)
+	if refused != nil || unknown != nil || order.Status.Open() {
+		return nil
+	}
+	return new(c.view(s, order))
 }
 
 // readWait reads how long a request asks to wait, which may be no time at all.
@@ -157,38 +170,4 @@ func viewsFailed(err error) error {
 		return err
 	}
 	return refusal.New(refusal.Unavailable, "The views that serve history have not caught up with the log. Try again in a moment; if this lasts, see the server's messages.")
-}
-
-// waiters are the requests that wait on each order.
-type waiters struct {
-	mu      sync.Mutex
-	byOrder map[string]map[chan struct{}]struct{}
-}
-
-func (w *waiters) add(order string) (woken <-chan struct{}, stop func()) {
-	signal := make(chan struct{}, 1)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.byOrder == nil {
-		w.byOrder = map[string]map[chan struct{}]struct{}{}
-	}
-	if w.byOrder[order] == nil {
-		w.byOrder[order] = map[chan struct{}]struct{}{}
-	}
-	w.byOrder[order][signal] = struct{}{}
-	return signal, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		if delete(w.byOrder[order], signal); len(w.byOrder[order]) == 0 {
-			delete(w.byOrder, order)
-		}
-	}
-}
-
-func (w *waiters) wake(order string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for signal := range w.byOrder[order] {
-		concurrent.Offer(signal, struct{}{})
-	}
 }

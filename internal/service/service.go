@@ -106,7 +106,7 @@ func (s *Service) Attach(ctx context.Context, account Account) error {
 
 func (t *tenant) notice(s *decide.State, commit events.Commit) {
 	t.rules.Store(s.Rules)
-	t.waiters.wake(anyCommit)
+	t.waiters.wake(s, anyCommit)
 	for _, event := range commit.Events {
 		switch e := event.(type) {
 		case events.TokenIssued:
@@ -121,15 +121,15 @@ func (t *tenant) notice(s *decide.State, commit events.Commit) {
 		case events.RecordSet, events.RecordDeleted, events.PolicySet, events.ChangeProposed, events.ChangeAccepted, events.ChangeDropped:
 			t.noticeChanges(s)
 		case events.MandateEvent:
-			t.waiters.wake(e.MandateID())
+			t.waiters.wake(s, e.MandateID())
 		}
 	}
 	t.recent.add(s, commit.Sequence, commit.Events) // last, so that a revoked credential's streams never get it
 }
 
-func (t *tenant) noticeOrder(_ *decide.State, order *projections.Order) {
+func (t *tenant) noticeOrder(s *decide.State, order *projections.Order) {
 	if !order.Status.Open() || order.RunByCaller() {
-		t.waiters.wake(order.ID)
+		t.waiters.wake(s, order.ID)
 	}
 }
 

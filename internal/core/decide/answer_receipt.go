@@ -31,10 +31,17 @@ func readReceipt(exchange Exchange, answer Answer) (events.Outcome, string) {
 	case got.Operation != exchange.Order.ID:
 		return events.Outcome{}, "The receipt names another operation."
 	}
-	if proposal, err := events.Canonical([]byte(got.Proposal)); err != nil || proposal != exchange.Arguments {
+	if !sameValue(got.Proposal, exchange.Arguments) {
 		return events.Outcome{}, "The receipt names another proposal."
 	}
 	return events.Outcome{Status: receiptStatuses[got.Status], Receipt: keptReceipt(exchange.Order, answer, got.Status)}, ""
+}
+
+func sameValue(given, canonical events.JSON) bool {
+	if given != canonical {
+		given, _ = events.Canonical([]byte(given)) // it is empty if it has no such form
+	}
+	return given != "" && given == canonical
 }
 
 // keptReceipt leaves out the receiver's own fields where they may hold a private

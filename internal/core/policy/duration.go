@@ -16,6 +16,9 @@ var (
 // ParseDuration reads a positive duration: Go's form, such as "1h30m", with d
 // for 24 hours and w for seven days.
 func ParseDuration(text string) (time.Duration, error) {
+	if length, err := time.ParseDuration(text); err == nil && length > 0 {
+		return length, nil
+	}
 	if !durationText.MatchString(text) {
 		return 0, fmt.Errorf("%.50q is not a duration; write a positive number and its unit, as in 30s, 15m, 12h, 7d or 2w", text)
 	}

@@ -44,7 +44,7 @@ var groups = []group{
 		{"a failed resend proves nothing", "internal/core/decide/settle.go", " || order.Attempts > 1", ""},
 		{"an error to a resend proves nothing", "internal/core/decide/answer_http.go", "case !first:", "case false:"},
 		{"the operation of a receipt", "internal/core/decide/answer_receipt.go", "got.Operation != exchange.Order.ID", "false && (got.Operation != exchange.Order.ID)"},
-		{"the proposal of a receipt", "internal/core/decide/answer_receipt.go", "proposal != exchange.Arguments", "false && (proposal != exchange.Arguments)"},
+		{"the proposal of a receipt", "internal/core/decide/answer_receipt.go", "!sameValue(got.Proposal, exchange.Arguments)", "false"},
 		{"a late no after a resend", "internal/core/decide/settle.go", "!overtaken(order, admission, finding.Outcome)", "(true || !overtaken(order, admission, finding.Outcome))"},
 		{"the bound of an earned rule at admission", "internal/core/decide/earned.go", "if len(r.verdict.Earnable) == 0 {", "if true {"},
 		{"a spot check is not drawn again", "internal/core/decide/earned.go", "check != nil && check.Basis != events.BasisOperator", "false && check != nil && check.Basis != events.BasisOperator"},

@@ -70,7 +70,7 @@ func (m *member) name(field reflect.StructField, names map[string]bool) (plain b
 		m.omit = func(v reflect.Value) bool { return v.Len() == 0 }
 	}
 	m.omitBlank = m.omit != nil && m.omit(reflect.New(field.Type).Elem())
-	unusual := func(r rune) bool { return r != '_' && (r|0x20 < 'a' || r|0x20 > 'z') }
+	unusual := func(r rune) bool { return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') }
 	plain = !names[name] && !strings.ContainsFunc(name, unusual) && (option == "" || m.omit != nil || m.omitEmpty)
 	names[name] = true
 	return plain

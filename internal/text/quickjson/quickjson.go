@@ -1,7 +1,7 @@
 // Package quickjson writes the few structs that every order passes through,
 // several times sooner than the JSON library and byte for byte as it would with
-// [json.Deterministic]. It knows only strings, integers, times, lists and
-// structs. Anything else, and any value that may be in error, goes to the library.
+// [json.Deterministic]. It knows only strings, integers, times, lists, structs
+// and maps of strings. Anything else, and any value that may be in error, goes to the library.
 //
 // It is kept because whole orders are slower without it. In profiles of
 // `countersign bench --modes process --callers 256`, the library alone takes
@@ -11,6 +11,7 @@ package quickjson
 import (
 	"encoding"
 	"encoding/binary"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -81,6 +82,8 @@ func writerFor(t reflect.Type) writer {
 		return pointerWriter(writerFor(t.Elem()))
 	case kind == reflect.Slice && t.Elem().Kind() != reflect.Uint8:
 		return listWriter(writerFor(t.Elem()))
+	case t == reflect.TypeFor[map[string]string]():
+		return writeTexts
 	case kind == reflect.Struct:
 		if members, plain := membersOf(t, map[string]bool{}); plain && len(members) > 0 {
 			return members.write
@@ -111,8 +114,10 @@ func writeByLibrary(b []byte, v reflect.Value) ([]byte, bool) {
 	return b, err == nil
 }
 
-func writeString(b []byte, v reflect.Value) ([]byte, bool) {
-	text, start := v.String(), len(b)
+func writeString(b []byte, v reflect.Value) ([]byte, bool) { return appendString(b, v.String()) }
+
+func appendString(b []byte, text string) ([]byte, bool) {
+	start := len(b)
 	if b = append(append(b, '"'), text...); isPlain(b[start+1:]) {
 		return append(b, '"'), true
 	}
@@ -130,6 +135,25 @@ func isPlain(text []byte) bool {
 		odd |= word | (word - each*' ') | ((word ^ each*'"') - each) | ((word ^ each*'\\') - each)
 	}
 	return odd&highBits == 0 && !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' || c == '"' || c == '\\' })
+}
+
+func writeTexts(b []byte, v reflect.Value) (_ []byte, ok bool) {
+	texts, _ := reflect.TypeAssert[map[string]string](v)
+	names := slices.AppendSeq(make([]string, 0, 8), maps.Keys(texts))
+	slices.Sort(names)
+	b = append(b, '{')
+	for i, name := range names {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		if b, ok = appendString(b, name); ok {
+			b, ok = appendString(append(b, ':'), texts[name])
+		}
+		if !ok {
+			return b, false
+		}
+	}
+	return append(b, '}'), true
 }
 
 func writeRaw(b []byte, v reflect.Value) ([]byte, bool) {
