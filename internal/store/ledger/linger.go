@@ -14,9 +14,11 @@ import (
 const (
 	// lingerFrom is the fewest commands that are worth waiting for, and lingerFor the most.
 	// Past that, a sync costs each of them little, and the others had better work meanwhile.
-	lingerFrom, lingerFor = 4, 48
+	lingerFrom, lingerFor = 4, 32
 	// maxLinger bounds the wait, which is also no longer than four appends.
 	maxLinger = 5 * time.Millisecond
+	// maxRest bounds the commits after which the loop does not wait, because waits have run out.
+	maxRest = 256
 )
 
 // expected is how many commands the loop waits for, and until when.
@@ -25,10 +27,30 @@ type expected struct {
 	until    time.Time
 }
 
+// rest keeps the loop from waiting where that does not pay. A client with few connections,
+// for one, sends no more until it has the answers that are being held back.
+type rest struct{ commits, left int }
+
+// after notes how a wait ended. Rests grow while a third of the waits run out.
+func (r *rest) after(ranOut bool) {
+	if !ranOut {
+		r.commits /= 2
+		return
+	}
+	r.commits = min(4*r.commits+3, maxRest)
+	r.left = r.commits
+}
+
+// resting counts off a commit.
+func (r *rest) resting() bool {
+	r.left = max(r.left-1, -1)
+	return r.left >= 0
+}
+
 // expect follows the append of a draft. It counts the commands that were under way. The next
 // step of an order with a destination waits on its receiver, and holding back others would leave that idle.
 func (w *writer) expect(d *draft, took time.Duration) {
-	if slices.ContainsFunc(d.orders, func(o *projections.Order) bool { return o != nil && !o.RunByCaller() }) {
+	if w.rest.resting() || slices.ContainsFunc(d.orders, func(o *projections.Order) bool { return o != nil && !o.RunByCaller() }) {
 		w.expected = expected{}
 		return
 	}
@@ -59,9 +81,11 @@ func (w *writer) linger(batch []*request) []*request {
 		case r := <-w.urgent:
 			return slices.Insert(batch, 0, r)
 		case <-over:
+			w.rest.after(true)
 			return batch
 		}
 	}
+	w.rest.after(false)
 	return batch
 }
 

@@ -34,7 +34,9 @@ type writer struct {
 	// lastWasRoutine and pace, the time that a command took, are of the last commit.
 	lastWasRoutine bool
 	pace           time.Duration
-	expected       expected
+	// expected and rest say how the loop lingers before the next commit.
+	rest     rest
+	expected expected
 	// unwatched has the commits that landed under a later draft, and acknowledged is the state after them.
 	unwatched    []events.Commit
 	acknowledged state.Mark
