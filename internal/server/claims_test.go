@@ -74,17 +74,22 @@ func TestOnlyTheAnswerToProposingCarriesTheClaimToken(t *testing.T) {
 	s.hasMoney("0.00", "0.00")
 }
 
+func startWaiting(t *testing.T, agent *client.Client, id string) <-chan client.Order {
+	waited := make(chan client.Order)
+	go func() {
+		order, err := agent.Wait(t.Context(), id, time.Hour)
+		assert.NoError(t, err)
+		waited <- order
+	}()
+	return waited
+}
+
 func TestAWaitEndsOnceTheOrderIsClaimable(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, payPolicy)
 	s.pause()
 	order := s.propose(call("w", "pay", `{"amount":5}`))
-	waited := make(chan client.Order)
-	go func() {
-		order, err := s.buyer.Wait(t.Context(), order.ID, time.Hour)
-		assert.NoError(t, err)
-		waited <- order
-	}()
+	waited := startWaiting(t, s.buyer, order.ID)
 	s.approve(order)
 	s.resume()
 	order = <-waited
@@ -96,12 +101,7 @@ func TestAWaitEndsWithTheOrderAsItClosed(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, payPolicy)
 	order := s.propose(call("w", "pay", `{"amount":5}`))
-	waited := make(chan client.Order)
-	go func() {
-		order, err := s.buyer.Wait(t.Context(), order.ID, time.Hour)
-		assert.NoError(t, err)
-		waited <- order
-	}()
+	waited := startWaiting(t, s.buyer, order.ID)
 	s.approve(s.propose(call("other", "pay", `{"amount":6}`))) // by when it most likely waits
 	_, err := s.buyer.Revoke(t.Context(), order.ID, client.ReasonRequest{})
 	require.NoError(t, err)
