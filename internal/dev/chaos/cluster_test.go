@@ -241,7 +241,7 @@ func TestClusterKeepsThePromisesThroughKillsFreezesAndPartitions(t *testing.T) {
 	storms.Go(func() { t.Run("processes", func(t *testing.T) { l.harass(t, &faults, end) }) })
 	storms.Go(func() { t.Run("brokers", func(t *testing.T) { n.harass(t, l, &faults, end) }) })
 	storms.Wait()
-	l.stop()
+	l.finish(t)
 	n.strand(t, l, &faults)
 	l.settle(t)
 	n.loseTwo(t, l, &faults)

@@ -71,6 +71,16 @@ func startLoad(t *testing.T, s *site) *load {
 	return l
 }
 
+// finish stops the callers once the ceiling has refused one of them. In a short storm,
+// they may have spent most of their time waiting for a leader.
+func (l *load) finish(t *testing.T) {
+	await(t, "the ceiling refuses an approval", func() (refused bool) {
+		l.locked(func() { refused = l.overBudget > 0 })
+		return refused
+	})
+	l.stop()
+}
+
 type orderRequest func(context.Context, *client.Client) (client.Order, error)
 
 // insist repeats a request until it has a definite answer, and notes a yes.

@@ -92,7 +92,7 @@ func TestEmbeddedBrokerKeepsThePromisesThroughKillsAndFreezes(t *testing.T) {
 	defer faults.report(t)
 	l.harass(t, &faults, time.Now().Add(stormLength()))
 	assert.NotEmpty(t, faults.flows["server killed"])
-	l.stop()
+	l.finish(t)
 	l.settle(t)
 	l.judge(t, server.Config{Data: s.path("server-1")})
 }

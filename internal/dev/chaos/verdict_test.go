@@ -165,6 +165,5 @@ func (l *load) checkCeiling(t *testing.T) {
 		}
 		require.LessOrEqual(t, total, raises[0].cents, "order %s passed the ceiling", d.order)
 	}
-	assert.Positive(t, l.overBudget, "the ceiling was never reached")
 	t.Logf("ceiling: %d of %d cents bought, and %d approvals refused at it", total, raises[0].cents, l.overBudget)
 }
