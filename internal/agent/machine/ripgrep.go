@@ -29,6 +29,7 @@ var (
 
 // search goes where ripgrep would, to learn whether an ignore file has it open a hidden file.
 type search struct {
+	shell.Search
 	until time.Time
 	// failed says that something could not be read.
 	failed bool
@@ -41,9 +42,9 @@ type ignores struct {
 }
 
 // mayOpenHidden reports whether a search of some places could open a hidden file, which no word of it names.
-func mayOpenHidden(roots []files.File, until time.Time) bool {
-	s := &search{until: until}
-	for _, root := range roots {
+func mayOpenHidden(searched shell.Search, until time.Time) bool {
+	s := &search{Search: searched, until: until}
+	for _, root := range s.Roots {
 		for _, path := range root.Paths() {
 			if strings.Contains(path, files.Anywhere) {
 				return true
@@ -61,8 +62,11 @@ func (s *search) from(root string) bool {
 	if isNoDirectory(os.Stat(root)) {
 		return false
 	}
-	if root = realPath(root); root == "" || shell.WidensSearch(s.read(os.Getenv("RIPGREP_CONFIG_PATH"))) {
+	if root = realPath(root); root == "" || s.WidenedBy(s.read(os.Getenv("RIPGREP_CONFIG_PATH"))) {
 		return true
+	}
+	if s.SkipsHidden {
+		return s.failed
 	}
 	above := ignores{own: s.global()}
 	for at, c := range root {

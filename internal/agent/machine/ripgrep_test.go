@@ -125,6 +125,25 @@ func TestASearchIsAskedAboutIfRipgrepIsSetToOpenHiddenFiles(t *testing.T) {
 	}
 }
 
+func TestTheGlobForHiddenFilesExcusesOnlyTheSettingsThatItOverrides(t *testing.T) {
+	const line = "rg -g '!.*' SECRE"
+	s := searchSite(t, "codex", tree{".gitignore": "a.pem", "a.pem": "SECRET", ".a.py": "SECRET", "all": "!.env"})
+	require.NoError(t, os.Symlink(".env", s.project+"/link"))
+	t.Setenv("RIPGREP_CONFIG_PATH", s.project+"/rgrc")
+	for settings, opens := range map[string]bool{
+		"--follow": true, "-SL": true, "--iglob=*": true, "--iglob\n.env": true, "--glob=*": true, "-u": true, "--no-ignore-vcs": true,
+		"--hidden\n--glob=!.git": false, "-.": false, "-tpy": false, "--ignore-file=all": false, "--iglob=!dist": false,
+	} {
+		s.write(tree{"rgrc": settings})
+		assert.Equal(t, !opens, s.allows("codex", line), settings)
+		if hasRipgrep() {
+			assert.Equal(t, opens, s.leaks(line), settings)
+		}
+	}
+	s.write(tree{"rgrc": strings.Repeat("#\n", 200<<10) + "--follow"})
+	assert.False(t, s.allows("codex", line), "the file is too large to read")
+}
+
 func TestNoAllowedSearchHasRipgrepOpenAHiddenFile(t *testing.T) {
 	if !hasRipgrep() {
 		t.Skip("it needs rg")

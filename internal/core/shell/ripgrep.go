@@ -16,37 +16,49 @@ var (
 	valuedLetter = regexp.MustCompile(`^-[^-ABCEMTdefgjmrt]*([ABCEMTdefgjmrt])`)
 	// longFlags are known to take no value. Any other long option may take the next word.
 	longFlags = strings.Fields("--count --files --files-with-matches --fixed-strings --hidden --ignore-case --line-number --no-heading --smart-case")
-	// widening finds the lines of ripgrep's configuration that have it open hidden or ignored files.
-	widening = regexp.MustCompile(`(?m)^\s*(--(hidden|unrestricted|follow|ignore-file|no-ignore(-dot|-exclude|-global|-parent|-vcs)?(\s|$)|type(=|\s|$))|` +
-		`--i?glob(=|\s+)[^!\s]|-[^-\sABCEMTdefgjmrt]*([.uLt]|g(=|\s*)[^!=\s]))`)
+	// widening finds the lines of ripgrep's configuration that have it follow links, or open ignored or hidden files.
+	widening = regexp.MustCompile(`(?m)^\s*(--(unrestricted|follow|no-ignore(-dot|-exclude|-global|-parent|-vcs)?(\s|$))|` +
+		`--i?glob(=|\s+)[^!\s]|-[^-\sABCEMTdefgjmrt]*([uL]|g(=|\s*)[^!=\s]))`)
+	// unhiding finds those that open only hidden files, and give way to noHidden.
+	unhiding = regexp.MustCompile(`(?m)^\s*(--(hidden|ignore-file|type(=|\s|$))|-[^-\sABCEMTdefgjmrt]*[.t])`)
 )
 
-// WidensSearch reports whether a configuration file of ripgrep could have it open hidden files.
-func WidensSearch(configuration string) bool { return widening.MatchString(configuration) }
+// Search is what ripgrep could read through.
+type Search struct {
+	// Roots may not all be directories.
+	Roots []files.File
+	// SkipsHidden says that a glob passes over hidden files, whatever an ignore file says.
+	SkipsHidden bool
+}
 
-// Searched lists what a command could read through, if it is ripgrep and leaves it
-// to ignore files whether hidden files are opened. Some of them may be no directories.
-func (c *Command) Searched(at *files.Place) (roots []files.File) {
+// WidenedBy reports whether a configuration file of ripgrep could have it open more than it would without.
+func (s Search) WidenedBy(configuration string) bool {
+	return widening.MatchString(configuration) || !s.SkipsHidden && unhiding.MatchString(configuration)
+}
+
+// Searched has no roots unless a command is ripgrep, and opens files.
+func (c *Command) Searched(at *files.Place) (found Search) {
 	if c.name() != "rg" || c.Unsettled != "" {
-		return nil
+		return found
 	}
 	s := readSearch(c.Words[1:])
-	if s.onlyNames || s.lastGlob == noHidden {
-		return nil
+	if s.onlyNames {
+		return found
 	}
+	found.SkipsHidden = s.lastGlob == noHidden
 	if s.paths <= 0 && !c.piped {
 		s.words = append(s.words, Word{Text: "."})
 	}
 	for _, directory := range c.from.directories(at) {
 		for _, w := range s.words {
-			roots = append(roots, resolveWord(at, directory, w))
+			found.Roots = append(found.Roots, resolveWord(at, directory, w))
 		}
 	}
-	return roots
+	return found
 }
 
-// search is what the words of ripgrep say.
-type search struct {
+// searchWords is what the words of ripgrep say.
+type searchWords struct {
 	// words could each be a path, and paths is how many surely are.
 	words     []Word
 	paths     int
@@ -54,7 +66,7 @@ type search struct {
 	onlyNames bool
 }
 
-func readSearch(words []Word) (s search) {
+func readSearch(words []Word) (s searchWords) {
 	hasPattern, options, mayBeValue := false, true, false
 	for i := 0; i < len(words); i++ {
 		w, doubted := words[i], mayBeValue
