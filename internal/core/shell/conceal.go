@@ -10,12 +10,8 @@ import (
 	"github.com/countersign-ledger/countersign/internal/text/wildcard"
 )
 
-const (
-	// leftOut stands for the body of a here-document.
-	leftOut = "(private)"
-	// unread ends a concealed line of which some part could not be read.
-	unread = "\n# Some of this line could not be read."
-)
+// unread ends a concealed line of which some part could not be read.
+const unread = "\n# Some of this line could not be read."
 
 // Concealment says how much of a line is left out. The zero value leaves out all that can be.
 type Concealment struct {
@@ -71,6 +67,10 @@ func (c concealer) conceal() string {
 	file, parsed := &syntax.File{}, 0
 	if c.depth <= MaxDepth && fits(source) {
 		file, parsed = parseWhatRuns(source)
+	}
+	if mended, found := c.reopened(file); found {
+		c.source, c.depth = mended, c.depth+1
+		return c.conceal()
 	}
 	rest := source[parsed:]
 	if at := strings.Index(rest, "<<"); at >= 0 {
@@ -162,20 +162,6 @@ func takesScripts(word *syntax.Word) bool {
 	words, _ := expand(word)
 	name := wildcard.Fold(path.Base(words[0].Text))
 	return name == "ssh" || slices.Contains(shells, name) || slices.Contains(runners, name)
-}
-
-// body replaces whole lines. The parser's range goes on to the end of the line that closes them,
-// unless the closing word comes straight after an expansion.
-func (c concealer) body(word *syntax.Word) change {
-	from, end := c.offset(word.Pos()), c.offset(word.End())
-	from = strings.LastIndex(c.source[:from], "\n") + 1
-	to := max(from, strings.LastIndex(c.source[:end], "\n")+1)
-	for _, part := range word.Parts {
-		if _, plain := part.(*syntax.Lit); !plain {
-			to = max(to, c.offset(part.End()))
-		}
-	}
-	return change{from, to, leftOut + c.substitutions(word, " ") + "\n"}
 }
 
 // script conceals within a word that another shell may read, as that of sh -c.

@@ -17,25 +17,30 @@ const unread = "\n# Some of this line could not be read."
 var conceal = shell.Concealment{}.Conceal
 
 var concealments = map[string]string{
-	"0<<E\n$(0\n)E":                                        "0<<E\n(private) $(0\n)\nE",
-	"cat <<E\nBODY $(id)E":                                 "cat <<E\n(private) $(id)\nE",
-	"cat > a <<EOF\nBODY\nBODY\nEOF\nls":                   "cat > a <<EOF\n(private)\nEOF\nls",
-	"cat <<'EOF' | wc\nBODY $(BODY)\nEOF":                  "cat <<'EOF' | wc\n(private)\nEOF",
-	"cat <<-EOF\n\tBODY\n\tEOF\n":                          "cat <<-EOF\n(private)\n\tEOF\n",
-	"cat <<A <<'B'\nBODY\nA\nBODY\nB":                      "cat <<A <<'B'\n(private)\nA\n(private)\nB",
-	"cat <<E\n$BODY `date` ${a:-BODY$(rm x)}\nE":           "cat <<E\n(private) `date` $(rm x)\nE",
-	"cat <<E\n$(cat <<F\nBODY\nF\n) BODY\nE":               "cat <<E\n(private) $(cat <<F\n(private)\nF\n)\nE",
-	"git commit -m \"$(cat <<'E'\nit's BODY (é\nE\n)\"":    "git commit -m \"$(cat <<'E'\n(private)\nE\n)\"",
-	"a=`cat <<E\nBODY\nE\n`":                               "a=`cat <<E\n(private)\nE\n`",
-	"while read a; do b; done <<E\nBODY\nE":                "while read a; do b; done <<E\n(private)\nE",
-	"sudo bash -c \"cat <<'E'\nBODY\nE\"":                  "sudo bash -c 'cat <<'\\''E'\\''\n(private)\nE'",
-	"ssh box 'cat <<E\nBODY\nE'":                           "ssh box 'cat <<E\n(private)\nE'",
-	"sh -c \"cat <<E\nBODY $(id)\nE\"":                     "sh -c 'cat <<E\n(private)\nE'\"\n${_} $(id)\"",
-	"cat <<E\nBODY\r\nE\nls":                               "cat <<E\n(private)\nE\nls" + unread,
-	"cat <<E\nBODY\nE\nrm x\ncat <<F\nBODY":                "cat <<E\n(private)\nE\nrm x\ncat <<F\n(private)" + unread,
-	"cat <<E\nBODY ` BODY\nE":                              "cat <<E\n(private)" + unread,
-	"cat <<E\n" + strings.Repeat("BODY\n", 9000) + "E\nls": "cat <<E\n(private)" + unread,
-	"cat <<E\nBODY" + strings.Repeat("(", 3000) + "\nE":    "cat <<E\n(private)" + unread,
+	"0<<E\n$(0\n)E":        "0<<E\n(private) $(0\n)\nE",
+	"cat <<E\nBODY $(id)E": "cat <<E\n(private) $(id)\nE",
+	"cat <<E\n$(id)E\nBODY\n${a}E\nBODY $(rm x)\nE\nls":     "cat <<E\n(private) $(id) $(rm x)\nE\nls",
+	"cat <<-E\n`id`\tE\nBODY\n\tE\nls":                      "cat <<-E\n(private) `id`\n\tE\nls",
+	"cat <<E\n$(id)E\nBODY '\nE\nrm x #'":                   "cat <<E\n(private) $(id)\nE\nrm x #'",
+	"cat <<E\n$(id)E\nit's BODY\nE\nls":                     "cat <<E\n(private) $(id)\nE\nls" + unread,
+	"cat <<E\n" + strings.Repeat("${a}E\nBODY\n", 20) + "E": "cat <<E\n(private)",
+	"cat > a <<EOF\nBODY\nBODY\nEOF\nls":                    "cat > a <<EOF\n(private)\nEOF\nls",
+	"cat <<'EOF' | wc\nBODY $(BODY)\nEOF":                   "cat <<'EOF' | wc\n(private)\nEOF",
+	"cat <<-EOF\n\tBODY\n\tEOF\n":                           "cat <<-EOF\n(private)\n\tEOF\n",
+	"cat <<A <<'B'\nBODY\nA\nBODY\nB":                       "cat <<A <<'B'\n(private)\nA\n(private)\nB",
+	"cat <<E\n$BODY `date` ${a:-BODY$(rm x)}\nE":            "cat <<E\n(private) `date` $(rm x)\nE",
+	"cat <<E\n$(cat <<F\nBODY\nF\n) BODY\nE":                "cat <<E\n(private) $(cat <<F\n(private)\nF\n)\nE",
+	"git commit -m \"$(cat <<'E'\nit's BODY (é\nE\n)\"":     "git commit -m \"$(cat <<'E'\n(private)\nE\n)\"",
+	"a=`cat <<E\nBODY\nE\n`":                                "a=`cat <<E\n(private)\nE\n`",
+	"while read a; do b; done <<E\nBODY\nE":                 "while read a; do b; done <<E\n(private)\nE",
+	"sudo bash -c \"cat <<'E'\nBODY\nE\"":                   "sudo bash -c 'cat <<'\\''E'\\''\n(private)\nE'",
+	"ssh box 'cat <<E\nBODY\nE'":                            "ssh box 'cat <<E\n(private)\nE'",
+	"sh -c \"cat <<E\nBODY $(id)\nE\"":                      "sh -c 'cat <<E\n(private)\nE'\"\n${_} $(id)\"",
+	"cat <<E\nBODY\r\nE\nls":                                "cat <<E\n(private)\nE\nls" + unread,
+	"cat <<E\nBODY\nE\nrm x\ncat <<F\nBODY":                 "cat <<E\n(private)\nE\nrm x\ncat <<F\n(private)" + unread,
+	"cat <<E\nBODY ` BODY\nE":                               "cat <<E\n(private)" + unread,
+	"cat <<E\n" + strings.Repeat("BODY\n", 9000) + "E\nls":  "cat <<E\n(private)" + unread,
+	"cat <<E\nBODY" + strings.Repeat("(", 3000) + "\nE":     "cat <<E\n(private)" + unread,
 }
 
 // In these, P is what stands for text.
@@ -107,7 +112,11 @@ func TestOnlyTheBodiesOfHereDocumentsAreConcealed(t *testing.T) {
 	}
 }
 
-var mayHandOn = regexp.MustCompile(`<<|echo|printf`)
+var (
+	mayHandOn = regexp.MustCompile(`<<|echo|printf`)
+	// closesInLine finds where the parser could take some of a body for commands.
+	closesInLine = regexp.MustCompile("(?s)<<.*\n.*[$`]")
+)
 
 // A concealed line is never wholly settled, and if it can be read it keeps each plain command.
 func FuzzConceal(f *testing.F) {
@@ -124,7 +133,7 @@ func FuzzConceal(f *testing.F) {
 		}
 		kept := shell.ParseConcealed(concealed)
 		require.True(t, slices.ContainsFunc(kept, func(c *shell.Command) bool { return c.Unsettled != "" }))
-		if strings.HasSuffix(concealed, unread) {
+		if strings.HasSuffix(concealed, unread) || closesInLine.MatchString(line) {
 			return
 		}
 		for _, c := range shell.Parse(line) {

@@ -11,7 +11,7 @@ func init() {
 		{"contents: a when sees the text of echo", private, "t.testsLine || ", ""},
 		{"contents: concealed text gets round no rule", "internal/core/policy/private.go", "p.guarded(i, name, line)", "line"},
 	}}, group{suite{"internal/core/shell", "Conceal"}, []mutant{
-		{"contents: a substitution in a body is judged", conceal, `leftOut + c.substitutions(word, " ")`, "leftOut"},
+		{"contents: a substitution in a body is judged", "internal/core/shell/conceal_body.go", `leftOut + c.substitutions(word, " ")`, "leftOut"},
 		{"contents: doubt outlives the body", conceal, "concealed += unread", ""},
 	}})
 }
