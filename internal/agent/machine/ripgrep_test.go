@@ -92,6 +92,15 @@ func TestASearchOfAnOrdinaryProjectIsAllowed(t *testing.T) {
 	}
 }
 
+func TestASearchForACredentialIsAllowed(t *testing.T) {
+	for use := range shellTools {
+		s := searchSite(t, use, nil)
+		for _, line := range []string{"rg password", "grep -n token= a.go", "rg 'Authorization: Bearer x'", "rg -n token=abc | head", "git log --grep=secret=abc"} {
+			assert.True(t, s.allows(use, line), "%s: %s", use, line)
+		}
+	}
+}
+
 func TestOnlyASearchThatReachesTheHiddenFileIsAskedAbout(t *testing.T) {
 	for use := range shellTools {
 		s := searchSite(t, use, tree{".gitignore": "!.env"})

@@ -117,7 +117,7 @@ func (s *flawSearch) findTestsOfLine(entry *node, t *tool, conditions []conditio
 	found := func(at *node, e *expression) {
 		if t.testsLine = true; !s.warned[at.line] {
 			s.warned[at.line] = true
-			s.warn(at, "%s does not see the body of a here-document, which is private in the tool %s, and has here-strings and the text of echo and printf logged so that it sees them", clip(e.text, 80), t.pattern)
+			s.warn(at, "%s does not see the body of a here-document, which is private in the tool %s, and has credentials, here-strings and the text of echo and printf logged so that it sees them", clip(e.text, 80), t.pattern)
 		}
 	}
 	for _, c := range t.checks {

@@ -50,7 +50,7 @@ func (p *Policy) Prepare(i *Intent, records Records, now time.Time) (*Proposal, 
 		return nil, shape.err
 	}
 	t := shape.tool
-	private, err := t.privateOf(i)
+	private, err := p.privateOf(t, i)
 	if err != nil {
 		return nil, err
 	}

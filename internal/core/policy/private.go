@@ -28,7 +28,7 @@ func (p *Policy) MayConceal(tool, argument string) bool {
 func (t *tool) hidesAny() bool { return len(t.private) > 0 || t.privateByDefault }
 
 // Conceal keeps an intent's private values out of the log, and returns them. A
-// shell line that hands on text is one: it is logged without the text, and with
+// shell line with credentials or text is one: it is logged without them, and with
 // the hash of the whole. Call it once, before sharing the intent.
 func (p *Policy) Conceal(i *Intent, hash func(events.JSON) string) (values map[string]events.JSON, err error) {
 	t := p.tools.find(i.Tool)
@@ -37,8 +37,8 @@ func (p *Policy) Conceal(i *Intent, hash func(events.JSON) string) (values map[s
 	}
 	lines := map[string]string{}
 	for name := range i.plain {
-		if line, found := t.concealedLine(i, name); found {
-			lines[name] = p.guarded(i, name, line) + lineHash
+		if line, found := p.concealedLine(t, i, name); found {
+			lines[name] = line + lineHash
 		} else if t.hides(name) {
 			lines[name] = ""
 		}
@@ -109,11 +109,11 @@ func RestoreIntent(p *events.Proposed) (*Intent, error) {
 
 // privateOf refuses an intent that was concealed under another policy, since
 // it could put a private value in the log.
-func (t *tool) privateOf(i *Intent) (events.Private, error) {
+func (p *Policy) privateOf(t *tool, i *Intent) (events.Private, error) {
 	var names []string
 	if t.hidesAny() || t.privateDocuments {
 		for name := range i.plain {
-			if t.keepsOut(i, name) {
+			if p.keepsOut(t, i, name) {
 				names = append(names, name)
 			}
 		}

@@ -21,19 +21,24 @@ func (t *tool) hides(name string) bool {
 // concealsLine reports whether an argument is a shell line whose here-documents and other text stay out of the log.
 func (t *tool) concealsLine(name string) bool { return t.privateDocuments && name == t.reads.shell }
 
-// concealedLine returns a shell line without the text that it hands on, if that is private and it has any.
+// concealedLine returns a shell line without its credentials and the text that it hands on, if those are private and it has any.
 // A line that is in the log already may have all but bodies, as those of 0.4.0 do, and is judged as it was.
-func (t *tool) concealedLine(i *Intent, name string) (line string, found bool) {
-	if line, isText := i.plain[name].(string); isText && t.concealsLine(name) {
-		return shell.Concealment{OnlyBodies: t.testsLine || i.restored}.Conceal(line)
+func (p *Policy) concealedLine(t *tool, i *Intent, name string) (concealed string, found bool) {
+	line, isText := i.plain[name].(string)
+	if !isText || !t.concealsLine(name) {
+		return "", false
 	}
-	return "", false
+	how := shell.Concealment{OnlyBodies: t.testsLine || i.restored}
+	if concealed, found = how.Conceal(line); found {
+		concealed = p.guarded(i, name, line, how)
+	}
+	return concealed, concealed != line
 }
 
 // keepsOut reports whether an argument is private, and has not been concealed in some other way than the tool's.
-func (t *tool) keepsOut(i *Intent, name string) bool {
+func (p *Policy) keepsOut(t *tool, i *Intent, name string) bool {
 	if _, concealed := i.standIns[name]; !concealed {
-		_, hasText := t.concealedLine(i, name)
+		_, hasText := p.concealedLine(t, i, name)
 		return hasText || t.hides(name)
 	}
 	if _, isLine := i.loggedLine(name); isLine {

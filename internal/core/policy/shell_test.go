@@ -240,7 +240,7 @@ func TestRulesOnCommandsAndFilesThatCannotWorkAreRefused(t *testing.T) {
 // Whatever a line is, a command that no rule allows keeps it from being allowed,
 // on a line before it or after it, unless that is part of a word.
 func FuzzShellRules(f *testing.F) {
-	for _, line := range []string{`ls -l 2>&1 | wc`, `cd a && cat ../{b,c}*.go`, `sh -c 'timeout 5 ls "$(a)"'`, "ls <<E\n`a`\nE", `find . -exec a [b-c] \; # d`, `grep -f~/a --b=c:d`, `echo a .env b=.env "$(rm c)" | wc`} {
+	for _, line := range []string{`ls -l 2>&1 | wc`, `cd a && cat ../{b,c}*.go`, `sh -c 'timeout 5 ls "$(a)"'`, "ls <<E\n`a`\nE", `find . -exec a [b-c] \; # d`, `grep -f~/a --b=c:d`, `echo a .env b=.env "$(rm c)" | wc`, `A=bc curl -d a=.env --token "x$(rm c)" https://a:b@c/d`} {
 		f.Add(line)
 	}
 	p, concealing := parse(f, codingRules), parse(f, concealingRules)
@@ -255,6 +255,9 @@ func FuzzShellRules(f *testing.F) {
 			require.True(t, hidden.InDoubt || v.Effect != policy.Deny, logged)
 			require.True(t, hidden.Effect == policy.Ask || v.Effect == policy.Allow, logged)
 			require.Subset(t, hidden.Needs, v.Needs, logged)
+			if !strings.Contains(line, "<<") && !strings.Contains(line, "echo") && !strings.Contains(line, "printf") {
+				require.Equal(t, v.Effect, hidden.Effect, "only credentials are left out of %s", logged)
+			}
 		}
 		require.NotEqual(t, policy.Allow, ruledLine(t, p, "touch x\n"+line).Effect)
 		if v.Effect != policy.Allow {

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,21 +18,25 @@ const unread = "\n# Some of this line could not be read."
 type Concealment struct {
 	// OnlyBodies leaves all but the bodies of here-documents.
 	OnlyBodies bool
+	// OnlyText leaves credentials, and an echo that another program is told to run.
+	OnlyText bool
 	// InDoubt has rules take each text that is left out for any words at all.
 	InDoubt bool
 	// Keeps, if there is one, picks the names of files that stay though they are text.
 	Keeps func(name string) bool
 }
 
-// Conceal returns a line without the text that it hands to a file or a program, or false if it
-// hands on none. That is the body of a here-document, a here-string, and the words of an echo or
+// Conceal returns a line without its credentials and the text that it hands to a file or a program, or false
+// if it has none. That text is the body of a here-document, a here-string, and the words of an echo or
 // printf whose output is redirected, piped or substituted. A substitution in them stays, since
 // it runs. Where a line cannot be parsed, all that follows the start of such text is left out.
 func (how Concealment) Conceal(line string) (concealed string, found bool) {
-	if concealed = (concealer{Concealment: how, source: line}).conceal(); concealed == line {
+	var doubted bool
+	how.OnlyText = how.OnlyText || how.OnlyBodies
+	if concealed = (concealer{Concealment: how, source: line, doubted: &doubted}).conceal(); concealed == line {
 		return line, false
 	}
-	if slices.ContainsFunc(Parse(line), (*Command).unreadable) {
+	if doubted || slices.ContainsFunc(Parse(line), (*Command).unreadable) {
 		concealed += unread
 	}
 	return concealed, true
@@ -61,7 +66,7 @@ func (c *Command) unreadable() bool { return c.opaque && len(c.Words) == 0 }
 
 func (c concealer) conceal() string {
 	source := c.source
-	if !strings.Contains(source, "<<") && (c.OnlyBodies || !mayHaveText(source)) {
+	if c.OnlyText && !strings.Contains(source, "<<") && (c.OnlyBodies || !mayHaveText(source)) {
 		return source
 	}
 	file, parsed := &syntax.File{}, 0
@@ -69,7 +74,7 @@ func (c concealer) conceal() string {
 		file, parsed = parseWhatRuns(source)
 	}
 	if mended, found := c.reopened(file); found {
-		c.source, c.depth = mended, c.depth+1
+		c.source, c.depth, *c.doubted = mended, c.depth+1, true
 		return c.conceal()
 	}
 	rest := source[parsed:]
@@ -82,10 +87,24 @@ func (c concealer) conceal() string {
 		c.source = rest // so that the commands before a large body are still read
 		return c.conceal()
 	}
-	if at := beginsText.FindStringIndex(rest); at != nil && at[1] < len(rest) && !c.OnlyBodies {
-		rest = rest[:at[1]] + c.standIn()
+	if !c.OnlyBodies {
+		rest = c.cut(rest, beginsText)
+	}
+	if !c.OnlyText && rest != "" {
+		if len(rest) > MaxBytes {
+			rest = strings.ToValidUTF8(rest[:MaxBytes], "") + c.standIn() // which bounds the search
+		}
+		rest = c.cut(rest, beginsCredential())
 	}
 	return c.text(file, 0, parsed) + rest
+}
+
+// cut leaves out all that follows the first match.
+func (c concealer) cut(text string, begins *regexp.Regexp) string {
+	if at := begins.FindStringIndex(text); at != nil && at[1] < len(text) {
+		return text[:at[1]] + c.standIn()
+	}
+	return text
 }
 
 func fits(source string) bool { return len(source) <= MaxBytes && brackets(source) <= MaxBrackets }
@@ -96,6 +115,8 @@ type concealer struct {
 	depth  int
 	// handedOn says that the output of the whole source goes to a file or a program.
 	handedOn bool
+	// doubted is set if [Parse] reads some of the line otherwise than a shell.
+	doubted *bool
 }
 
 // change replaces a part of the source.
@@ -119,7 +140,7 @@ func (c concealer) text(node syntax.Node, from, to int) string {
 }
 
 func (c concealer) changes(node syntax.Node) (list []change) {
-	scripts, texts := map[*syntax.Word]bool{}, map[*syntax.Word]bool{}
+	scripts, texts, held := map[*syntax.Word]bool{}, map[*syntax.Word]bool{}, secrets{}
 	handedUntil := 0
 	handedOn := func(n syntax.Node) bool { return c.handedOn || c.offset(n.Pos()) < handedUntil }
 	syntax.Walk(node, func(n syntax.Node) bool {
@@ -131,11 +152,16 @@ func (c concealer) changes(node syntax.Node) (list []change) {
 				return false
 			}
 			texts[n.Word] = n.Op == syntax.WordHdoc
+		case *syntax.DeclClause:
+			if !c.OnlyText {
+				held.note(n.Args, nil)
+			}
 		case *syntax.CallExpr:
-			if handedOn(n) {
-				for _, word := range printed(n.Args) {
-					texts[word] = true
-				}
+			if !c.OnlyText {
+				held.note(n.Assigns, n.Args)
+			}
+			for _, word := range c.handedText(n.Args, handedOn(n)) {
+				texts[word] = true
 			}
 			if at := slices.IndexFunc(n.Args, takesScripts); at >= 0 {
 				for _, word := range n.Args[at+1:] {
@@ -147,11 +173,15 @@ func (c concealer) changes(node syntax.Node) (list []change) {
 				list = c.withoutText(list, n)
 				return false
 			}
-			if scripts[n] {
-				changed := c.script(n, handedOn(n))
-				list = append(list, changed...)
-				return changed == nil
+			var changed []change
+			if scripts[n] && held[n].mayBeScript() {
+				changed = c.script(n, handedOn(n))
 			}
+			if s, found := held[n]; found && changed == nil {
+				changed = []change{c.withoutCredentials(n, s)}
+			}
+			list = append(list, changed...)
+			return changed == nil
 		}
 		return true
 	})
@@ -169,12 +199,13 @@ func (c concealer) script(word *syntax.Word, handedOn bool) []change {
 	words, _ := expand(word)
 	script := strings.ReplaceAll(words[0].Text, wildcard.Star, "${_}")
 	how := c.Concealment
-	how.OnlyBodies = how.OnlyBodies || len(words) > 1 // the other words that braces give would be lost
-	concealed := concealer{how, script, c.depth + 1, handedOn}.conceal()
+	how.OnlyBodies = how.OnlyBodies || len(words) > 1                                      // the other words that braces give would be lost
+	how.OnlyText = how.OnlyText || how.OnlyBodies || !strings.ContainsAny(script, " \t\n") // ssh -o A=b sets no variable
+	concealed := concealer{how, script, c.depth + 1, handedOn, c.doubted}.conceal()
 	if concealed == script {
 		return nil
 	}
-	text := "'" + strings.ReplaceAll(concealed, "'", `'\''`) + "'"
+	text := quote(concealed)
 	if !words[0].exact() {
 		text += "\"\n${_}" + c.substitutions(word, " ") + `"` // so that it is still not known what the script is
 	}

@@ -17,13 +17,13 @@ const unread = "\n# Some of this line could not be read."
 var conceal = shell.Concealment{}.Conceal
 
 var concealments = map[string]string{
-	"0<<E\n$(0\n)E":        "0<<E\n(private) $(0\n)\nE",
-	"cat <<E\nBODY $(id)E": "cat <<E\n(private) $(id)\nE",
-	"cat <<E\n$(id)E\nBODY\n${a}E\nBODY $(rm x)\nE\nls":     "cat <<E\n(private) $(id) $(rm x)\nE\nls",
-	"cat <<-E\n`id`\tE\nBODY\n\tE\nls":                      "cat <<-E\n(private) `id`\n\tE\nls",
-	"cat <<E\n$(id)E\nBODY '\nE\nrm x #'":                   "cat <<E\n(private) $(id)\nE\nrm x #'",
+	"0<<E\n$(0\n)E":        "0<<E\n(private) $(0\n)\nE" + unread,
+	"cat <<E\nBODY $(id)E": "cat <<E\n(private) $(id)\nE" + unread,
+	"cat <<E\n$(id)E\nBODY\n${a}E\nBODY $(rm x)\nE\nls":     "cat <<E\n(private) $(id) $(rm x)\nE\nls" + unread,
+	"cat <<-E\n`id`\tE\nBODY\n\tE\nls":                      "cat <<-E\n(private) `id`\n\tE\nls" + unread,
+	"cat <<E\n$(id)E\nBODY '\nE\nrm x #'":                   "cat <<E\n(private) $(id)\nE\nrm x #'" + unread,
 	"cat <<E\n$(id)E\nit's BODY\nE\nls":                     "cat <<E\n(private) $(id)\nE\nls" + unread,
-	"cat <<E\n" + strings.Repeat("${a}E\nBODY\n", 20) + "E": "cat <<E\n(private)",
+	"cat <<E\n" + strings.Repeat("${a}E\nBODY\n", 20) + "E": "cat <<E\n(private)" + unread,
 	"cat > a <<EOF\nBODY\nBODY\nEOF\nls":                    "cat > a <<EOF\n(private)\nEOF\nls",
 	"cat <<'EOF' | wc\nBODY $(BODY)\nEOF":                   "cat <<'EOF' | wc\n(private)\nEOF",
 	"cat <<-EOF\n\tBODY\n\tEOF\n":                           "cat <<-EOF\n(private)\n\tEOF\n",
@@ -64,6 +64,12 @@ var handedTexts = map[string]string{
 	"sudo sh -c 'echo BODY > a'":                                            "sudo sh -c 'echo P > a'",
 	"bash -lc 'echo BODY' > a":                                              "bash -lc 'echo P' > a",
 	"ssh box \"echo 'BODY' | b\"":                                           "ssh box 'echo P | b'",
+	"ls | xargs -n1 echo -n BODY BODY > a":                                  "ls | xargs -n1 echo -n P > a",
+	"docker exec -i c echo BODY | b":                                        "docker exec -i c echo P | b",
+	"kubectl exec p -- /bin/printf BODY > a":                                "kubectl exec p -- /bin/printf P > a",
+	"docker exec c sh -c 'echo BODY > a'":                                   "docker exec c sh -c 'echo P > a'",
+	"ssh box echo BODY > a":                                                 "ssh box echo P > a",
+	"ssh box echo BODY '>' a \\; rm x":                                      "ssh box echo P '>' a \\; rm x",
 	"gh auth login <<< BODY\nls":                                            "gh auth login <<< P\nls",
 	"cat <<<\"BODY\nBODY $(id)\" a":                                         "cat <<<P$(id) a",
 	"cat <<E\n$(echo BODY)\nE":                                              "cat <<E\n(private) $(echo P)\nE",
@@ -80,8 +86,8 @@ func TestTextThatIsHandedOnIsConcealed(t *testing.T) {
 	}
 	for _, line := range []string{
 		"echo a", "ls | wc && echo a || printf b", "ls > a; echo b", "echo a >&2 2>/dev/null", "echo > a", `echo "" $a | b`,
-		"grep echo a | wc", "sudo grep echo a > b", "sh -c 'echo a'", "git commit -m 'echo a > b'", `cat <<< "$a"`,
-		"env A=/echo rm a > b", "env -C echo rm a > b", "sudo -u $a echo rm > b", "$a/echo rm > b", "eval {'echo a > b;','rm x'}",
+		"grep echo a | wc", "sudo grep echo a > b", "sh -c 'echo a'", "ssh box echo a", "git commit -m 'echo a > b'", `cat <<< "$a"`,
+		"env a=/echo rm a > b", "env -C echo rm a > b", "sudo -u $a echo rm > b", "$a/echo rm > b", "eval {'echo a > b;','rm x'}",
 	} {
 		_, found := conceal(line)
 		assert.False(t, found, line)
@@ -112,13 +118,11 @@ func TestOnlyTheBodiesOfHereDocumentsAreConcealed(t *testing.T) {
 	}
 }
 
-var (
-	mayHandOn = regexp.MustCompile(`<<|echo|printf`)
-	// closesInLine finds where the parser could take some of a body for commands.
-	closesInLine = regexp.MustCompile("(?s)<<.*\n.*[$`]")
-)
+var mayHandOn = regexp.MustCompile(`<<|echo|printf`)
 
-// A concealed line is never wholly settled, and if it can be read it keeps each plain command.
+func isUnsettled(c *shell.Command) bool { return c.Unsettled != "" }
+
+// A concealed line is never wholly settled. If it can be read, leaving out its text keeps each plain command.
 func FuzzConceal(f *testing.F) {
 	for line := range concealments {
 		f.Add(line)
@@ -126,14 +130,20 @@ func FuzzConceal(f *testing.F) {
 	for line := range handedTexts {
 		f.Add(line)
 	}
+	for line := range credentials {
+		f.Add(line)
+	}
 	f.Fuzz(func(t *testing.T, line string) {
-		concealed, found := conceal(line)
+		if concealed, found := conceal(line); found {
+			require.True(t, slices.ContainsFunc(shell.ParseConcealed(concealed), isUnsettled))
+		}
+		concealed, found := shell.Concealment{OnlyText: true}.Conceal(line)
 		if !found {
 			return
 		}
 		kept := shell.ParseConcealed(concealed)
-		require.True(t, slices.ContainsFunc(kept, func(c *shell.Command) bool { return c.Unsettled != "" }))
-		if strings.HasSuffix(concealed, unread) || closesInLine.MatchString(line) {
+		require.True(t, slices.ContainsFunc(kept, isUnsettled))
+		if strings.HasSuffix(concealed, unread) {
 			return
 		}
 		for _, c := range shell.Parse(line) {

@@ -9,7 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// textLeftOut stands for the text of echo, printf or a here-string. Its $ leaves
+// textLeftOut stands for a credential, or the text of echo, printf or a here-string. Its $ leaves
 // the command unsettled, for every release that reads the log.
 const textLeftOut = `$"` + leftOut + `"`
 
@@ -17,7 +17,10 @@ var (
 	// beginsText finds where text could begin, in what cannot be parsed.
 	beginsText = regexp.MustCompile(`\b(echo|printf)[ \t]+|<<<[ \t]*`)
 	echoOption = regexp.MustCompile(`^-[neE]+$`)
-	plainName  = regexp.MustCompile(`^[\w./~-]+$`)
+	operator   = regexp.MustCompile(`^[;&|<>]+$`)
+	// carriers run the rest of their words somewhere else.
+	carriers  = strings.Fields("ssh docker podman kubectl")
+	plainName = regexp.MustCompile(`^[\w./~-]+$`)
 )
 
 func (how Concealment) standIn() string {
@@ -29,7 +32,11 @@ func (how Concealment) standIn() string {
 
 func (how Concealment) keeps(word *syntax.Word) bool {
 	words, settled := expand(word)
-	return how.Keeps != nil && settled && len(words) == 1 && plainName.MatchString(words[0].Text) && how.Keeps(words[0].Text)
+	return settled && len(words) == 1 && how.keepsName(words[0].Text)
+}
+
+func (how Concealment) keepsName(text string) bool {
+	return how.Keeps != nil && plainName.MatchString(text) && how.Keeps(text)
 }
 
 func mayHaveText(source string) bool {
@@ -65,14 +72,46 @@ func (c concealer) diverts(r *syntax.Redirect) bool {
 	return strings.Contains(r.Op.String(), ">") && !(&parser{source: c.source}).harmless(r, words[0])
 }
 
-// printed returns the words that a command prints, if it is surely echo or printf, or a wrapper of one.
-// Any doubt leaves the words, since they could be another command's.
-func printed(args []*syntax.Word) []*syntax.Word {
+// handedText returns the words that a command prints to a file or a program.
+func (how Concealment) handedText(args []*syntax.Word, handedOn bool) (text []*syntax.Word) {
 	words := make([]Word, len(args))
 	for i, arg := range args {
 		expanded, _ := expand(arg)
 		words[i] = expanded[0]
 	}
+	if handedOn {
+		text = printed(args, words)
+	}
+	if text == nil && !how.OnlyText {
+		text = carried(args, words, handedOn)
+	}
+	return text
+}
+
+// carried returns the words that follow an echo or printf among those of a program such as xargs or ssh.
+// They end at a quoted operator, which is for the other shell.
+func carried(args []*syntax.Word, words []Word, handedOn bool) (text []*syntax.Word) {
+	carries, prints := false, false
+	for i, w := range words {
+		switch name := path.Base(w.Text); {
+		case operator.MatchString(w.Text):
+			prints, handedOn = false, handedOn || strings.ContainsAny(w.Text, ">|")
+		case !prints:
+			prints = carries && (name == "echo" || name == "printf")
+			carries = carries || slices.Contains(carriers, name) || slices.Contains(runners, name)
+		case !echoOption.MatchString(w.Text):
+			text = append(text, args[i])
+		}
+	}
+	if !handedOn {
+		return nil
+	}
+	return text
+}
+
+// printed returns the words that a command prints, if it is surely echo or printf, or a wrapper of one.
+// Any doubt leaves the words, since they could be another command's.
+func printed(args []*syntax.Word, words []Word) []*syntax.Word {
 	for from, at := 0, 0; at < len(words); {
 		name := path.Base(words[at].Text)
 		w, wraps := wrappers[name]
