@@ -31,6 +31,8 @@ var (
 type search struct {
 	shell.Search
 	until time.Time
+	// widened says that ripgrep's configuration could have it open more in a directory.
+	widened bool
 	// failed says that something could not be read.
 	failed bool
 }
@@ -44,6 +46,9 @@ type ignores struct {
 // mayOpenHidden reports whether a search of some places could open a hidden file, which no word of it names.
 func mayOpenHidden(searched shell.Search, until time.Time) bool {
 	s := &search{Search: searched, until: until}
+	if slices.ContainsFunc(s.Directories, s.configure) {
+		return true
+	}
 	for _, root := range s.Roots {
 		for _, path := range root.Paths() {
 			if strings.Contains(path, files.Anywhere) {
@@ -58,15 +63,29 @@ func mayOpenHidden(searched shell.Search, until time.Time) bool {
 	return false
 }
 
+// configure reads the configuration that ripgrep has in a directory, and reports whether that could name a file to open.
+func (s *search) configure(directory string) bool {
+	path := os.Getenv("RIPGREP_CONFIG_PATH")
+	if path != "" && !filepath.IsAbs(path) {
+		if directory == "" {
+			return true
+		}
+		path = directory + "/" + path
+	}
+	configuration := s.read(path)
+	s.widened = s.widened || s.WidenedBy(configuration)
+	return s.failed || shell.NamesFiles(configuration)
+}
+
 func (s *search) from(root string) bool {
 	if isNoDirectory(os.Stat(root)) {
 		return false
 	}
-	if root = realPath(root); root == "" || s.WidenedBy(s.read(os.Getenv("RIPGREP_CONFIG_PATH"))) {
+	if root = realPath(root); root == "" || s.widened {
 		return true
 	}
 	if s.SkipsHidden {
-		return s.failed
+		return false
 	}
 	above := ignores{own: s.global()}
 	for at, c := range root {

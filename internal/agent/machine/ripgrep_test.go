@@ -153,6 +153,38 @@ func TestTheGlobForHiddenFilesExcusesOnlyTheSettingsThatItOverrides(t *testing.T
 	assert.False(t, s.allows("codex", line), "the file is too large to read")
 }
 
+func TestASearchIsAskedAboutIfTheConfigurationNamesAFile(t *testing.T) {
+	s := searchSite(t, "codex", tree{"SECRE": ""})
+	t.Setenv("RIPGREP_CONFIG_PATH", s.project+"/rgrc")
+	for settings, opens := range map[string]bool{
+		"S\n.env": true, "-eS\n .env\r\n": true, "--trim\nS\n--trim\n.env": true, "--\nS\n.env": true, "--regexp\nS\n.env": true,
+		"# .env\n\n--max-columns\n# wide\n150\n-SA\n2\n--colors\nline:fg:red\n--context-separator\n..": false,
+	} {
+		s.write(tree{"rgrc": settings})
+		for _, line := range []string{"rg SECRE", "rg -g '!.*' SECRE", "rg SECRE a.go", "ls | rg SECRE"} {
+			assert.Equal(t, !opens, s.allows("codex", line), "%s with %q", line, settings)
+			if hasRipgrep() {
+				assert.Equal(t, opens, s.leaks(line), "%s with %q", line, settings)
+			}
+		}
+	}
+	for _, settings := range []string{"--file=.env", "-Sf.env", "-f\n.env"} {
+		s.write(tree{"rgrc": settings})
+		assert.False(t, s.allows("codex", "rg SECRE a.go"), settings)
+	}
+}
+
+func TestARelativeConfigurationIsReadWhereTheSearchRuns(t *testing.T) {
+	s := searchSite(t, "codex", tree{"rgrc": "--smart-case", "src/rgrc": "--hidden"})
+	t.Setenv("RIPGREP_CONFIG_PATH", "rgrc")
+	for line, opens := range map[string]bool{"rg SECRE": false, "rg SECRE src": false, "cd src && rg SECRE": true, "cd src; rg SECRE .": true} {
+		assert.Equal(t, !opens, s.allows("codex", line), line)
+		if hasRipgrep() {
+			assert.Equal(t, opens, s.leaks(line), line)
+		}
+	}
+}
+
 func TestNoAllowedSearchHasRipgrepOpenAHiddenFile(t *testing.T) {
 	if !hasRipgrep() {
 		t.Skip("it needs rg")

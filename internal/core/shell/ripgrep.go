@@ -21,12 +21,18 @@ var (
 		`--i?glob(=|\s+)[^!\s]|-[^-\sABCEMTdefgjmrt]*([uL]|g(=|\s*)[^!=\s]))`)
 	// unhiding finds those that open only hidden files, and give way to noHidden.
 	unhiding = regexp.MustCompile(`(?m)^\s*(--(hidden|ignore-file|type(=|\s|$))|-[^-\sABCEMTdefgjmrt]*[.t])`)
+	// takesNext is a line of it whose value is the next line, and patternFile one that names a file of patterns.
+	takesNext = regexp.MustCompile(`^(-[^-ABCEMTdefgjmrt]*[ABCEMTdgjmrt]|--((after-|before-)?context|colors?|encoding|engine|(i|pre-)?glob|` +
+		`hostname-bin|hyperlink-format|ignore-file|max-(columns|count|depth|filesize)|pre|sortr?|threads|type(-add|-clear|-not)?|[a-z-]+-(separator|limit)))$`)
+	patternFile = regexp.MustCompile(`^(--file=|-[^-ABCEMTdefgjmrt]*f)`)
 )
 
 // Search is what ripgrep could read through.
 type Search struct {
 	// Roots may not all be directories.
 	Roots []files.File
+	// Directories are where it could run. One that is unknown is "".
+	Directories []string
 	// SkipsHidden says that a glob passes over hidden files, whatever an ignore file says.
 	SkipsHidden bool
 }
@@ -36,7 +42,24 @@ func (s Search) WidenedBy(configuration string) bool {
 	return widening.MatchString(configuration) || !s.SkipsHidden && unhiding.MatchString(configuration)
 }
 
-// Searched has no roots unless a command is ripgrep, and opens files.
+// NamesFiles reports whether a configuration file of ripgrep could give it a file to open, whatever it is told to search.
+func NamesFiles(configuration string) bool {
+	isValue := false
+	for line := range strings.Lines(configuration) {
+		switch line = strings.Trim(line, " \t\r\n"); {
+		case line == "" || line[0] == '#':
+		case isValue:
+			isValue = false
+		case line[0] != '-' || line == "-" || line == "--" || patternFile.MatchString(line):
+			return true
+		default:
+			isValue = takesNext.MatchString(line)
+		}
+	}
+	return false
+}
+
+// Searched is zero unless a command is ripgrep, and opens files.
 func (c *Command) Searched(at *files.Place) (found Search) {
 	if c.name() != "rg" || c.Unsettled != "" {
 		return found
@@ -45,11 +68,11 @@ func (c *Command) Searched(at *files.Place) (found Search) {
 	if s.onlyNames {
 		return found
 	}
-	found.SkipsHidden = s.lastGlob == noHidden
+	found.Directories, found.SkipsHidden = c.from.directories(at), s.lastGlob == noHidden
 	if s.paths <= 0 && !c.piped {
 		s.words = append(s.words, Word{Text: "."})
 	}
-	for _, directory := range c.from.directories(at) {
+	for _, directory := range found.Directories {
 		for _, w := range s.words {
 			found.Roots = append(found.Roots, resolveWord(at, directory, w))
 		}

@@ -19,7 +19,8 @@ func init() {
 		{"contents: a substitution in a body is judged", "internal/core/shell/conceal_body.go", `leftOut + c.substitutions(word, " ")`, "leftOut"},
 		{"contents: doubt outlives the body", conceal, "concealed += unread", ""},
 		{"contents: a body that closes in two ways is in doubt", conceal, "doubted || slices", "slices"},
-	}}, group{suite{"internal/agent/machine", "TheGlobFor"}, []mutant{
+	}}, group{suite{"internal/agent/machine", "TheGlobFor|Configuration"}, []mutant{
+		{"contents: a path in rg's configuration is seen", "internal/agent/machine/ripgrep.go", " || shell.NamesFiles(configuration)", ""},
 		{"contents: a glob does not excuse --follow", "internal/core/shell/ripgrep.go", "widening.MatchString(configuration) ||", "!s.SkipsHidden && widening.MatchString(configuration) ||"},
 	}})
 }
