@@ -174,11 +174,10 @@ func (c concealer) changes(node syntax.Node) (list []change) {
 				return false
 			}
 			var changed []change
-			if scripts[n] && held[n].mayBeScript() {
-				changed = c.script(n, handedOn(n))
-			}
-			if s, found := held[n]; found && changed == nil {
+			if s, found := held[n]; found && (!scripts[n] || !s.mayBeScript()) {
 				changed = []change{c.withoutCredentials(n, s)}
+			} else if scripts[n] {
+				changed = c.script(n, handedOn(n))
 			}
 			list = append(list, changed...)
 			return changed == nil

@@ -12,7 +12,8 @@ import (
 
 var (
 	needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./-]*$`)
-	headerName    = regexp.MustCompile(`^[\w-]+:`)
+	// noCommand begins an option, a header, a URL or JSON.
+	noCommand = regexp.MustCompile(`^(-|[\w-]+:|[{[]+\s*")`)
 )
 
 // secret is a word that holds a credential.
@@ -23,7 +24,7 @@ type secret struct {
 
 // mayBeScript reports whether the credential could be only a part of some command in the word.
 func (s secret) mayBeScript() bool {
-	return s.marked == nil || !s.marked[0] && !headerName.MatchString(s.text)
+	return !s.marked[0] && strings.ContainsAny(s.text, " \t\n") && !noCommand.MatchString(s.text)
 }
 
 type secrets map[*syntax.Word]secret

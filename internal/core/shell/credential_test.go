@@ -31,6 +31,8 @@ var credentials = map[string]string{
 	"curl -sSu a:VALUE -dVALUE --json VALUE -F a=@b -d @c h":  "curl -sSu § -d§ --json § -F a=@b -d @c h",
 	"xargs curl -H 'Cookie: a=VALUE; B=VALUE'":                "xargs curl -H 'Cookie: '§",
 	"bash a.sh --password 'VALUE; A=VALUE'":                   "bash a.sh --password §",
+	"bash a.sh '--password=VALUE VALUE' token=VALUE":          "bash a.sh --password=§ token=§",
+	`bash a.sh '{"token": "VALUE"}'`:                          `bash a.sh '{"token": "'§'"}'`,
 	"docker exec c sh -c 'TOKEN=VALUE make; rm x'":            "docker exec c sh -c 'TOKEN=§ make; rm x'",
 	`a "$(b --token VALUE)" --token "VALUE$(c --pass VALUE)"`: `a "$(b --token §)" --token §$(c --pass §)`,
 
@@ -55,6 +57,13 @@ func TestWordsThatOnlySpeakOfCredentialsAreNotConcealed(t *testing.T) {
 		"docker run --name mysql -p 3306:3306 mysql", "ssh -o BatchMode=yes box ls", "bash a.sh A=bc", "git clone ssh://git@h/a", "curl -fsSL https://h/@a?b=c@d",
 		`curl -H "Authorization: Bearer $TOKEN" -u "$LOGIN" -d @body.json h`, "kubectl get secret db",
 	} {
+		concealed, found := conceal(line)
+		assert.False(t, found, concealed)
+	}
+}
+
+func TestAScriptThatOnlyBeginsLikeACredentialIsNotConcealed(t *testing.T) {
+	for _, line := range []string{"bash -c 'TOKEN=$(cat t) ./deploy'", "sudo sh -c 'CI=1 make install'", "ssh box 'token=1; rm x'"} {
 		concealed, found := conceal(line)
 		assert.False(t, found, concealed)
 	}
