@@ -10,6 +10,9 @@ import (
 	"github.com/countersign-ledger/countersign/internal/text/wildcard"
 )
 
+// arrayNameBytes is how much of the end of an array's name is read again for each element.
+const arrayNameBytes = 16
+
 var (
 	needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./-]*$`)
 	// noCommand begins an option, a header, a URL or JSON.
@@ -40,6 +43,7 @@ func (s secrets) note(assignments []*syntax.Assign, args []*syntax.Word) {
 		}
 		names, values = append(names, name), append(values, a.Value)
 		if a.Array != nil {
+			name = name[max(0, len(name)-arrayNameBytes):]
 			for _, element := range a.Array.Elems {
 				names, values = append(names, name), append(values, element.Value)
 			}

@@ -1,6 +1,7 @@
 package shell_test
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -67,4 +68,14 @@ func TestAScriptThatOnlyBeginsLikeACredentialIsNotConcealed(t *testing.T) {
 		concealed, found := conceal(line)
 		assert.False(t, found, concealed)
 	}
+}
+
+func TestAnArrayIsConcealedWithMemoryInStepWithItsLength(t *testing.T) {
+	name := strings.Repeat("A", 4000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got, _ := conceal(name + "=(" + strings.Repeat("a ", 2000) + ")")
+	runtime.ReadMemStats(&after)
+	assert.Equal(t, name+"=("+strings.Repeat(`$"(private)" `, 2000)+")", got)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(16<<20))
 }
