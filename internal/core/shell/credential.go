@@ -33,7 +33,7 @@ var (
 		lazy(`‹[^›\s?(]*?` + credential + `=([^›=][^›]*)`),
 		lazy(credential + `=([^›\s&="'][^›\s&]*)`),
 		lazy(credential + `["']?\s*[=:]\s*(?:"((?:[^›"\\]|\\[^›])+)|'([^›']+))`),
-		lazy(`(?:‹(?:-H(?:›‹)?|--header` + itsValue + `|[xX]-)[\w-]*` + credential + `|(?i:authorization)):\s*(?i:bearer |basic |token )?([^›\n]+)`),
+		lazy(`(?:‹(?:-[fiksvGILS]*H(?:›‹)?|--header` + itsValue + `|[xX]-)[\w-]*` + credential + `|(?i:authorization)):\s*(?i:bearer |basic |token )?([^›\n]+)`),
 		lazy(`‹--no-[^›]*|‹-[\w.-]*` + credential + nextWord),
 		lazy(`‹(?:set|config)›(?:‹[^›]*›){0,2}?‹[^›=]*` + credential + nextWord),
 		lazy(`(?i:https?)://([^›/\s?#\\]+)@|://[^›/\s:@]*:([^›/\s]+)@`),
@@ -88,7 +88,8 @@ func credentials(words []string) (marked [][]bool) {
 	}
 	at, seen := 1, map[string]bool{}
 	for _, word := range words {
-		if name := path.Base(word); after[name] != nil && !seen[name] {
+		// A path such as ./internal/login is no program.
+		if directory, name := path.Split(word); after[name] != nil && !seen[name] && (directory == "" || strings.HasSuffix(directory, "bin/")) {
 			seen[name] = true
 			mark(after[name](), at)
 		}

@@ -21,6 +21,7 @@ var credentials = map[string]string{
 	"npm config set //h/:_authToken VALUE":             "npm config set //h/:_authToken §",
 	"gh secret set A_TOKEN --body VALUE -R a/b":        "gh secret set A_TOKEN --body § -R a/b",
 	"mysql -u root -pVALUE shop":                       "mysql -u root -p§ shop",
+	"/usr/bin/curl -sH 'apikey: VALUE' -u a:VALUE h":   "/usr/bin/curl -sH 'apikey: '§ -u § h",
 	"docker login -u a -p VALUE h":                     "docker login -u a -p § h",
 	"git clone https://VALUE@h/a redis://:VALUE@h":     "git clone https://§@h/a redis://:§@h",
 	`a "$h/b?c=d&api_key=VALUE&e=f" h?key=VALUE`:       "a ${_}'/b?c=d&api_key='§'&e=f' 'h?key='§",
@@ -57,6 +58,7 @@ func TestWordsThatOnlySpeakOfCredentialsAreNotConcealed(t *testing.T) {
 		"python -c 'sorted(a, key=len)'", "a --no-auth b --token-file c --max-tokens 100 --with-token --auth=false", "gh pr create --body text",
 		"docker run --name mysql -p 3306:3306 mysql", "ssh -o BatchMode=yes box ls", "bash a.sh A=bc", "git clone ssh://git@h/a", "curl -fsSL https://h/@a?b=c@d",
 		`curl -H "Authorization: Bearer $TOKEN" -u "$LOGIN" -d @body.json h`, "kubectl get secret db",
+		"go test ./internal/login -parallel 4", "go test ./store/mysql ./pkg/secret -bench . -p 2", "make -C deploy/env STAGE=dev", "make CC=clang V=2",
 	} {
 		concealed, found := conceal(line)
 		assert.False(t, found, concealed)
