@@ -39,7 +39,8 @@ var (
 		lazy(`(?i:https?)://([^›/\s?#\\]+)@|://[^›/\s:@]*:([^›/\s]+)@`),
 	}
 
-	environment = lazy(`‹[A-Z_][A-Z0-9_]*=` + restOfWord)
+	// environment passes over the variables that say what runs, and on which files.
+	environment = lazy(`‹[A-Z0-9_]*(?:PATH|DIR|FILE|HOME|PRELOAD|CMD|COMMAND)=|‹[A-Z_][A-Z0-9_]*=` + restOfWord)
 	joinedP     = lazy(`‹-p` + restOfWord)
 	anyP        = lazy(`‹-p(?:›‹)?` + restOfWord)
 	stored      = lazy(`‹(?:-b(?:›‹)?|--(?:body|value|from-literal|secret-string)` + itsValue + `)` + restOfWord)

@@ -15,6 +15,8 @@ var credentials = map[string]string{
 	"A=VALUE token=VALUE dir=a CI=1 B=$b make":         "A=§ token=§ dir=a CI=1 B=$b make",
 	`export A="VALUE $(id)" 'B=VALUE' C D=(VALUE) E=`:  "export A=§$(id) B=§ C D=(§) E=",
 	"A=${A:-VALUE} B=$'VALUE\\n' env -i C=VALUE make":  "A=§ B=§ env -i C=§ make",
+	"PATH=/a LD_PRELOAD=b.so DIR=c A=VALUE make":       "PATH=/a LD_PRELOAD=b.so DIR=c A=§ make",
+	"CMD='rm x --token=VALUE'; $CMD":                   "CMD='rm x --token='§; $CMD",
 	"docker run -e DB_PASSWORD='VALUE VALUE' -e A=b c": "docker run -e DB_PASSWORD=§ -e A=b c",
 	"a --password VALUE --api-key=VALUE -token -VALUE": "a --password § --api-key=§ -token §",
 	"aws configure set aws_secret_access_key VALUE":    "aws configure set aws_secret_access_key §",
