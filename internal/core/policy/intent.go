@@ -19,6 +19,7 @@ type Intent struct {
 	plain      map[string]any
 	concealed  []string
 	standIns   map[string]any // what the log has of each concealed argument
+	chosenBy   *Policy        // which chose them, and need not choose again
 	onlyHashes bool
 	restored   bool // from the log
 	args       *object

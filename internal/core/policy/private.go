@@ -35,6 +35,7 @@ func (p *Policy) Conceal(i *Intent, hash func(events.JSON) string) (values map[s
 	if t == nil || !t.hidesAny() && !t.privateDocuments {
 		return nil, nil
 	}
+	i.chosenBy = p
 	lines := map[string]string{}
 	for name := range i.plain {
 		if line, found := p.concealedLine(t, i, name); found {
@@ -111,7 +112,9 @@ func RestoreIntent(p *events.Proposed) (*Intent, error) {
 // it could put a private value in the log.
 func (p *Policy) privateOf(t *tool, i *Intent) (events.Private, error) {
 	var names []string
-	if t.hidesAny() || t.privateDocuments {
+	if i.chosenBy == p {
+		names = i.concealed
+	} else if t.hidesAny() || t.privateDocuments {
 		for name := range i.plain {
 			if p.keepsOut(t, i, name) {
 				names = append(names, name)

@@ -30,7 +30,7 @@ func (p *Policy) concealedLine(t *tool, i *Intent, name string) (concealed strin
 	}
 	how := shell.Concealment{OnlyBodies: t.testsLine || i.restored}
 	if concealed, found = how.Conceal(line); found {
-		concealed = p.guarded(i, name, line, how)
+		concealed = p.guarded(i, name, line, concealed, how)
 	}
 	return concealed, concealed != line
 }

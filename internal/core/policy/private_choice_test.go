@@ -39,6 +39,19 @@ func TestAnIntentConcealedUnderAnotherPolicyIsRefused(t *testing.T) {
 	}
 }
 
+// Prepare runs in the commit loop.
+func TestALineIsNotSearchedForCredentialsAgainWhenItIsPrepared(t *testing.T) {
+	allocations := func(tool string) float64 {
+		p := withTool(t, tool)
+		i := concealedBy(t, p, `{"command":"go test ./auth && git status"}`)
+		return testing.AllocsPerRun(20, func() {
+			_, err := p.Prepare(i, nil, noon)
+			require.NoError(t, err)
+		})
+	}
+	assert.InDelta(t, allocations("{shell: command}"), allocations("{shell: command, here_documents: private}"), 10)
+}
+
 func TestNoRuleAllowsALineThatItHasNotSeenWhole(t *testing.T) {
 	p := parse(t, "tools: {t: {shell: command, here_documents: private}}\nrules: [{name: all, effect: allow}]")
 	for _, call := range []string{`{"command":"ssh box 'cat <<E\nx\nE'"}`, `{"command":"cat <<E\nx\nE"}`, `{"command":"echo x | wc"}`, `{"command":"ssh box 'echo x > a'"}`} {

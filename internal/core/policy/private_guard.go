@@ -21,7 +21,7 @@ type lineGuard struct {
 
 // guarded returns what the log is to have of a line. Credentials stay in one that rules allow,
 // so that nobody is asked about a search for token=x, and in one that a rule would miss without them.
-func (p *Policy) guarded(i *Intent, name, line string, how shell.Concealment) string {
+func (p *Policy) guarded(i *Intent, name, line, concealed string, how shell.Concealment) string {
 	g := lineGuard{policy: p, intent: i, name: name, line: line}
 	g.whole = g.callOf(line)
 	for at := range p.rules {
@@ -29,9 +29,10 @@ func (p *Policy) guarded(i *Intent, name, line string, how shell.Concealment) st
 			g.rules = append(g.rules, r)
 		}
 	}
-	most := g.conceal(how)
+	most := g.mended(concealed, how)
 	how.OnlyText = true
-	least := g.conceal(how)
+	concealed, _ = how.Conceal(line)
+	least := g.mended(concealed, how)
 	if least == most || least == line && g.allowed() || g.weakens(most, least) {
 		return least
 	}
@@ -46,12 +47,11 @@ func (g lineGuard) callOf(logged string) *call {
 	return g.policy.callOf(&Proposal{Effect: events.Effect{Tool: g.intent.Tool}, intent: i})
 }
 
-// conceal gives the concealed line as it is, unless some deny or ask rule would judge
+// mended gives a concealed line as it is, unless some deny or ask rule would judge
 // it otherwise than the whole. Then the name of a denied file stays in it,
 // and any other text could be anything.
-func (g lineGuard) conceal(how shell.Concealment) string {
-	concealed, found := how.Conceal(g.line)
-	if !found {
+func (g lineGuard) mended(concealed string, how shell.Concealment) string {
+	if concealed == g.line {
 		return concealed
 	}
 	logged := g.callOf(concealed)

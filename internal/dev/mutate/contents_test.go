@@ -10,7 +10,7 @@ func init() {
 		{"contents: a body under another policy", private, "hasText || t.hides(name)", "false && hasText || t.hides(name)"},
 		{"contents: a logged echo is judged as it was", private, " || i.restored", ""},
 		{"contents: a when sees the text of echo", private, "t.testsLine || ", ""},
-		{"contents: concealed text gets round no rule", private, "concealed = p.guarded(i, name, line, how)", ""},
+		{"contents: concealed text gets round no rule", private, "concealed = p.guarded(i, name, line, concealed, how)", ""},
 		{"contents: a credential gets round no rule", guard, " || g.weakens(most, least)", ""},
 		{"contents: a denied name in a credential is seen", "internal/core/shell/conceal_credential.go", "!piece.home && c.keepsName(piece.Text)", "false"},
 		{"contents: a credential is logged only if rules allow the line", guard, "least == line && g.allowed()", "least == line"},
