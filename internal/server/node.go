@@ -57,7 +57,7 @@ func newNode(config Config) (_ *node, err error) {
 	if err := n.embed(); err != nil {
 		return nil, err
 	}
-	if n.conn, err = n.connect(); err != nil {
+	if n.conn, err = n.connect(broker.Unbuffered()); err != nil {
 		return nil, err
 	}
 	n.onClose(n.conn.Close)
@@ -81,11 +81,12 @@ func newSigningNode(config Config) (*node, error) {
 // part returns a node that shares the connection and the key, and is closed by itself.
 func (n *node) part() *node { return &node{Config: n.Config, conn: n.conn, keys: n.keys} }
 
-func (n *node) connect() (*nats.Conn, error) {
+// connect takes options for the embedded broker.
+func (n *node) connect(embedded ...nats.Option) (*nats.Conn, error) {
 	if n.NATS != "" {
 		return broker.Connect(n.NATS, n.Log)
 	}
-	return n.embedded.Connect()
+	return n.embedded.Connect(embedded...)
 }
 
 // requireSynced refuses an outside broker that could lose what it has acknowledged.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -101,9 +102,13 @@ func (e *Embedded) start() error {
 	return nil
 }
 
+// Unbuffered has a commit written by whoever publishes it, which spares each one a wait for
+// the connection's own goroutine. A reply to a ping is shorter, so the reader never writes.
+func Unbuffered() nats.Option { return nats.WriteBufferSize(256) }
+
 // Connect opens a connection that uses no socket. The caller closes it.
-func (e *Embedded) Connect() (*nats.Conn, error) {
-	nc, err := nats.Connect("", append(options(e.log), nats.InProcessServer(e.server), nats.Token(e.auth.secret))...)
+func (e *Embedded) Connect(more ...nats.Option) (*nats.Conn, error) {
+	nc, err := nats.Connect("", slices.Concat(options(e.log), more, []nats.Option{nats.InProcessServer(e.server), nats.Token(e.auth.secret)})...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the embedded broker: %w", err)
 	}
