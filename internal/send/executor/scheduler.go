@@ -160,6 +160,9 @@ func (s *scheduler) notice(_ *decide.State, order *projections.Order) {
 func (s *scheduler) noticeLifts(state *decide.State, list []events.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if len(s.tasks) == 0 { // so nothing is held, and any order that these events bring is yet to be tried
+		return
+	}
 	for _, event := range list {
 		switch e := event.(type) {
 		case events.RecordSet:
