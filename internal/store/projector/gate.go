@@ -12,8 +12,8 @@ import (
 
 // gate holds each reader back until the views are fresh enough for it.
 type gate struct {
-	// nudge tells the follower that a reader has begun to wait.
-	nudge chan struct{}
+	// nudge tells the follower that a reader has begun to wait, and hurry tells the relay.
+	nudge, hurry chan struct{}
 
 	mu sync.Mutex
 	// store is nil while there is none fit to read.
@@ -27,7 +27,7 @@ type gate struct {
 }
 
 func newGate() *gate {
-	return &gate{nudge: make(chan struct{}, 1), wanted: math.MaxUint64, changed: make(chan struct{})}
+	return &gate{nudge: make(chan struct{}, 1), hurry: make(chan struct{}, 1), wanted: math.MaxUint64, changed: make(chan struct{})}
 }
 
 // change wakes every reader. Those that must wait on say again what for.
@@ -71,6 +71,7 @@ func (g *gate) await(ctx context.Context, atLeast uint64, spoiled *store) (*stor
 			return s, err
 		}
 		concurrent.Offer(g.nudge, struct{}{})
+		concurrent.Offer(g.hurry, struct{}{})
 		select {
 		case <-changed:
 		case <-ctx.Done():

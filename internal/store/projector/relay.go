@@ -3,6 +3,7 @@ package projector
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/concurrent"
@@ -11,6 +12,8 @@ import (
 
 // maxRelayedBytes bounds the commits that wait, as stored. Older ones are read from the log.
 const maxRelayedBytes = 8 << 20
+
+const gatherFor = 20 * time.Millisecond
 
 // checked is a commit that is known to be in the log.
 type checked struct {
@@ -25,7 +28,8 @@ type checked struct {
 // relay carries commits from a loop in the same process, which has made or
 // checked them, so that they are not fetched, verified and decoded again.
 type relay struct {
-	wake chan struct{}
+	// wake is told of each message, and hurry of each reader that has to wait.
+	wake, hurry chan struct{}
 
 	mu      sync.Mutex
 	waiting []*checked
@@ -38,7 +42,7 @@ type relay struct {
 // [Views.Run], and from then on tell the function of each message in turn: the
 // place after it, and unless it is a stray its commit, its size and perhaps its orders. It never blocks.
 func (v *Views) Relay() func(events.Chain, *events.Commit, int, []*projections.Order) {
-	v.relay = &relay{wake: make(chan struct{}, 1)}
+	v.relay = &relay{wake: make(chan struct{}, 1), hurry: v.gate.hurry}
 	return v.relay.put
 }
 
@@ -88,10 +92,21 @@ func (f *follower) feedRelayed(ctx context.Context, after uint64, to chan<- deli
 		case through > after:
 			after = f.feed(ctx, after, through, to)
 		default:
-			select {
-			case <-f.relay.wake:
-			case <-ctx.Done():
-			}
+			f.relay.await(ctx)
 		}
+	}
+}
+
+// await returns when there may be more. Unless a reader waits it first lets some commits
+// gather, so that the loop need not wake a thread before each of its answers.
+func (r *relay) await(ctx context.Context) {
+	select {
+	case <-time.After(gatherFor):
+	case <-r.hurry:
+	case <-ctx.Done():
+	}
+	select {
+	case <-r.wake:
+	case <-ctx.Done():
 	}
 }
