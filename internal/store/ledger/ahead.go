@@ -89,21 +89,19 @@ func (w *writer) nextToArrive(over <-chan struct{}) *request {
 		}
 		return <-w.queue
 	}
-	select {
-	case <-over:
-		return nil
-	default:
-	}
-	select {
-	case r := <-w.queue: // apart, since it is quicker and most often enough
-		return r
-	default:
-	}
-	select {
-	case <-over:
-		return nil
-	case r := <-w.queue:
-		return r
+	for {
+		select {
+		case <-over:
+			return nil
+		default:
+		}
+		if len(w.queue) > 0 {
+			return <-w.queue
+		}
+		select {
+		case <-over:
+		case <-w.several(w.BusyFrom / 2):
+		}
 	}
 }
 

@@ -60,7 +60,7 @@ func (w *writer) expect(d *draft, took time.Duration) {
 	}
 }
 
-// linger adds to a batch the commands that are expected, and decides each as it arrives.
+// linger adds to a batch the commands that are expected, and decides them as they arrive.
 // The draft is then as one that was decided ahead, and is undone on the same terms. An urgent command ends the wait.
 func (w *writer) linger(batch []*request) []*request {
 	want, have := w.expected.commands, len(batch)+len(w.queue)
@@ -75,8 +75,13 @@ func (w *writer) linger(batch []*request) []*request {
 		if w.driver != nil && len(w.queue) == 0 {
 			break // nothing arrives during a step
 		}
+		queue, several := w.queue, (<-chan struct{})(nil)
+		if len(queue) == 0 {
+			queue, several = nil, w.several(min(w.BusyFrom/8, want-len(batch)))
+		}
 		select {
-		case r := <-w.queue:
+		case <-several:
+		case r := <-queue:
 			batch = append(batch, r)
 		case r := <-w.urgent:
 			return slices.Insert(batch, 0, r)

@@ -49,8 +49,11 @@ func (l *Ledger) enqueue(r *request) bool {
 	if r.Urgent {
 		return concurrent.Offer(l.urgent, r)
 	}
-	return concurrent.Offer(l.queue, r) ||
-		r.readOnly && r.sender.Priority == Reserved && len(l.urgent) < maxUrgentWaiting/4 && concurrent.Offer(l.urgent, r)
+	if concurrent.Offer(l.queue, r) {
+		l.writer.arrivals.note(len(l.queue))
+		return true
+	}
+	return r.readOnly && r.sender.Priority == Reserved && len(l.urgent) < maxUrgentWaiting/4 && concurrent.Offer(l.urgent, r)
 }
 
 // takeTurns orders a backlog: what is urgent, then each sender's first request,

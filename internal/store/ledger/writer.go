@@ -26,6 +26,7 @@ type writer struct {
 	encoded, spare *events.Batch
 	cache          cache
 	queue, urgent  chan *request
+	arrivals       arrivals
 	// taken left the queue while a commit was stored, and ahead is the draft of the first of them.
 	taken []*request
 	ahead *draft
@@ -80,16 +81,17 @@ func newWriter(config Config) *writer {
 	config.BusyFrom = cmp.Or(config.BusyFrom, busyFrom)
 	w := &writer{
 		encoded: &events.Batch{}, spare: &events.Batch{},
-		queue:  make(chan *request, maxWaiting),
-		urgent: make(chan *request, maxUrgentWaiting),
-		served: map[string]time.Duration{},
-		told:   map[string]bool{},
-		Config: config,
-		host:   machine{},
-		cache:  cache{dir: config.Cache, every: cmp.Or(config.SnapshotEvery, snapshotEvery)},
-		feed:   make(chan events.Message, feedBuffer),
-		state:  &decide.State{Account: state.NewAccount(config.Account), MaxOpen: config.MaxOpen},
-		chain:  events.Chain{Account: config.Account, Trusted: config.Key.Public().(ed25519.PublicKey)},
+		queue:    make(chan *request, maxWaiting),
+		urgent:   make(chan *request, maxUrgentWaiting),
+		arrivals: arrivals{enough: make(chan struct{}, 1)},
+		served:   map[string]time.Duration{},
+		told:     map[string]bool{},
+		Config:   config,
+		host:     machine{},
+		cache:    cache{dir: config.Cache, every: cmp.Or(config.SnapshotEvery, snapshotEvery)},
+		feed:     make(chan events.Message, feedBuffer),
+		state:    &decide.State{Account: state.NewAccount(config.Account), MaxOpen: config.MaxOpen},
+		chain:    events.Chain{Account: config.Account, Trusted: config.Key.Public().(ed25519.PublicKey)},
 	}
 	w.urgentWaits = func() bool { return len(w.urgent) > 0 }
 	w.publish()
