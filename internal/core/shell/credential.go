@@ -10,13 +10,16 @@ import (
 	"github.com/countersign-ledger/countersign/internal/text/wildcard"
 )
 
-// A credential is known by where it stands, and never by its form. The patterns here are put to
+// A credential is known by where it stands, and not by a vendor's format. The patterns here are put to
 // the words of a command, each written as ‹word›, and capture the values.
 const (
 	// A name says credential if it ends in one of these. The short ones must be a whole part of it.
 	longNames  = "token|password|passwd|passphrase|secret|credential|credentials|authorization|cookie|bearer|signature"
 	shortNames = "pass|pwd|pw|pat|auth|sig|jwt"
 	credential = `(?:(?i:` + longNames + `|(?:\b|_)(?:` + shortNames + `)|(?:api|access|secret|private|[_.?&-])key)|\bKEY)`
+
+	// setting is too plain to be taken for a secret, unless its name says that it is one.
+	setting = `(?:[a-z]{1,12}|[a-z0-9.]{1,5})`
 
 	restOfWord = `([^›]+)`
 	// nextWord is one that does not look like an option.
@@ -39,8 +42,8 @@ var (
 		lazy(`(?i:https?)://([^›/\s?#\\]+)@|://[^›/\s:@]*:([^›/\s]+)@`),
 	}
 
-	// environment passes over the variables that say what runs, and on which files.
-	environment = lazy(`‹[A-Z0-9_]*(?:PATH|DIR|FILE|HOME|PRELOAD|CMD|COMMAND)=|‹[A-Z_][A-Z0-9_]*=` + restOfWord)
+	// environment passes over the variables that say what runs and on which files, and over plain settings.
+	environment = lazy(`‹[A-Z0-9_]*(?:PATH|DIR|FILE|HOME|PRELOAD|CMD|COMMAND)=|‹[A-Z_][A-Z0-9_]*=(?:` + setting + `›|` + restOfWord + `)`)
 	joinedP     = lazy(`‹-p` + restOfWord)
 	anyP        = lazy(`‹-p(?:›‹)?` + restOfWord)
 	stored      = lazy(`‹(?:-b(?:›‹)?|--(?:body|value|from-literal|secret-string)` + itsValue + `)` + restOfWord)
@@ -48,7 +51,7 @@ var (
 	after = map[string]func() *regexp.Regexp{
 		"env": environment, "sudo": environment,
 		"mysql": joinedP, "mysqldump": joinedP, "mysqladmin": joinedP, "mariadb": joinedP,
-		"login": anyP, "sshpass": anyP,
+		"login": anyP, "sshpass": anyP, "mongosh": anyP,
 		"secret": stored, "secretsmanager": stored,
 		"redis-cli": lazy(`‹-a›‹` + restOfWord),
 		"wget":      lazy(`‹--(?:post|body)-data` + itsValue + restOfWord),
@@ -57,7 +60,7 @@ var (
 	}
 
 	// beginsCredential finds where one could begin, in what cannot be parsed.
-	beginsCredential = lazy(credential + `["']?[=: ]|\b[A-Z_][A-Z0-9_]*=|://|\b(?:curl|wget|mysql\w*|mariadb|login|sshpass|secretsmanager|redis-cli) `)
+	beginsCredential = lazy(credential + `["']?[=: ]|\b[A-Z_][A-Z0-9_]*=|://|\b(?:curl|wget|mysql\w*|mariadb|login|sshpass|mongosh|secretsmanager|redis-cli) `)
 )
 
 // lazy spares the hook, which conceals nothing, the time to compile a pattern.

@@ -22,6 +22,7 @@ var credentials = map[string]string{
 	"aws configure set aws_secret_access_key VALUE":    "aws configure set aws_secret_access_key §",
 	"npm config set //h/:_authToken VALUE":             "npm config set //h/:_authToken §",
 	"gh secret set A_TOKEN --body VALUE -R a/b":        "gh secret set A_TOKEN --body § -R a/b",
+	"DB_PASS=plain PIN=123456 A=hunter2 mongosh -p a":  "DB_PASS=§ PIN=§ A=§ mongosh -p §",
 	"mysql -u root -pVALUE shop":                       "mysql -u root -p§ shop",
 	"/usr/bin/curl -sH 'apikey: VALUE' -u a:VALUE h":   "/usr/bin/curl -sH 'apikey: '§ -u § h",
 	"docker login -u a -p VALUE h":                     "docker login -u a -p § h",
@@ -61,6 +62,7 @@ func TestWordsThatOnlySpeakOfCredentialsAreNotConcealed(t *testing.T) {
 		"docker run --name mysql -p 3306:3306 mysql", "ssh -o BatchMode=yes box ls", "bash a.sh A=bc", "git clone ssh://git@h/a", "curl -fsSL https://h/@a?b=c@d",
 		`curl -H "Authorization: Bearer $TOKEN" -u "$LOGIN" -d @body.json h`, "kubectl get secret db",
 		"go test ./internal/login -parallel 4", "go test ./store/mysql ./pkg/secret -bench . -p 2", "make -C deploy/env STAGE=dev", "make CC=clang V=2",
+		"GOOS=linux GOARCH=amd64 go build", "env NODE_ENV=production PORT=8080 npm start",
 	} {
 		concealed, found := conceal(line)
 		assert.False(t, found, concealed)
@@ -78,7 +80,7 @@ func TestAnArrayIsConcealedWithMemoryInStepWithItsLength(t *testing.T) {
 	name := strings.Repeat("A", 4000)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	got, _ := conceal(name + "=(" + strings.Repeat("a ", 2000) + ")")
+	got, _ := conceal(name + "=(" + strings.Repeat("Z ", 2000) + ")")
 	runtime.ReadMemStats(&after)
 	assert.Equal(t, name+"=("+strings.Repeat(`$"(private)" `, 2000)+")", got)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(16<<20))
