@@ -67,10 +67,11 @@ mutate:
 
 # Runs every fuzz target for FUZZTIME, which may also be a count such as 1000x. `make test` runs their seeds.
 FUZZTIME ?= 30s
+# Nothing is minimized: against a real server nearly every input seems new, and that would take all the time.
 fuzz:
 	@grep -r --include '*_test.go' --exclude-dir bin -o '^func Fuzz[A-Za-z0-9]*' . | sort | while IFS=': ' read -r file _ name; do \
 		echo "$$name"; \
-		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s "$$(dirname "$$file")" || exit 1; \
+		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0 "$$(dirname "$$file")" || exit 1; \
 	done
 
 venv: $(VENV)/installed
