@@ -15,6 +15,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"sync"
 )
 
 // Key is part of a cryptographic hash.
@@ -69,14 +70,25 @@ func (a *Archive) loadIndex() error {
 			return err
 		}
 		checksum = crc32.Update(checksum, castagnoli, chunk)
-		for entry := chunk; len(entry) >= entryBytes; entry = entry[entryBytes:] {
-			a.table.set(binary.LittleEndian.Uint32(entry), place(binary.LittleEndian.Uint32(entry[4:])), place(binary.LittleEndian.Uint32(entry[8:])))
+		var loading sync.WaitGroup
+		for half := range uint32(2) { // which share no shard of the table
+			loading.Go(func() { a.loadHalf(chunk, half) })
 		}
+		loading.Wait()
 	}
 	if checksum != a.mark.Checksum {
 		return errors.New("the index does not match its checksum")
 	}
 	return nil
+}
+
+// loadHalf takes the entries whose hash begins with one bit.
+func (a *Archive) loadHalf(entries []byte, bit uint32) {
+	for ; len(entries) >= entryBytes; entries = entries[entryBytes:] {
+		if hash := binary.LittleEndian.Uint32(entries); hash>>31 == bit {
+			a.table.set(hash, place(binary.LittleEndian.Uint32(entries[4:])), place(binary.LittleEndian.Uint32(entries[8:])))
+		}
+	}
 }
 
 // Err is the first failure to read. From then on, "none" is not to be believed.
