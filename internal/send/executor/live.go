@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/internal/concurrent"
 	"github.com/countersign-ledger/countersign/internal/core/decide"
 	"github.com/countersign-ledger/countersign/internal/store/fetcher"
 	"github.com/countersign-ledger/countersign/internal/store/ledger"
@@ -34,13 +35,14 @@ func (s *sender) send(a attempt, arguments events.JSON, rule admissionRule) resu
 
 // forgetter drops from memory the live records that nothing needs.
 type forgetter struct {
-	ledger *ledger.Ledger
-	mu     sync.Mutex
-	timers *timerQueue // by [events.RecordKey]
+	ledger  *ledger.Ledger
+	mu      sync.Mutex
+	timers  *timerQueue // by [events.RecordKey]
+	planned chan struct{}
 }
 
-func newForgetter(ctx context.Context, l *ledger.Ledger) *forgetter {
-	f := &forgetter{ledger: l, timers: newTimerQueue()}
+func newForgetter(ctx context.Context, l *ledger.Ledger, planned chan struct{}) *forgetter {
+	f := &forgetter{ledger: l, timers: newTimerQueue(), planned: planned}
 	l.Watch(func(s *decide.State, list []events.Event) {
 		for _, event := range list {
 			if e, ok := event.(events.RecordFetched); ok {
@@ -60,6 +62,13 @@ func (f *forgetter) plan(key string, due time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.timers.set(key, due)
+	concurrent.Offer(f.planned, struct{}{})
+}
+
+func (f *forgetter) idle() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.timers.empty()
 }
 
 // forgetDue reports whether there may be more to do at once.

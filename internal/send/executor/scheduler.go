@@ -128,8 +128,12 @@ func (s *scheduler) run(ctx context.Context) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for {
+		ticks := ticker.C
+		if s.idle() { // so that an account with nothing to send costs no time
+			ticks = nil
+		}
 		select {
-		case <-ticker.C:
+		case <-ticks:
 			s.retryLifted()
 		case <-s.wake:
 		case <-ctx.Done():
@@ -137,6 +141,12 @@ func (s *scheduler) run(ctx context.Context) {
 		}
 		s.dispatch()
 	}
+}
+
+func (s *scheduler) idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.tasks) == 0
 }
 
 // notice takes an order's latest state.

@@ -25,6 +25,8 @@ type sweeper struct {
 	mu      sync.Mutex
 	timers  *timerQueue
 	records *forgetter
+	// planned is told of each timer that it or its forgetter sets.
+	planned chan struct{}
 }
 
 // Sweep marks expired drafts, ended leases and the orders of cancelled work,
@@ -33,11 +35,24 @@ func Sweep(ctx context.Context, l *ledger.Ledger) {
 	for t := newSweeper(ctx, l); concurrent.Sleep(ctx, tick); {
 		for t.sweepDue(ctx) {
 		}
+		if t.idle() {
+			select {
+			case <-t.planned:
+			case <-ctx.Done():
+			}
+		}
 	}
 }
 
+func (t *sweeper) idle() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.timers.empty() && t.records.idle()
+}
+
 func newSweeper(ctx context.Context, l *ledger.Ledger) *sweeper {
-	t := &sweeper{ledger: l, timers: newTimerQueue(), records: newForgetter(ctx, l)}
+	planned := make(chan struct{}, 1)
+	t := &sweeper{ledger: l, timers: newTimerQueue(), records: newForgetter(ctx, l, planned), planned: planned}
 	l.Watch(t.noticeAffected)
 	watchOrders(ctx, l, t.notice)
 	return t
@@ -53,6 +68,7 @@ func (t *sweeper) plan(id string, due time.Time, ever bool) {
 	defer t.mu.Unlock()
 	if ever {
 		t.timers.set(id, due)
+		concurrent.Offer(t.planned, struct{}{})
 	} else {
 		t.timers.drop(id)
 	}

@@ -30,6 +30,8 @@ func (q *timerQueue) set(order string, due time.Time) {
 	heap.Push(&q.entries, e)
 }
 
+func (q *timerQueue) empty() bool { return len(q.entries) == 0 }
+
 func (q *timerQueue) drop(order string) {
 	if e, found := q.byOrder[order]; found {
 		heap.Remove(&q.entries, e.index)
