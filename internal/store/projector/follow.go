@@ -116,6 +116,9 @@ func (f *follower) loop(ctx context.Context, deliveries <-chan delivery) (err er
 	for err == nil {
 		select {
 		case <-ctx.Done():
+			if err := f.takeRelayed(); err != nil {
+				return err
+			}
 			return f.save()
 		case d := <-deliveries:
 			err = f.take(d)

@@ -72,9 +72,10 @@ func (r *relay) next(after uint64) (_ *checked, readThrough uint64) {
 		if first.Sequence > after+1 {
 			return nil, first.Sequence - 1
 		}
-		if r.dropFirst(); first.Sequence > after {
+		if first.Sequence > after {
 			return first, 0
 		}
+		r.dropFirst()
 	}
 	return nil, r.reached
 }
@@ -87,14 +88,29 @@ func (f *follower) feedRelayed(ctx context.Context, after uint64, to chan<- deli
 	for ctx.Err() == nil {
 		switch commit, through := f.relay.next(after); {
 		case commit != nil:
-			concurrent.Send(ctx, to, delivery{checked: commit})
-			after++
+			if concurrent.Send(ctx, to, delivery{checked: commit}) {
+				after++
+			}
 		case through > after:
 			after = f.feed(ctx, after, through, to)
 		default:
 			f.relay.await(ctx)
 		}
 	}
+}
+
+// takeRelayed folds the commits that still wait, so that a clean stop leaves none out of the views.
+func (f *follower) takeRelayed() error {
+	for f.relay != nil {
+		commit, _ := f.relay.next(f.folder.chain.Sequence)
+		if commit == nil {
+			break
+		}
+		if err := f.take(delivery{checked: commit}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // await returns when there may be more. Unless a reader waits it first lets some commits
