@@ -18,8 +18,9 @@ const (
 	shortNames = "pass|pwd|pw|pat|auth|sig|jwt"
 	credential = `(?:(?i:` + longNames + `|(?:\b|_)(?:` + shortNames + `)|(?:api|access|secret|private|[_.?&-])key)|\bKEY)`
 
-	// setting is too plain to be taken for a secret, unless its name says that it is one.
-	setting = `(?:[a-z]{1,12}|[a-z0-9.]{1,5})`
+	// setting is too plain to be taken for a secret, unless any part of its name hints that it is one.
+	setting     = `(?:[a-z]{1,12}|[a-z0-9.]{1,5})`
+	hintingName = `[A-Z0-9_]*(?:PASS|PWD|PIN|SECRET|TOKEN|KEY)[A-Z0-9_]*`
 
 	restOfWord = `([^›]+)`
 	// nextWord is one that does not look like an option.
@@ -43,10 +44,11 @@ var (
 	}
 
 	// environment passes over the variables that say what runs and on which files, and over plain settings.
-	environment = lazy(`‹[A-Z0-9_]*(?:PATH|DIR|FILE|HOME|PRELOAD|CMD|COMMAND)=|‹[A-Z_][A-Z0-9_]*=(?:` + setting + `›|` + restOfWord + `)`)
-	joinedP     = lazy(`‹-p` + restOfWord)
-	anyP        = lazy(`‹-p(?:›‹)?` + restOfWord)
-	stored      = lazy(`‹(?:-b(?:›‹)?|--(?:body|value|from-literal|secret-string)` + itsValue + `)` + restOfWord)
+	environment = lazy(`‹[A-Z0-9_]*(?:PATH|DIR|FILE|HOME|PRELOAD|CMD|COMMAND)=|‹` + hintingName + `=` + restOfWord +
+		`|‹[A-Z_][A-Z0-9_]*=(?:` + setting + `›|` + restOfWord + `)`)
+	joinedP = lazy(`‹-p` + restOfWord)
+	anyP    = lazy(`‹-p(?:›‹)?` + restOfWord)
+	stored  = lazy(`‹(?:-b(?:›‹)?|--(?:body|value|from-literal|secret-string)` + itsValue + `)` + restOfWord)
 	// after finds the values that only an earlier word marks, such as the program's name.
 	after = map[string]func() *regexp.Regexp{
 		"env": environment, "sudo": environment,

@@ -23,6 +23,7 @@ var credentials = map[string]string{
 	"npm config set //h/:_authToken VALUE":             "npm config set //h/:_authToken §",
 	"gh secret set A_TOKEN --body VALUE -R a/b":        "gh secret set A_TOKEN --body § -R a/b",
 	"DB_PASS=plain PIN=123456 A=hunter2 mongosh -p a":  "DB_PASS=§ PIN=§ A=§ mongosh -p §",
+	"SSHPASS=plain env PIN=1234 SECRET_2=a KEYDIR=b c": "SSHPASS=§ env PIN=§ SECRET_2=§ KEYDIR=b c",
 	"mysql -u root -pVALUE shop":                       "mysql -u root -p§ shop",
 	"/usr/bin/curl -sH 'apikey: VALUE' -u a:VALUE h":   "/usr/bin/curl -sH 'apikey: '§ -u § h",
 	"docker login -u a -p VALUE h":                     "docker login -u a -p § h",
