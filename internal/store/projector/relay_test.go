@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-ledger/countersign/events"
+	"github.com/countersign-ledger/countersign/projections"
 )
 
 func TestRelayedViewsReadFromTheLogWhatTheRelayLacks(t *testing.T) {
@@ -40,4 +41,28 @@ func TestRelayedViewsReadFromTheLogWhatTheRelayLacks(t *testing.T) {
 	require.Equal(t, events.StatusConfirmed, order.Status)
 	cancel()
 	require.NoError(t, <-done)
+}
+
+func TestACleanStopLeavesNoRelayedCommitOutOfTheViews(t *testing.T) {
+	b := newBook(t)
+	views := b.open()
+	relay := views.Relay()
+	ctx, cancel := context.WithCancel(b.ctx)
+	done := make(chan error, 1)
+	go func() { done <- views.Run(ctx) }()
+	b.requireSame(views)
+
+	var late []func()
+	b.relay = func(chain events.Chain, commit *events.Commit, size int, orders []*projections.Order) {
+		late = append(late, func() { relay(chain, commit, size, orders) })
+	}
+	for range 10 {
+		b.fill(5)
+	}
+	for _, tell := range late {
+		tell()
+	}
+	cancel()
+	require.NoError(t, <-done)
+	b.requireSame(views)
 }
