@@ -34,6 +34,7 @@ type pipeline struct {
 func newPipeline(t *testing.T, options ...option) *pipeline {
 	p := &pipeline{rig: newRig(t), appending: make(chan struct{}, 16), proceed: make(chan struct{}, 16), decided: make(chan int, 16), watched: make(chan int, 16)}
 	start := time.Now()
+	options = append([]option{func(c *ledger.Config) { c.BusyFrom = 1 }}, options...)
 	p.Ledger = p.start(append(options, on(tapped{p.log, func(string, events.Message) {
 		p.appending <- struct{}{}
 		select {
@@ -41,7 +42,7 @@ func newPipeline(t *testing.T, options ...option) *pipeline {
 		case <-t.Context().Done():
 		}
 	}}), func(c *ledger.Config) {
-		c.BusyFrom, c.Now = 1, func() time.Time { return start.Add(time.Duration(p.skew.Load())) }
+		c.Now = func() time.Time { return start.Add(time.Duration(p.skew.Load())) }
 	})...)
 	p.Watch(func(s *decide.State, _ []events.Event) { p.watched <- s.OpenCount("buyer") })
 	return p

@@ -60,7 +60,7 @@ func (w *writer) expect(d *draft, took time.Duration) {
 	}
 }
 
-// linger adds to a batch the commands that are expected, and decides them as they arrive.
+// linger adds to a batch the commands that are expected, and decides them a few at a time.
 // The draft is then as one that was decided ahead, and is undone on the same terms. An urgent command ends the wait.
 func (w *writer) linger(batch []*request) []*request {
 	want, have := w.expected.commands, len(batch)+len(w.queue)

@@ -16,8 +16,8 @@ import (
 const forLong = patience + 5*time.Second
 
 // afterCommitOf is a loop that has just stored commit 2, of so many orders with a target.
-func afterCommitOf(t *testing.T, orders int, target events.Target, linger time.Duration) *pipeline {
-	p := newPipeline(t, func(c *ledger.Config) { c.Linger = linger })
+func afterCommitOf(t *testing.T, orders int, target events.Target, linger time.Duration, options ...option) *pipeline {
+	p := newPipeline(t, append(options, func(c *ledger.Config) { c.Linger = linger })...)
 	close(p.proceed)
 	var commands []ledger.Command
 	for n := range orders {
@@ -50,6 +50,16 @@ func TestALoopLingersForAsManyCallersAsItHad(t *testing.T) {
 	assert.EqualValues(t, 2, p.last())
 
 	assert.Equal(t, answer{sequence: 3, count: 8}, receive(p.rig, p.proposeMany(1)))
+	assert.Len(t, p.eventsAt(3), 4)
+}
+
+func TestALoopThatIsWokenForSeveralLingersOnlyUntilTheLast(t *testing.T) {
+	p := afterCommitOf(t, 4, events.Target{}, forLong, func(c *ledger.Config) { c.BusyFrom = 64 })
+	first := p.proposeMany(1)
+	for range 3 {
+		later(func() answer { return p.do(p.Ledger, increment) })
+	}
+	assert.Equal(t, answer{sequence: 3, count: 5}, receive(p.rig, first))
 	assert.Len(t, p.eventsAt(3), 4)
 }
 
