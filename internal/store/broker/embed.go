@@ -103,7 +103,8 @@ func (e *Embedded) start() error {
 }
 
 // Unbuffered has a commit written by whoever publishes it, which spares each one a wait for
-// the connection's own goroutine. A reply to a ping is shorter, so the reader never writes.
+// the connection's own goroutine. The write cannot deadlock with the connection's reader,
+// since the broker goes on reading whether or not its answers are read.
 func Unbuffered() nats.Option { return nats.WriteBufferSize(256) }
 
 // Connect opens a connection that uses no socket. The caller closes it.
