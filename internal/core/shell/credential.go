@@ -43,15 +43,15 @@ var (
 		lazy(`(?i:https?)://([^›/\s?#\\]+)@|://[^›/\s:@]*:([^›/\s]+)@`),
 	}
 
-	// environment passes over the variables that say what runs and on which files, and over plain settings.
-	environment = lazy(`‹[A-Z0-9_]*(?:PATH|DIR|FILE|HOME|PRELOAD|CMD|COMMAND)=|‹` + hintingName + `=` + restOfWord +
-		`|‹[A-Z_][A-Z0-9_]*=(?:` + setting + `›|` + restOfWord + `)`)
-	joinedP = lazy(`‹-p` + restOfWord)
-	anyP    = lazy(`‹-p(?:›‹)?` + restOfWord)
-	stored  = lazy(`‹(?:-b(?:›‹)?|--(?:body|value|from-literal|secret-string)` + itsValue + `)` + restOfWord)
+	environment = variablesAfter(`‹`)
+	inContainer = variablesAfter(`‹(?:-e(?:›‹)?|--(?:env|build-arg)` + itsValue + `)`)
+	joinedP     = lazy(`‹-p` + restOfWord)
+	anyP        = lazy(`‹-p(?:›‹)?` + restOfWord)
+	stored      = lazy(`‹(?:-b(?:›‹)?|--(?:body|value|from-literal|secret-string)` + itsValue + `)` + restOfWord)
 	// after finds the values that only an earlier word marks, such as the program's name.
 	after = map[string]func() *regexp.Regexp{
 		"env": environment, "sudo": environment,
+		"docker": inContainer, "podman": inContainer, "kubectl": inContainer,
 		"mysql": joinedP, "mysqldump": joinedP, "mysqladmin": joinedP, "mariadb": joinedP,
 		"login": anyP, "sshpass": anyP, "mongosh": anyP,
 		"secret": stored, "secretsmanager": stored,
@@ -64,6 +64,12 @@ var (
 	// beginsCredential finds where one could begin, in what cannot be parsed.
 	beginsCredential = lazy(credential + `["']?[=: ]|\b[A-Z_][A-Z0-9_]*=|://|\b(?:curl|wget|mysql\w*|mariadb|login|sshpass|mongosh|secretsmanager|redis-cli) `)
 )
+
+// variablesAfter finds the values of variables. It passes over those that say what runs and on which files, and over plain settings.
+func variablesAfter(start string) func() *regexp.Regexp {
+	return lazy(start + `(?:[A-Z0-9_]*(?:PATH|DIR|FILE|HOME|PRELOAD|CMD|COMMAND)=|` + hintingName + `=` + restOfWord +
+		`|[A-Z_][A-Z0-9_]*=(?:` + setting + `›|` + restOfWord + `))`)
+}
 
 // lazy spares the hook, which conceals nothing, the time to compile a pattern.
 func lazy(pattern string) func() *regexp.Regexp {

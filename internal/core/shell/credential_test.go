@@ -24,6 +24,7 @@ var credentials = map[string]string{
 	"gh secret set A_TOKEN --body VALUE -R a/b":        "gh secret set A_TOKEN --body § -R a/b",
 	"DB_PASS=plain PIN=123456 A=hunter2 mongosh -p a":  "DB_PASS=§ PIN=§ A=§ mongosh -p §",
 	"SSHPASS=plain env PIN=1234 SECRET_2=a KEYDIR=b c": "SSHPASS=§ env PIN=§ SECRET_2=§ KEYDIR=b c",
+	"docker run -e A=VALUE --env=B=VALUE -eC=VALUE c":  "docker run -e A=§ --env=B=§ -eC=§ c",
 	"mysql -u root -pVALUE shop":                       "mysql -u root -p§ shop",
 	"/usr/bin/curl -sH 'apikey: VALUE' -u a:VALUE h":   "/usr/bin/curl -sH 'apikey: '§ -u § h",
 	"docker login -u a -p VALUE h":                     "docker login -u a -p § h",
@@ -63,6 +64,7 @@ func TestWordsThatOnlySpeakOfCredentialsAreNotConcealed(t *testing.T) {
 		"docker run --name mysql -p 3306:3306 mysql", "ssh -o BatchMode=yes box ls", "bash a.sh A=bc", "git clone ssh://git@h/a", "curl -fsSL https://h/@a?b=c@d",
 		`curl -H "Authorization: Bearer $TOKEN" -u "$LOGIN" -d @body.json h`, "kubectl get secret db",
 		"go test ./internal/login -parallel 4", "go test ./store/mysql ./pkg/secret -bench . -p 2", "make -C deploy/env STAGE=dev", "make CC=clang V=2",
+		"docker run -e NODE_ENV=test -e HOME=/a -e TERM c make CFLAGS=-O2",
 		"GOOS=linux GOARCH=amd64 go build", "env NODE_ENV=production PORT=8080 npm start",
 	} {
 		concealed, found := conceal(line)
