@@ -93,9 +93,7 @@ func (a *appending) try(ctx context.Context) (settled bool, err error) {
 }
 
 func (a *appending) publish(ctx context.Context) (*jetstream.PubAck, error) {
-	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
-	defer cancel()
-	return a.log.js.PublishMsg(ctx, &nats.Msg{
+	return a.log.publisher.publish(ctx, a.log.conn, &nats.Msg{
 		Subject: a.log.inbound,
 		Data:    a.message.Data,
 		Header: nats.Header{
@@ -103,7 +101,7 @@ func (a *appending) publish(ctx context.Context) (*jetstream.PubAck, error) {
 			jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(a.message.Sequence-1, 10)},
 			signatureHeader:                     {base64.StdEncoding.EncodeToString(a.message.Signature)},
 		},
-	}, jetstream.WithRetryAttempts(0))
+	})
 }
 
 // judge works out what a failed try proves. A failure that is not known to come

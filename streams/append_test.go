@@ -209,3 +209,43 @@ func TestAnAnswerThatAnotherLeaderMayOutdateLeavesAnAppendUnknown(t *testing.T) 
 		assert.ErrorIs(t, put(ctx, log, message(1, "mine")), streams.ErrUnknown, name)
 	}
 }
+
+func TestALateAcknowledgementIsNotTakenForTheNextMessages(t *testing.T) {
+	t.Parallel()
+	nc := testharness.StartBroker(t).Connect(t)
+	log := create(t, nc)
+	require.NoError(t, admin(t, nc).DeleteStream(t.Context(), stream))
+	first, giveUp := context.WithCancel(t.Context())
+	var unanswered *nats.Msg
+	_, err := nc.Subscribe("countersign.log.*", func(m *nats.Msg) {
+		if unanswered == nil {
+			unanswered = m
+			giveUp()
+			return
+		}
+		assert.NoError(t, unanswered.Respond([]byte(`{"stream": "S", "seq": 1}`)))
+		assert.NoError(t, m.Respond([]byte(`{"error": {"code": 400, "err_code": 10071}}`)))
+	})
+	require.NoError(t, err)
+	require.ErrorIs(t, put(first, log, message(1, "first")), streams.ErrUnknown)
+	require.ErrorIs(t, put(t.Context(), log, message(1, "second")), streams.ErrConflict)
+}
+
+func TestAnAnswerThatIsNoAcknowledgementLeavesAnAppendUnknown(t *testing.T) {
+	t.Parallel()
+	for _, answer := range []string{"", "+OK", "null", `{"seq": 1}`, `{"stream": "S", "seq": 1} and more`} {
+		nc := testharness.StartBroker(t).Connect(t)
+		log := create(t, nc)
+		require.NoError(t, admin(t, nc).DeleteStream(t.Context(), stream))
+		ctx, cancel := context.WithCancel(t.Context())
+		tries := 0
+		_, err := nc.Subscribe("countersign.log.*", func(m *nats.Msg) {
+			assert.NoError(t, m.Respond([]byte(answer)))
+			if tries++; tries == 2 {
+				cancel()
+			}
+		})
+		require.NoError(t, err)
+		assert.ErrorIs(t, put(ctx, log, message(1, "mine")), streams.ErrUnknown, answer)
+	}
+}

@@ -37,6 +37,7 @@ type Log struct {
 	stream jetstream.Stream
 	// replicated is set if the stream has a leader that can be deposed.
 	replicated bool
+	publisher  publisher
 }
 
 var accountName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,31}$`)

@@ -1,0 +1,74 @@
+package streams
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// publisher sends one message at a time, and waits for its acknowledgement.
+//
+// It is ours because whole orders are slower with the library's PublishMsg, which passes
+// each answer through one more goroutine. That costs a lone caller about 4% of its orders.
+type publisher struct {
+	mu      sync.Mutex
+	inbox   string
+	answers chan *nats.Msg
+	late    *time.Timer
+	// sent gives each message a reply subject of its own, so that no late answer is taken for another's.
+	sent uint64
+}
+
+// publish fails with the errors of [jetstream.JetStream.PublishMsg].
+func (p *publisher) publish(ctx context.Context, conn *nats.Conn, m *nats.Msg) (*jetstream.PubAck, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.answers == nil {
+		const lateAnswers = 64
+		inbox, answers := conn.NewInbox()+".", make(chan *nats.Msg, lateAnswers)
+		if _, err := conn.ChanSubscribe(inbox+"*", answers); err != nil {
+			return nil, err
+		}
+		p.inbox, p.answers, p.late = inbox, answers, time.NewTimer(tryTimeout)
+	}
+	p.sent++
+	m.Reply = p.inbox + strconv.FormatUint(p.sent, 10)
+	if err := conn.PublishMsg(m); err != nil {
+		return nil, err
+	}
+	p.late.Reset(tryTimeout)
+	for {
+		select {
+		case answer := <-p.answers:
+			if answer.Subject == m.Reply {
+				return readAck(answer)
+			}
+		case <-p.late.C:
+			return nil, context.DeadlineExceeded
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func readAck(answer *nats.Msg) (*jetstream.PubAck, error) {
+	var ack struct {
+		jetstream.PubAck
+		Error *jetstream.APIError `json:"error"`
+	}
+	switch err := json.Unmarshal(answer.Data, &ack); {
+	case len(answer.Data) == 0 && answer.Header.Get("Status") == "503":
+		return nil, jetstream.ErrNoStreamResponse
+	case err == nil && ack.Error != nil:
+		return nil, fmt.Errorf("nats: %w", ack.Error)
+	case err != nil || ack.Stream == "":
+		return nil, jetstream.ErrInvalidJSAck
+	}
+	return &ack.PubAck, nil
+}
