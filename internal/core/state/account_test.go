@@ -48,6 +48,28 @@ func TestTrimCutsOnlyTheOldestClosedOrders(t *testing.T) {
 	assert.Equal(t, "Order open", account.Order("open").Description)
 }
 
+func TestTrimKeepsWhatHappenedToAnOrderWhileItWasPacked(t *testing.T) {
+	account := folded(t, rejected("changed"), rejected("same"))
+	assert.Empty(t, account.DueForTrim(0, 3))
+	packed := account.DueForTrim(0, 2).Pack()
+	accepted := events.Outcome{Status: events.StatusConfirmed}
+	require.NoError(t, account.Fold(events.Commit{Header: events.Header{Time: start}, Events: append(rejected("later"),
+		events.Contradicted{Order: "changed", Stood: events.StatusRejected, Outcome: accepted},
+		events.Settled{Order: "changed", Outcome: accepted},
+		events.Spent{Order: "changed", Amount: 250},
+	)}))
+	account.FinishTrim(packed)
+
+	changed := account.Order("changed")
+	assert.True(t, state.Trimmed(changed))
+	assert.Equal(t, events.StatusConfirmed, changed.Status)
+	assert.EqualValues(t, 250, changed.Cost)
+	assert.Equal(t, changed, account.KeyHolder(changed.Proposed))
+	assert.True(t, state.Trimmed(account.Order("same")))
+	assert.False(t, state.Trimmed(account.Order("later")))
+	assert.Len(t, account.DueForTrim(0, 1), 1)
+}
+
 func TestATrimmedOrderIsStillARepeatAndHoldsItsKey(t *testing.T) {
 	account := folded(t, rejected("old"))
 	account.Trim(0)

@@ -33,7 +33,7 @@ func idPrint(id string) fingerprint { return fingerprintOf("id", id) }
 // Trim cuts all but the latest keep closed orders down to what the rules need,
 // and moves them to the archive if there is one. It cannot be undone, so call
 // it only after [Account.Keep].
-func (a *Account) Trim(keep int) { a.FinishTrim(a.DueForTrim(keep).Pack()) }
+func (a *Account) Trim(keep int) { a.FinishTrim(a.DueForTrim(keep, 1).Pack()) }
 
 // TrimBatch is the closed orders that are next to be trimmed, oldest first.
 type TrimBatch []trimming
@@ -51,9 +51,12 @@ type trimming struct {
 const maxUntrimmedBytes = 8 << 20
 
 // DueForTrim returns the closed orders that are still whole, but for the latest
-// keep, or fewer if they are large.
-func (a *Account) DueForTrim(keep int) TrimBatch {
+// keep, or fewer if they are large. Small ones are not due until there are least of them.
+func (a *Account) DueForTrim(keep, least int) TrimBatch {
 	set := &a.orders
+	if len(set.untrimmed) < keep+least && set.untrimmedBytes <= maxUntrimmedBytes {
+		return nil
+	}
 	batch, size := make(TrimBatch, 0, max(0, len(set.untrimmed)-keep)), set.untrimmedBytes
 	for len(set.untrimmed)-len(batch) > keep || size > maxUntrimmedBytes {
 		order := set.closed[set.untrimmed[len(batch)]]
@@ -80,13 +83,17 @@ func (batch TrimBatch) Pack() TrimBatch {
 	return batch
 }
 
-// FinishTrim finishes trimming. The account may not have changed since [Account.DueForTrim].
+// FinishTrim finishes trimming, and packs again any order that has changed since [Account.DueForTrim].
+// Call both only after [Account.Keep], and by turns.
 func (a *Account) FinishTrim(batch TrimBatch) {
 	a.trimMandates()
 	a.trimRequests()
 	set := &a.orders
 	set.untrimmed = set.untrimmed[len(batch):]
 	for _, p := range batch {
+		if latest := set.closed[p.order.ID]; latest != p.order {
+			p = TrimBatch{{order: latest, archive: p.archive}}.Pack()[0]
+		}
 		delete(set.closed, p.order.ID)
 		if set.untrimmedBytes -= bytesOf(p.order); len(p.value) == 0 {
 			set.trimmed[p.order.ID] = p.trimmed

@@ -14,10 +14,16 @@ func init() {
 		{"ahead: only of orders", ahead, "return !ofAnOrder", "return !ofAnOrder && false"},
 		{"ahead: an order is told of once", "internal/store/ledger/watch.go", "w.told[id] = true", ""},
 	}})
+	groups = append(groups, group{suite{"internal/core/state", "Trim"}, []mutant{
+		{"trim: an order that changed is packed again", "internal/core/state/archive.go", "latest != p.order", "latest == nil"},
+	}}, group{suite{"streams", "Acknowledgement"}, []mutant{
+		{"append: only its own acknowledgement", "streams/ack.go", "answer.Subject == m.Reply", "true"},
+		{"append: only a stream's acknowledgement", "streams/ack.go", ` || ack.Stream == ""`, ""},
+	}})
 	const linger = "internal/store/ledger/linger.go"
 	groups = append(groups, group{suite{"internal/store/ledger", "Linger"}, []mutant{
 		{"linger: at all", "internal/store/ledger/loop.go", "batch = l.writer.linger(batch)", ""},
-		{"linger: not for a receiver", linger, "o != nil && !o.RunByCaller()", "o != nil && false"},
+		{"linger: not for a receiver", linger, " || d.toSend", ""},
 		{"linger: not for a few", linger, "want < lingerFrom || ", ""},
 	}})
 }

@@ -61,8 +61,12 @@ func (w *writer) decideAhead(expected int, store func()) {
 		storeAndTell() // what follows cannot see the result, so it is as if that were still to come
 	}
 	for r := w.nextToArrive(stored); r != nil; r = w.nextToArrive(stored) {
+		had := len(w.taken)
 		w.taken = append(w.taken, r)
-		w.vitals.backlog.Add(1)
+		for range min(len(w.queue), w.BusyFrom/8) { // a few at a time, so that the clock is read less often
+			w.taken = append(w.taken, <-w.queue)
+		}
+		w.vitals.backlog.Add(int64(len(w.taken) - had))
 		if !w.decideEarly(w.taken, expected) {
 			break
 		}

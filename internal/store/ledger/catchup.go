@@ -101,7 +101,6 @@ func (w *writer) fold(message events.Message) error {
 		return cmp.Or(w.cache.failure(), err)
 	}
 	w.landed(commit, len(message.Data), nil)
-	w.packed = w.state.DueForTrim(keptWhole).Pack()
 	w.keep()
 	return w.checkNotReplaced()
 }

@@ -3,12 +3,10 @@ package ledger
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/countersign-ledger/countersign/events"
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
-	"github.com/countersign-ledger/countersign/internal/core/state"
 	"github.com/countersign-ledger/countersign/streams"
 )
 
@@ -74,10 +72,10 @@ func (w *writer) append(ctx context.Context, d *draft, decideAhead bool) error {
 	var result stored
 	if decideAhead {
 		w.inARow++
-		w.decideAhead(d.served, func() { result = w.store(ctx, d, nil) })
+		w.decideAhead(d.served, func() { result = w.store(ctx, d) })
 	} else {
 		w.inARow = 0
-		result = w.store(ctx, d, w.state.DueForTrim(keptWhole))
+		result = w.store(ctx, d)
 	}
 	if result.err != nil {
 		w.rollBack()
@@ -92,7 +90,7 @@ func (w *writer) append(ctx context.Context, d *draft, decideAhead bool) error {
 		d.events, d.orders = append(d.move, d.events...), nil
 	}
 	w.landed(events.Commit{Header: result.header, Format: events.Format, Events: d.events}, result.size, d.orders)
-	w.packed, w.lastWasRoutine, w.pace = result.packed, w.routine(d), d.took/time.Duration(max(1, d.served))
+	w.lastWasRoutine, w.pace = w.routine(d), d.took/time.Duration(max(1, d.served))
 	w.expect(d, result.took)
 	switch {
 	case w.ahead != nil:
@@ -114,13 +112,10 @@ type stored struct {
 	// chain is the place after it.
 	chain   events.Chain
 	rotated bool
-	packed  state.TrimBatch
 }
 
 // store signs and appends a draft. It does not touch the state, so the loop may go on deciding.
-// While the broker works, it finds the place after the commit and packs the orders that leave memory.
-func (w *writer) store(ctx context.Context, d *draft, due state.TrimBatch) stored {
-	const manyBytes, manyOrders = 16 << 10, 16 // to be worth a goroutine
+func (w *writer) store(ctx context.Context, d *draft) stored {
 	header := events.Header{Account: w.Account, Sequence: w.chain.Sequence + 1, ID: w.host.NewID(), Time: d.time, Previous: w.chain.Hash}
 	message, err := d.encoded.Seal(header, w.Key)
 	var rotated *events.Chain
@@ -131,19 +126,13 @@ func (w *writer) store(ctx context.Context, d *draft, due state.TrimBatch) store
 		return stored{err: err}
 	}
 	result := stored{header: header, size: len(message.Data), chain: w.chain}
-	prepare := sync.OnceFunc(func() {
-		result.chain.Advance(message, header.Time)
-		result.packed = due.Pack()
-	})
-	if result.size >= manyBytes || len(due) >= manyOrders {
-		go prepare()
-	}
+	result.chain.Advance(message, header.Time)
 	began := w.host.Monotonic()
 	err = w.Log.Append(ctx, header.ID, message)
 	result.took = w.host.Monotonic().Sub(began)
 	w.turn.took(began, began.Add(result.took), err == nil)
 	w.vitals.appended(result.took, len(d.events), len(message.Data), err)
-	if prepare(); rotated != nil {
+	if rotated != nil {
 		result.chain, result.rotated = *rotated, true
 	}
 	result.err = err

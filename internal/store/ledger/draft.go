@@ -26,6 +26,8 @@ type draft struct {
 	move []events.Event
 	// saysYes is set when a command succeeded, with events or without.
 	saysYes bool
+	// toSend is set when an event is of an order with a destination.
+	toSend bool
 	// full is set once it takes no more requests.
 	full bool
 	// from is the state before it.
@@ -126,6 +128,7 @@ func (d *draft) add(applied *state.Account, list []events.Event) {
 			order = nil
 		} else if order == nil || order.ID != e.OrderID() {
 			order = applied.Order(e.OrderID())
+			d.toSend = d.toSend || order != nil && !order.RunByCaller()
 		}
 		d.events, d.orders = append(d.events, event), append(d.orders, order)
 	}

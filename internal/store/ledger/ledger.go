@@ -23,8 +23,6 @@ const (
 	maxWaiting       = 4096 // commands in the queue; more are refused at once
 	maxUrgentWaiting = 1024
 	maxBatch         = 1024 // commands decided for one commit
-	// keptWhole is how many closed orders can be answered without the views.
-	keptWhole = 1024
 )
 
 // Log is an account's stream. See [streams.Log] for the contract.

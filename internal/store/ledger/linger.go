@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"github.com/countersign-ledger/countersign/projections"
 )
 
 // The callers of a commit tend to come straight back with their next step. A loop that
@@ -50,7 +48,7 @@ func (r *rest) resting() bool {
 // expect follows the append of a draft. It counts the commands that were under way. The next
 // step of an order with a destination waits on its receiver, and holding back others would leave that idle.
 func (w *writer) expect(d *draft, took time.Duration) {
-	if w.rest.resting() || slices.ContainsFunc(d.orders, func(o *projections.Order) bool { return o != nil && !o.RunByCaller() }) {
+	if w.rest.resting() || d.toSend {
 		w.expected = expected{}
 		return
 	}

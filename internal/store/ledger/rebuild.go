@@ -33,6 +33,7 @@ func (w *writer) rebuild(ctx context.Context) {
 		return
 	}
 	w.state, w.chain, w.afterStray, w.broken = fresh.state, fresh.chain, fresh.afterStray, nil
+	w.packing = fresh.packing
 	w.cache.archive, w.cache.work, w.cache.exists = fresh.cache.archive, fresh.cache.work, fresh.cache.exists
 	w.vitals.stopped.Store(false)
 	w.Logger.Warn("rebuilt the state from the log, and the account goes on")

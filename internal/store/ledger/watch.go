@@ -79,8 +79,8 @@ func (w *writer) keep() {
 		w.cache.work += commitWork + len(commit.Events)
 	}
 	w.tellOfOrders()
-	w.state.FinishTrim(w.packed)
-	w.unwatched, w.packed = nil, nil
+	w.unwatched = nil
+	w.trim()
 	w.snapshotIfDue()
 }
 

@@ -41,8 +41,8 @@ type writer struct {
 	// unwatched has the commits that landed under a later draft, and acknowledged is the state after them.
 	unwatched    []events.Commit
 	acknowledged state.Mark
-	// packed is the closed orders that leave memory when those commits are kept.
-	packed state.TrimBatch
+	// packing, unless it is nil, gives the closed orders that are next to leave memory.
+	packing <-chan state.TrimBatch
 	// behind says that the last commit had no room for all that waited.
 	behind bool
 	// afterStray says that the last message was not a commit, and so could not
