@@ -3,11 +3,10 @@
 package blank
 
 import (
+	"encoding/binary"
 	"reflect"
 	"unsafe"
 )
-
-var zeros [1024]byte
 
 // Field is where a field lies in its struct.
 type Field struct{ offset, size uintptr }
@@ -26,8 +25,27 @@ func StructOf(v reflect.Value) Struct {
 	return unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size()) //nolint:gosec // it is only read, and within its size
 }
 
+// Text reads a field that is a string, of a struct that has an address.
+func (s Struct) Text(f Field) string {
+	return *(*string)(unsafe.Pointer(&s[f.offset : f.offset+f.size][0])) //nolint:gosec // it is only read
+}
+
 // Blank reports whether every byte of a field is zero. One that is not may
 // still be a zero value, such as an empty string that was cut from a longer one.
 func (s Struct) Blank(f Field) bool {
-	return len(s) > 0 && f.size <= uintptr(len(zeros)) && string(s[f.offset:f.offset+f.size]) == string(zeros[:f.size])
+	if len(s) == 0 {
+		return false
+	}
+	field := s[f.offset : f.offset+f.size]
+	for ; len(field) >= 8; field = field[8:] {
+		if binary.NativeEndian.Uint64(field) != 0 {
+			return false
+		}
+	}
+	for _, b := range field {
+		if b != 0 {
+			return false
+		}
+	}
+	return true
 }

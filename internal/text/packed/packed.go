@@ -146,18 +146,24 @@ func mapCoder(t reflect.Type, keys, values coder) coder {
 // structCoder writes each field after its place, counted from one, and then a zero.
 func structCoder(t reflect.Type) coder {
 	fields, places, shape := make([]coder, t.NumField()), make([]blank.Field, t.NumField()), "{"
+	isText := make([]bool, t.NumField())
 	for i := range fields {
 		field := t.Field(i)
 		if !field.IsExported() {
 			panic(fmt.Sprintf("packed: %v.%s is not exported", t, field.Name))
 		}
-		fields[i], places[i] = coderFor(field.Type), blank.FieldOf(field)
+		fields[i], places[i], isText[i] = coderFor(field.Type), blank.FieldOf(field), field.Type.Kind() == reflect.String
 		shape += field.Name + " " + fields[i].shape + ";"
 	}
 	return coder{shape + "}", func(w *writer, v reflect.Value) {
 		memory := blank.StructOf(v)
 		for i, place := range places {
-			if !memory.Blank(place) {
+			if isText[i] && len(memory) > 0 { // as most are
+				if text := memory.Text(place); text != "" {
+					w.number(uint64(i + 1))
+					w.text(text)
+				}
+			} else if !memory.Blank(place) {
 				w.number(uint64(i + 1))
 				fields[i].write(w, v.Field(i))
 			}

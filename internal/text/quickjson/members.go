@@ -15,6 +15,8 @@ type member struct {
 	place blank.Field
 	// omitBlank says that its zero value is left out.
 	omitBlank bool
+	// isText says that it is a string with no way of its own to be written or left out.
+	isText bool
 	// key is the name in quotes, between a comma and a colon.
 	key       string
 	write     writer
@@ -70,6 +72,7 @@ func (m *member) name(field reflect.StructField, names map[string]bool) (plain b
 		m.omit = func(v reflect.Value) bool { return v.Len() == 0 }
 	}
 	m.omitBlank = m.omit != nil && m.omit(reflect.New(field.Type).Elem())
+	m.isText = field.Type.Kind() == reflect.String && !writesItself(field.Type) && !has[zeroer](field.Type)
 	unusual := func(r rune) bool { return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') }
 	plain = !names[name] && !strings.ContainsFunc(name, unusual) && (option == "" || m.omit != nil || m.omitEmpty)
 	names[name] = true
@@ -105,6 +108,12 @@ func (list members) writeEach(b []byte, v reflect.Value) (_ []byte, ok bool) {
 	memory, ok := blank.StructOf(v), true
 	for i := 0; ok && i < len(list); i++ {
 		m := &list[i]
+		if m.isText && len(memory) > 0 { // as most are
+			if text := memory.Text(m.place); text != "" || !m.omitBlank {
+				b, ok = appendString(append(b, m.key...), text)
+			}
+			continue
+		}
 		if m.omitBlank && memory.Blank(m.place) {
 			continue
 		}

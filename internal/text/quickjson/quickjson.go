@@ -76,6 +76,8 @@ func writerFor(t reflect.Type) writer {
 		return writeString
 	case kind == reflect.Int || kind == reflect.Int64:
 		return func(b []byte, v reflect.Value) ([]byte, bool) { return strconv.AppendInt(b, v.Int(), 10), true }
+	case kind == reflect.Uint64:
+		return func(b []byte, v reflect.Value) ([]byte, bool) { return strconv.AppendUint(b, v.Uint(), 10), true }
 	case kind == reflect.Bool:
 		return func(b []byte, v reflect.Value) ([]byte, bool) { return strconv.AppendBool(b, v.Bool()), true }
 	case kind == reflect.Pointer:

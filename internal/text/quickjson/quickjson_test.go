@@ -19,6 +19,15 @@ type Inner struct {
 	Name string `json:"name"`
 }
 
+// placeholder is a string that says for itself when it is to be left out.
+type placeholder string
+
+func (p placeholder) IsZero() bool { return p == "plain" }
+
+type withPlaceholder struct {
+	Text placeholder `json:"text,omitzero"`
+}
+
 // These are not plain, each for one reason.
 type (
 	hiding struct {
@@ -39,7 +48,7 @@ var samples = []any{
 	events.Opened{}, events.PolicySet{}, events.RecordSet{}, events.TokenIssued{}, events.WorkLeased{}, events.Proposed{},
 	events.Approved{}, events.Reserved{}, events.Revoked{}, events.Admitted{}, events.NothingSent{}, events.Settled{},
 	events.Contradicted{}, events.Effect{}, projections.Order{}, client.Order{}, client.Budget{}, []string{},
-	hiding{}, quoted{}, others{},
+	events.Header{}, withPlaceholder{}, hiding{}, quoted{}, others{},
 }
 
 var (
@@ -74,6 +83,8 @@ func fill(t *rapid.T, v reflect.Value, faulty bool) {
 		v.SetString(rapid.OneOf(rapid.SampledFrom(texts), rapid.String()).Draw(t, "text"))
 	case reflect.Int, reflect.Int64:
 		v.SetInt(rapid.Int64().Draw(t, "number"))
+	case reflect.Uint64:
+		v.SetUint(rapid.Uint64().Draw(t, "count"))
 	case reflect.Bool:
 		v.SetBool(true)
 	case reflect.Pointer:
