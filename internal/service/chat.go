@@ -30,6 +30,6 @@ func (s *Service) FromProvider(ctx context.Context, account string, identity eve
 
 // ApproveByMessage is [Caller.Approve] for a chat message, which may arrive
 // late or twice. The approval's time runs from writtenAt, unless that is zero.
-func (c *Caller) ApproveByMessage(ctx context.Context, id, digest, message string, writtenAt time.Time) (client.Order, error) {
+func (c *Caller) ApproveByMessage(ctx context.Context, id, digest, message string, writtenAt time.Time) (*client.Order, error) {
 	return c.change(ctx, id, command(c, decide.Approve, decide.Approval{Order: id, Digest: digest, Message: message, WrittenAt: writtenAt}))
 }

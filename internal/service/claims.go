@@ -11,18 +11,18 @@ import (
 )
 
 // Claim asks to run an approved call, this once.
-func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimRequest) (order client.Order, err error) {
+func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimRequest) (*client.Order, error) {
 	claim, invalid := decide.ReadClaim(decide.Claim{
 		Order: id, Token: request.ClaimToken, Attempt: request.Attempt, Generation: request.Generation,
 		Work: request.Work, CallerWork: request.CallerWork, Tool: request.Tool, Arguments: request.Arguments, Definition: request.Definition,
 		Hash: c.tenant.Keyring.Hash, Outdated: c.tenant.Keyring.Outdated,
 	})
 	if err := cmp.Or(decide.ToAct.Check(c.credential.Role), invalid); err != nil {
-		return client.Order{}, err
+		return nil, err
 	}
 	var burned bool
 	var seen orderView
-	_, err = c.tenant.do(ctx, ledger.Command{
+	_, err := c.tenant.do(ctx, ledger.Command{
 		Decide: func(s *decide.State) (list []events.Event, err error) {
 			list, burned, err = decide.ClaimOrder(s, c.actor(), claim)
 			return list, err
@@ -31,18 +31,18 @@ func (c *Caller) Claim(ctx context.Context, id string, request client.ClaimReque
 	})
 	switch {
 	case err != nil:
-		return client.Order{}, err
+		return nil, err
 	case burned:
-		return client.Order{}, decide.ErrCallMismatch
+		return nil, decide.ErrCallMismatch
 	}
 	// The claim has just been shown to hold the private values, so the vault is not asked.
-	c.present(&order, seen)
+	order := c.present(seen)
 	order.Arguments, order.Next = claim.Arguments, client.NextClaim
 	return order, nil
 }
 
 // Report says what came of a claimed call.
-func (c *Caller) Report(ctx context.Context, id string, request client.OutcomeRequest) (client.Order, error) {
+func (c *Caller) Report(ctx context.Context, id string, request client.OutcomeRequest) (*client.Order, error) {
 	return c.change(ctx, id, command(c, decide.ReportClaim, decide.ClaimReport{
 		Order: id, Attempt: request.Attempt, Status: request.Status, Amount: request.Amount, Reference: request.Reference,
 		Unheard: request.Heard != nil && !*request.Heard,
@@ -50,6 +50,6 @@ func (c *Caller) Report(ctx context.Context, id string, request client.OutcomeRe
 }
 
 // Heard says that the agent has an order's outcome.
-func (c *Caller) Heard(ctx context.Context, id string) (client.Order, error) {
+func (c *Caller) Heard(ctx context.Context, id string) (*client.Order, error) {
 	return c.change(ctx, id, command(c, decide.Hear, id))
 }

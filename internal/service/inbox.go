@@ -79,7 +79,7 @@ type ShownApproval struct {
 }
 
 // ApproveShown approves an order only if it still stands as it was shown.
-func (c *Caller) ApproveShown(ctx context.Context, p ShownApproval) (client.Order, error) {
+func (c *Caller) ApproveShown(ctx context.Context, p ShownApproval) (*client.Order, error) {
 	approval := decide.Approval{Order: p.Order, Digest: p.Digest, Message: p.Message, WrittenAt: p.At, Comment: p.Comment, Signature: p.signature}
 	return c.press(ctx, Shown{Order: p.Order, Sequence: p.Sequence}, events.Approved{Comment: &p.Comment}, command(c, decide.ApproveShown, decide.ShownApproval{Approval: approval, Status: p.Status, Effect: p.Effect, Warned: p.Warned, WarnedOfRestore: p.WarnedOfRestore, WarnedOfBudget: p.WarnedOfBudget}))
 }

@@ -58,21 +58,23 @@ func (c *Caller) Detail(ctx context.Context, id string) (detail Detail, err erro
 	if err != nil {
 		return detail, err
 	}
-	item, unread := c.presentWhole(ctx, sequence, seen)
+	item, err := c.presentWhole(ctx, sequence, seen)
+	if err != nil {
+		return Detail{}, err
+	}
 	replaced, unreadReplaced := c.related(ctx, item.Supersedes)
 	earlier, unreadEarlier := c.related(ctx, item.Earlier)
 	return Detail{
-		Order: item, Form: detail.Form, NotTheirs: detail.NotTheirs, Mandatable: unsuited == nil, Impacts: presentImpacts(impacts, seen.order.Currency),
+		Order: *item, Form: detail.Form, NotTheirs: detail.NotTheirs, Mandatable: unsuited == nil, Impacts: presentImpacts(impacts, seen.order.Currency),
 		Replaced: replaced, EarlierOrder: earlier, History: c.history(ctx, sequence, seen.order), Grounds: c.grounds(ctx, sequence, seen.order),
-	}, cmp.Or(unread, unreadReplaced, unreadEarlier)
+	}, cmp.Or(unreadReplaced, unreadEarlier)
 }
 
 func (c *Caller) related(ctx context.Context, id string) (*client.Order, error) {
 	if id == "" {
 		return nil, nil
 	}
-	order, err := c.Order(ctx, id, "")
-	return &order, err
+	return c.Order(ctx, id, "")
 }
 
 func presentImpacts(impacts []decide.Impact, currency events.Currency) []Impact {

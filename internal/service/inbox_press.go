@@ -27,29 +27,29 @@ type Shown struct {
 
 // DeclineShown is [Caller.Decline] for a button. Like revoking, it acts for as
 // long as it can, however the order has moved: nobody is made to ask twice for a stop.
-func (c *Caller) DeclineShown(ctx context.Context, shown Shown, reason string) (client.Order, error) {
+func (c *Caller) DeclineShown(ctx context.Context, shown Shown, reason string) (*client.Order, error) {
 	return c.press(ctx, shown, events.Declined{Reason: reason}, command(c, decide.Decline, decide.Objection{Order: shown.Order, Reason: reason}))
 }
 
 // RevokeShown is [Caller.Revoke] for a button.
-func (c *Caller) RevokeShown(ctx context.Context, shown Shown, reason string) (client.Order, error) {
+func (c *Caller) RevokeShown(ctx context.Context, shown Shown, reason string) (*client.Order, error) {
 	return c.press(ctx, shown, events.Revoked{Reason: reason}, c.withdraws(command(c, decide.Revoke, decide.Objection{Order: shown.Order, Reason: reason})))
 }
 
 // FlagShown is [Caller.Flag] for a button.
-func (c *Caller) FlagShown(ctx context.Context, shown Shown, reason string) (client.Order, error) {
+func (c *Caller) FlagShown(ctx context.Context, shown Shown, reason string) (*client.Order, error) {
 	return c.press(ctx, shown, events.Flagged{Reason: reason}, c.withdraws(command(c, decide.Flag, decide.Objection{Order: shown.Order, Reason: reason})))
 }
 
 // ResolveShown resolves an order only in the status that was shown.
-func (c *Caller) ResolveShown(ctx context.Context, shown Shown, status events.Status, evidence, reference string) (client.Order, error) {
+func (c *Caller) ResolveShown(ctx context.Context, shown Shown, status events.Status, evidence, reference string) (*client.Order, error) {
 	return c.press(ctx, shown, events.Settled{Outcome: events.Outcome{Status: status, Evidence: evidence, Reference: reference}}, command(c, decide.Resolve, decide.Resolution{
 		Order: shown.Order, Digest: shown.Digest, Status: status, Evidence: evidence, Reference: reference, Shown: shown.Status,
 	}))
 }
 
 // AdjustShown corrects only the cost that was shown.
-func (c *Caller) AdjustShown(ctx context.Context, shown Shown, amount, evidence string) (client.Order, error) {
+func (c *Caller) AdjustShown(ctx context.Context, shown Shown, amount, evidence string) (*client.Order, error) {
 	order, err := c.Order(ctx, shown.Order, "")
 	if err != nil {
 		return order, err
@@ -63,7 +63,7 @@ func (c *Caller) AdjustShown(ctx context.Context, shown Shown, amount, evidence 
 
 // press commits a button's command, which is meant to log an event like meant.
 // If the rule does nothing, the log says whether this very press was made before.
-func (c *Caller) press(ctx context.Context, shown Shown, meant events.Event, command ledger.Command) (client.Order, error) {
+func (c *Caller) press(ctx context.Context, shown Shown, meant events.Event, command ledger.Command) (*client.Order, error) {
 	rule, acted := command.Decide, false
 	command.Decide = func(s *decide.State) ([]events.Event, error) {
 		list, err := rule(s)
@@ -80,7 +80,7 @@ func (c *Caller) press(ctx context.Context, shown Shown, meant events.Event, com
 	}
 	since, err := c.eventsSince(ctx, shown)
 	if err != nil {
-		return client.Order{}, refusal.New(refusal.Unavailable, "This press changed nothing. Read the order to see where it stands.")
+		return nil, refusal.New(refusal.Unavailable, "This press changed nothing. Read the order to see where it stands.")
 	}
 	_, wanted := deedOf(meant)
 	var happened []string
@@ -93,7 +93,7 @@ func (c *Caller) press(ctx context.Context, shown Shown, meant events.Event, com
 			happened = append(happened, eventtext.Tell(event, events.Currency(order.Currency)))
 		}
 	}
-	return client.Order{}, tooLate(refused, happened)
+	return nil, tooLate(refused, happened)
 }
 
 // deed is what tells one press from another.

@@ -150,10 +150,17 @@ func (c *Caller) page(ctx context.Context, number, total int, idAt func(int) (id
 		}
 		return nil
 	})
-	for i := 0; i < len(seen) && err == nil; i++ {
+	if err != nil {
+		return page, err
+	}
+	for i := range seen {
 		if page.Items[i].Question == nil {
-			page.Items[i].Order, err = c.presentWhole(ctx, sequence, seen[i])
+			order, err := c.presentWhole(ctx, sequence, seen[i])
+			if err != nil {
+				return page, err
+			}
+			page.Items[i].Order = *order
 		}
 	}
-	return page, err
+	return page, nil
 }

@@ -151,18 +151,18 @@ func (s *Service) leadToPage(err error, order string) error {
 }
 
 // SignShown is [Caller.ApproveShown] with a signature.
-func (c *Caller) SignShown(ctx context.Context, shown ShownApproval, request client.SignRequest) (_ client.Order, err error) {
+func (c *Caller) SignShown(ctx context.Context, shown ShownApproval, request client.SignRequest) (_ *client.Order, err error) {
 	if shown.signature, err = c.service.readSignature(request); err != nil {
-		return client.Order{}, err
+		return nil, err
 	}
 	return c.ApproveShown(ctx, shown)
 }
 
 // SignOrder gives the caller's signed approval to the proposal with a digest.
-func (c *Caller) SignOrder(ctx context.Context, id string, request client.SignRequest) (client.Order, error) {
+func (c *Caller) SignOrder(ctx context.Context, id string, request client.SignRequest) (*client.Order, error) {
 	signature, err := c.service.readSignature(request)
 	if err = cmp.Or(decide.ToDecide.Check(c.credential.Role), err); err != nil {
-		return client.Order{}, err
+		return nil, err
 	}
 	return c.change(ctx, id, command(c, decide.Approve, decide.Approval{Order: id, Digest: request.Digest, Signature: signature}))
 }

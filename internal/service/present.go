@@ -61,8 +61,9 @@ func (c *Caller) viewOfListed(s *decide.State, listed *projections.Order) orderV
 	return viewWithoutHold(s, listed)
 }
 
-// present fills in an empty order. That is large, so it is never copied on the way.
-func (c *Caller) present(order *client.Order, seen orderView) {
+// present gives a pointer, since an order is too large to copy through every frame of a request.
+func (c *Caller) present(seen orderView) *client.Order {
+	order := new(client.Order)
 	presentOrder(order, seen)
 	order.URL = c.service.PublicURL + "/orders/" + order.ID
 	if c.credential.Role == events.Agent {
@@ -70,6 +71,7 @@ func (c *Caller) present(order *client.Order, seen orderView) {
 	} else {
 		order.Description = c.tenant.rules.Load().Title(seen.order.Proposed)
 	}
+	return order
 }
 
 func presentOrder(order *client.Order, seen orderView) {

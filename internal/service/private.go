@@ -19,10 +19,10 @@ import (
 
 // submit commits a command that may make an order of an intent. Its private
 // values are stored first, so that no acknowledged order is ever without them.
-func (c *Caller) submit(ctx context.Context, intent decide.Intent, rule func(*decide.State, decide.Intent) (string, []events.Event, error)) (order client.Order, created bool, err error) {
+func (c *Caller) submit(ctx context.Context, intent decide.Intent, rule func(*decide.State, decide.Intent) (string, []events.Event, error)) (order *client.Order, created bool, err error) {
 	if len(intent.Private) > 0 {
 		if intent.Vault, err = c.tenant.Vault.Put(ctx, intent.Private); err != nil {
-			return order, false, err
+			return nil, false, err
 		}
 	}
 	var id string
@@ -40,7 +40,7 @@ func (c *Caller) submit(ctx context.Context, intent decide.Intent, rule func(*de
 		c.tenant.Vault.Erase(intent.Vault)
 	}
 	if err != nil {
-		return order, false, err
+		return nil, false, err
 	}
 	order, err = c.presentWhole(ctx, sequence, seen)
 	if claim := seen.order.Claim; claim.Seed != "" && err == nil && c.credential.Role == events.Agent {

@@ -29,10 +29,10 @@ const (
 // Order returns an order. Given a wait such as "30s", it first waits that
 // long, and five minutes at most, for the order to close or, for its agent, to be
 // claimable.
-func (c *Caller) Order(ctx context.Context, id, wait string) (client.Order, error) {
+func (c *Caller) Order(ctx context.Context, id, wait string) (*client.Order, error) {
 	patience, err := readWait(wait)
 	if err != nil {
-		return client.Order{}, err
+		return nil, err
 	}
 	var closed atomic.Pointer[orderView]
 	changed, stop := c.tenant.waiters.add(id, func(s *decide.State) { closed.Store(c.viewIfClosed(s, id)) })
@@ -40,11 +40,12 @@ func (c *Caller) Order(ctx context.Context, id, wait string) (client.Order, erro
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {
-		seen, sequence, err := c.look(ctx, id)
+		last := waiting.Err() != nil || c.service.serving.Err() != nil
+		seen, sequence, err := c.look(ctx, id, last)
 		if err != nil {
-			return client.Order{}, err
+			return nil, err
 		}
-		if c.awaited(seen) || waiting.Err() != nil || c.service.serving.Err() != nil {
+		if last || c.awaited(seen) {
 			return c.presentWhole(ctx, sequence, seen)
 		}
 		var recheck <-chan time.Time
@@ -87,10 +88,11 @@ func (c *Caller) awaited(seen orderView) bool {
 	return !seen.order.Status.Open() || c.credential.Role == events.Agent && seen.next == decide.NextClaim
 }
 
-func (c *Caller) look(ctx context.Context, id string) (seen orderView, sequence uint64, err error) {
+// look works out nothing of an order that is still to be sent, unless the wait for it is over.
+func (c *Caller) look(ctx context.Context, id string, last bool) (seen orderView, sequence uint64, err error) {
 	sequence, err = c.read(ctx, decide.ToReadOrders, func(s *decide.State) error {
 		order, err := decide.Find(s, c.credential, id)
-		if err == nil {
+		if seen = (orderView{order: order}); err == nil && (last || !order.Status.Open() || order.RunByCaller()) {
 			seen = c.view(s, order)
 		}
 		return err
@@ -115,8 +117,7 @@ func (c *Caller) Orders(ctx context.Context, filter client.OrderFilter) (client.
 		return page, err
 	}
 	for _, one := range seen {
-		page.Orders = append(page.Orders, client.Order{})
-		c.present(&page.Orders[len(page.Orders)-1], one)
+		page.Orders = append(page.Orders, *c.present(one))
 	}
 	page.Next = next
 	return page, nil

@@ -13,7 +13,7 @@ import (
 )
 
 // Flag counts an order as wrong in its agent's track record.
-func (c *Caller) Flag(ctx context.Context, id string, request client.ReasonRequest) (client.Order, error) {
+func (c *Caller) Flag(ctx context.Context, id string, request client.ReasonRequest) (*client.Order, error) {
 	return c.change(ctx, id, c.withdraws(command(c, decide.Flag, decide.Objection{Order: id, Reason: request.Reason})))
 }
 

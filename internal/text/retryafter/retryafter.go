@@ -11,6 +11,9 @@ import (
 // if there is no header, or it cannot be read, or the date has passed.
 func Of(header http.Header) time.Duration {
 	value := header.Get("Retry-After")
+	if value == "" {
+		return 0
+	}
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second
 	}

@@ -16,7 +16,9 @@ func inProcess(_ context.Context, a *account) (caller, error) {
 func (a *account) propose(tool string) request {
 	return func(ctx context.Context, o *order) error {
 		made, _, err := a.agent.Propose(ctx, client.Intent{Work: o.work, Tool: tool, Arguments: arguments})
-		o.ID, o.Digest, o.ClaimToken, o.Arguments = made.ID, made.Digest, made.ClaimToken, jsontext.Value(made.Arguments)
+		if err == nil {
+			o.ID, o.Digest, o.ClaimToken, o.Arguments = made.ID, made.Digest, made.ClaimToken, jsontext.Value(made.Arguments)
+		}
 		return o.became(made, err)
 	}
 }
@@ -39,7 +41,9 @@ func (a *account) await(ctx context.Context, o *order) error {
 	return o.became(a.agent.Order(ctx, o.ID, patience.String()))
 }
 
-func (o *order) became(answer client.Order, err error) error {
-	o.Status = answer.Status
+func (o *order) became(answer *client.Order, err error) error {
+	if err == nil {
+		o.Status = answer.Status
+	}
 	return err
 }

@@ -1,11 +1,9 @@
 package httpapi
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/countersign-ledger/countersign/internal/core/refusal"
@@ -24,8 +22,8 @@ const (
 // methodNotAllowed is the one refusal that only HTTP has.
 const methodNotAllowed refusal.Code = "method_not_allowed"
 
-// answerBuffers have room for most answers.
-var answerBuffers = sync.Pool{New: func() any { return new([4 << 10]byte) }}
+// measuredBytes is the length below which net/http adds Content-Length by itself, at less cost.
+const measuredBytes = 2048
 
 // answer takes a pointer to what an action gave.
 func (x *exchange) answer(out any) error {
@@ -41,14 +39,14 @@ func (x *exchange) answer(out any) error {
 	case *eventStream:
 		x.stream(*out)
 	default:
-		buffer := answerBuffers.Get().(*[4 << 10]byte)
-		defer answerBuffers.Put(buffer)
-		body, err := wire.Append(buffer[:0], out)
-		if err := cmp.Or(err, x.reserveToAnswer(len(body))); err != nil {
-			return err
-		}
-		x.doneListing()
-		write(x.w, x.status, mediaJSON, append(body, '\n'))
+		return wire.Answer(out, func(body []byte) error {
+			if err := x.reserveToAnswer(len(body)); err != nil {
+				return err
+			}
+			x.doneListing()
+			write(x.w, x.status, mediaJSON, append(body, '\n'))
+			return nil
+		})
 	}
 	return nil
 }
@@ -61,7 +59,9 @@ func write(w http.ResponseWriter, status int, media string, body []byte) {
 	}
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	header := w.Header()
-	header["Content-Type"], header["Content-Length"] = []string{media}, []string{strconv.Itoa(len(body))}
+	if header["Content-Type"] = []string{media}; len(body) >= measuredBytes {
+		header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body)
 }

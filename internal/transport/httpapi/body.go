@@ -17,7 +17,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	case r.ContentLength > wire.MaxBodyBytes:
 		return nil, refuseTooLarge(w)
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxBodyBytes))
+	body, err := readAll(w, r)
 	if err == nil {
 		return body, nil
 	}
@@ -32,6 +32,16 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, refusal.New(refusal.InvalidRequest, "The body did not arrive within %s. Send the request again.", readTimeout)
 	}
 	return nil, refusal.New(refusal.InvalidRequest, "The body broke off before its end. Send the request again.")
+}
+
+// readAll takes a client's word for a length only while that is small.
+func readAll(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength < 0 || r.ContentLength > smallBytes {
+		return io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxBodyBytes))
+	}
+	body := make([]byte, r.ContentLength)
+	_, err := io.ReadFull(r.Body, body)
+	return body, err
 }
 
 // refuseTooLarge closes the connection, so that the answer need not wait for

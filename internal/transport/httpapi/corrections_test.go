@@ -38,6 +38,15 @@ func TestReviseThenAdjust(t *testing.T) {
 	assert.Equal(t, "7.50", s.budget(t).Spent)
 }
 
+func TestAWaitThatRunsOutGivesTheWholeOrder(t *testing.T) {
+	s := openShop(t)
+	path := "GET /v1/orders/" + s.propose(t, "monday", 6).ID
+	now := as[client.Order](t, s.call(t, "operator", path, "").is(t, 200))
+	require.Equal(t, client.NextWait, now.Next)
+	require.NotNil(t, now.May.Find("approve"))
+	assert.Equal(t, now, as[client.Order](t, s.call(t, "operator", path+"?wait=20ms", "").is(t, 200)))
+}
+
 func TestResolve(t *testing.T) {
 	s := openShop(t)
 	s.supplier.SetFaults(testharness.Faults{WrongReceipt: true, NoLookup: true})

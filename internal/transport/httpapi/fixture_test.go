@@ -115,6 +115,9 @@ func (s *shop) send(t *testing.T, request *http.Request) reply {
 	got := reply{status: response.StatusCode, header: response.Header, body: bytes.TrimSpace(body)}
 	require.Equal(t, "no-store", got.header.Get("Cache-Control"))
 	require.Equal(t, "nosniff", got.header.Get("X-Content-Type-Options"))
+	if media := got.header.Get("Content-Type"); request.Method != http.MethodHead && (media == "application/json" || media == "application/problem+json") {
+		require.EqualValues(t, len(body), response.ContentLength)
+	}
 	s.contract.check(t, request, got)
 	return got
 }

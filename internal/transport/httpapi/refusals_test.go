@@ -139,6 +139,23 @@ func TestBodyLimit(t *testing.T) {
 	s.call(t, "agent", "POST /v1/orders", intent+strings.Repeat(" ", mebibyte-len(intent))).is(t, 201)
 }
 
+func TestABodyThatBreaksOffChangesNothing(t *testing.T) {
+	s := openShop(t)
+	intent := vanilla("monday", 1)
+	for _, length := range []int{len(intent) + 1, mebibyte} {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.url, "http://"))
+		require.NoError(t, err)
+		_, err = fmt.Fprintf(conn, "POST /v1/orders HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", s.tokens["agent"], length, intent)
+		require.NoError(t, err)
+		require.NoError(t, conn.(*net.TCPConn).CloseWrite())
+		answer, err := io.ReadAll(conn)
+		require.NoError(t, err)
+		assert.Contains(t, string(answer), "The body broke off")
+		require.NoError(t, conn.Close())
+	}
+	s.call(t, "agent", "POST /v1/orders", intent).is(t, 201)
+}
+
 func TestRateLimit(t *testing.T) {
 	s := openShop(t, func(config *server.Config) { config.Rate = 10 })
 	got := reply{status: 200}

@@ -47,7 +47,7 @@ var orderRoutes = []route{{
 	description: "A wait that runs out answers with the order as it stands.",
 	params:      []param{orderID, orderWait},
 	refusals:    []refusal.Code{refusal.NotFound},
-	action: does(func(x *exchange, _ none) (client.Order, error) {
+	action: does(func(x *exchange, _ none) (*client.Order, error) {
 		return x.caller.Order(x.ctx, x.text(orderID), x.text(orderWait))
 	}),
 }, {
@@ -106,7 +106,7 @@ var claimRoutes = []route{{
 	description: "For the order's agent. An intent that attaches then joins this order no more.",
 	params:      []param{orderID},
 	refusals:    []refusal.Code{refusal.NotFound, refusal.NotEligible},
-	action: does(func(x *exchange, _ none) (client.Order, error) {
+	action: does(func(x *exchange, _ none) (*client.Order, error) {
 		return x.caller.Heard(x.ctx, x.text(orderID))
 	}),
 }}
@@ -123,7 +123,7 @@ var workRoutes = []route{{
 	action:      callsOn(workName, (*service.Caller).Cancel),
 }}
 
-func propose(x *exchange, intent client.Intent) (client.Order, error) {
+func propose(x *exchange, intent client.Intent) (*client.Order, error) {
 	order, created, err := x.caller.Propose(x.ctx, intent)
 	if err == nil && created {
 		x.w.Header().Set("Location", "/v1/orders/"+order.ID)

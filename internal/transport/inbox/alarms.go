@@ -60,8 +60,9 @@ func (v *visit) showAlarms(refused *refusal.Error) error {
 		}
 		shown := alarm{Alarm: one}
 		if one.Order != "" {
-			order, _ := v.session.Order(v.ctx(), one.Order, "") // an alarm is shown even if its order cannot be
-			shown.About = v.card(order)
+			if order, err := v.session.Order(v.ctx(), one.Order, ""); err == nil { // an alarm is shown even if its order cannot be
+				shown.About = v.card(*order)
+			}
 		}
 		data.Alarms = slices.Insert(data.Alarms, at, shown)
 	}

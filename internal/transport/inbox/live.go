@@ -48,7 +48,7 @@ func (v *visit) standing() error {
 		if err != nil {
 			return err
 		}
-		c := v.card(order)
+		c := v.card(*order)
 		found[id] = standing{State: c.State(), Label: c.Standing()}
 	}
 	for _, id := range mandates {

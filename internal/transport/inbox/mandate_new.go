@@ -40,7 +40,7 @@ func (v *visit) newMandate() error {
 		}
 		return v.showOrder(order.ID, pressed{Verb: "mandate", Refusal: v.explain(err)})
 	}
-	data := newMandatePage{Order: v.card(order), Terms: termsFormOf(terms)}
+	data := newMandatePage{Order: v.card(*order), Terms: termsFormOf(terms)}
 	if v.r.Method == http.MethodPost {
 		data.Terms = v.typedTerms()
 	}

@@ -74,14 +74,16 @@ func (v *visit) showOrder(id string, press pressed) error {
 func (v *visit) decide() error {
 	id, press := v.r.PathValue("id"), pressed{Verb: v.r.PathValue("verb"), Typed: v.r.PostForm}
 	press.Edited = press.Verb == fieldEdit || v.typedAChange(id)
-	var order client.Order
+	var order *client.Order
 	err := press.slip(usedBy[press.Verb])
 	if err == nil {
 		order, err = v.perform(press.Verb, service.Shown{
 			Order: id, Digest: v.posted("digest"), Status: events.Status(v.posted("shown")), Cost: v.posted("cost"), Sequence: v.postedSequence(),
 		})
 	}
-	id = cmp.Or(order.ID, id)
+	if err == nil {
+		id = order.ID // an edit's is new
+	}
 	return v.answerPress(press, usedBy[press.Verb], orderPath(id), err, func(p pressed) error { return v.showOrder(id, p) })
 }
 
@@ -91,16 +93,19 @@ func (v *visit) typedAChange(id string) bool {
 		return false
 	}
 	order, err := v.session.Order(v.ctx(), id, "")
-	if err == nil && len(order.Private) > 0 && !order.Status.Open() {
+	if err != nil {
+		return true
+	}
+	if len(order.Private) > 0 && !order.Status.Open() {
 		return false // its values are gone, and it cannot be approved
 	}
 	arguments, unread := typedEditForm(v.r.PostForm, policy.Form{}).arguments()
 	typed, malformed := events.Canonical([]byte(arguments))
 	own, _ := events.Canonical([]byte(order.Intent)) // an order that was read has well-formed arguments
-	return cmp.Or(err, unread, malformed) != nil || typed != own
+	return cmp.Or(unread, malformed) != nil || typed != own
 }
 
-func (v *visit) perform(verb string, shown service.Shown) (client.Order, error) {
+func (v *visit) perform(verb string, shown service.Shown) (*client.Order, error) {
 	switch verb {
 	case "approve":
 		return v.session.ApproveShown(v.ctx(), v.shownApproval(shown))
@@ -115,25 +120,28 @@ func (v *visit) perform(verb string, shown service.Shown) (client.Order, error) 
 	case "edit":
 		arguments, err := typedEditForm(v.r.PostForm, policy.Form{}).arguments()
 		if err != nil {
-			return client.Order{}, err
+			return nil, err
 		}
 		return v.session.ReviseShown(v.ctx(), shown, arguments, v.posted("revokes"))
 	case "resolve":
 		if v.posted("status") == "" {
-			return client.Order{}, refusal.New(refusal.InvalidRequest, "Choose what happened.").In("status")
+			return nil, refusal.New(refusal.InvalidRequest, "Choose what happened.").In("status")
 		}
 		return v.session.ResolveShown(v.ctx(), shown, events.Status(v.posted("status")), v.posted("evidence"), v.posted("reference"))
 	case "adjust":
 		return v.adjust(shown)
 	}
-	return client.Order{}, refusal.New(refusal.NotFound, "An order has no such action. Use the buttons on its page.")
+	return nil, refusal.New(refusal.NotFound, "An order has no such action. Use the buttons on its page.")
 }
 
-func (v *visit) adjust(shown service.Shown) (client.Order, error) {
+func (v *visit) adjust(shown service.Shown) (*client.Order, error) {
 	order, err := v.session.Order(v.ctx(), shown.Order, "")
-	amount, unread := typedAmount("amount", v.posted("amount"), order.Currency)
-	if err := cmp.Or(err, unread); err != nil {
-		return client.Order{}, err
+	if err != nil {
+		return nil, err
+	}
+	amount, err := typedAmount("amount", v.posted("amount"), order.Currency)
+	if err != nil {
+		return nil, err
 	}
 	return v.session.AdjustShown(v.ctx(), shown, amount, v.posted("evidence"))
 }

@@ -136,10 +136,10 @@ func (v *visit) ownPasskeys() (own ownPasskeys, _ error) {
 	return own, err
 }
 
-func (v *visit) signOrder(shown service.Shown) (client.Order, error) {
+func (v *visit) signOrder(shown service.Shown) (*client.Order, error) {
 	request, err := fromPasskey[client.SignRequest](v)
 	if err != nil {
-		return client.Order{}, err
+		return nil, err
 	}
 	return v.session.SignShown(v.ctx(), v.shownApproval(shown), request)
 }

@@ -39,9 +39,9 @@ func (v *visit) results() error {
 		if err != nil {
 			return err
 		}
-		c := v.card(order)
-		if own := v.ownApproval(order); own != "" && (own != t.earlier || t.mark == markApproved) {
-			data.Approved.add(order)
+		c := v.card(*order)
+		if own := v.ownApproval(*order); own != "" && (own != t.earlier || t.mark == markApproved) {
+			data.Approved.add(*order)
 			data.Results = append(data.Results, result{c, "Approved", "good", c.HoldDetail})
 		} else {
 			data.Results = append(data.Results, unapproved(c, refusal.Code(t.mark)))

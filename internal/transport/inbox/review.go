@@ -46,16 +46,16 @@ func (v *visit) showReview(asked url.Values, refused *refusal.Error) error {
 		if err != nil {
 			return err
 		}
-		if v.tickFor(order) != t {
-			data.Changed = append(data.Changed, v.card(order))
+		if v.tickFor(*order) != t {
+			data.Changed = append(data.Changed, v.card(*order))
 			continue
 		}
 		kept = append(kept, t)
-		data.Ticked.add(order)
+		data.Ticked.add(*order)
 		if i := slices.IndexFunc(data.Cards, func(r row) bool { return r.Tick == t }); i >= 0 {
 			data.Cards[i].Ticked = true
 		} else {
-			data.Elsewhere = append(data.Elsewhere, row{card: v.card(order), Tick: t, Ticked: true})
+			data.Elsewhere = append(data.Elsewhere, row{card: v.card(*order), Tick: t, Ticked: true})
 		}
 	}
 	return v.show("review", page{Title: "Batch review", Section: "/", Source: batchAddress("/review", query, kept), Live: "list", Refusal: refused, Data: data})
@@ -109,9 +109,9 @@ func (v *visit) approveTick(ctx context.Context, t tick) error {
 	if err != nil {
 		return err
 	}
-	if v.tickFor(order) != t {
+	if v.tickFor(*order) != t {
 		return refusal.New(refusal.Changed, changedSinceTicked)
 	}
-	_, err = v.session.ApproveShown(ctx, service.ShownApproval{Order: order.ID, Digest: order.Digest, Status: order.Status, Effect: v.card(order).Approval().Effect})
+	_, err = v.session.ApproveShown(ctx, service.ShownApproval{Order: order.ID, Digest: order.Digest, Status: order.Status, Effect: v.card(*order).Approval().Effect})
 	return err
 }

@@ -11,7 +11,7 @@ import (
 // endpoint serves one subject, which is given without its prefix.
 type endpoint struct {
 	name, subject string
-	run           func(call, []byte) ([]byte, error)
+	run           func(call, []byte) (any, error)
 }
 
 // call is an authenticated request.
@@ -67,26 +67,26 @@ type (
 )
 
 var endpoints = []endpoint{
-	serves("propose", "intents", func(c call, in client.Intent) (client.Order, error) {
+	serves("propose", "intents", func(c call, in client.Intent) (*client.Order, error) {
 		order, _, err := c.caller.Propose(c.ctx, in)
 		return order, err
 	}),
 	serves("list", "orders", func(c call, in listRequest) (client.OrderPage, error) {
 		return c.caller.Orders(c.ctx, client.OrderFilter{Status: in.Status, Work: in.Work, Tool: in.Tool, Mandate: in.Mandate, Label: in.Label, Since: in.Since, Until: in.Until, Limit: in.Limit, Cursor: in.Cursor})
 	}),
-	serves("get", "orders.*.get", func(c call, in readRequest) (client.Order, error) {
+	serves("get", "orders.*.get", func(c call, in readRequest) (*client.Order, error) {
 		return c.caller.Order(c.ctx, c.id(), in.Wait)
 	}),
-	serves("claim", "orders.*.claim", func(c call, in client.ClaimRequest) (client.Order, error) {
+	serves("claim", "orders.*.claim", func(c call, in client.ClaimRequest) (*client.Order, error) {
 		return c.caller.Claim(c.ctx, c.id(), in)
 	}),
-	serves("outcome", "orders.*.outcome", func(c call, in client.OutcomeRequest) (client.Order, error) {
+	serves("outcome", "orders.*.outcome", func(c call, in client.OutcomeRequest) (*client.Order, error) {
 		return c.caller.Report(c.ctx, c.id(), in)
 	}),
-	serves("heard", "orders.*.heard", func(c call, _ struct{}) (client.Order, error) {
+	serves("heard", "orders.*.heard", func(c call, _ struct{}) (*client.Order, error) {
 		return c.caller.Heard(c.ctx, c.id())
 	}),
-	serves("revoke", "orders.*.revoke", func(c call, in client.ReasonRequest) (client.Order, error) {
+	serves("revoke", "orders.*.revoke", func(c call, in client.ReasonRequest) (*client.Order, error) {
 		return c.caller.Revoke(c.ctx, c.id(), in)
 	}),
 	serves("mandate-propose", "mandates.propose", func(c call, in client.MandateRequest) (client.Mandate, error) {
@@ -122,15 +122,11 @@ var endpoints = []endpoint{
 // serves makes an endpoint of a function from the body to the answer.
 func serves[In, Out any](name, subject string, act func(call, In) (Out, error)) endpoint {
 	decode := wire.DecoderFor[In]()
-	return endpoint{name: name, subject: subject, run: func(c call, body []byte) ([]byte, error) {
+	return endpoint{name: name, subject: subject, run: func(c call, body []byte) (any, error) {
 		in, err := decode(body)
 		if err != nil {
 			return nil, err
 		}
-		out, err := act(c, in)
-		if err != nil {
-			return nil, err
-		}
-		return wire.Append(make([]byte, 0, 1024), &out)
+		return act(c, in)
 	}}
 }

@@ -117,7 +117,7 @@ func (a *API) accept(e endpoint, r micro.Request) {
 	})
 }
 
-func (a *API) run(e endpoint, r micro.Request, credential string) (_ []byte, err error) {
+func (a *API) run(e endpoint, r micro.Request, credential string) (_ any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())

@@ -27,14 +27,16 @@ func (a *API) isInbox(subject string) bool {
 
 // reply does not use the request's own methods, which are unsafe once micro's
 // handler has returned. A reply that is lost is recovered by asking again.
-func (a *API) reply(e endpoint, r micro.Request, answer []byte, err error) {
+func (a *API) reply(e endpoint, r micro.Request, answer any, err error) {
 	if err == nil && r.Reply() != "" {
-		if !errors.Is(a.Conn.Publish(r.Reply(), answer), nats.ErrMaxPayload) {
-			return
-		}
-		err = refusal.New(refusal.TooLarge,
-			"The request was carried out, but its answer has %d bytes and the broker carries %d. Ask for less, or repeat the request over HTTP.",
-			len(answer), a.Conn.MaxPayload())
+		err = wire.Answer(answer, func(body []byte) error {
+			if !errors.Is(a.Conn.Publish(r.Reply(), body), nats.ErrMaxPayload) {
+				return nil
+			}
+			return refusal.New(refusal.TooLarge,
+				"The request was carried out, but its answer has %d bytes and the broker carries %d. Ask for less, or repeat the request over HTTP.",
+				len(body), a.Conn.MaxPayload())
+		})
 	}
 	if err != nil {
 		a.refuse(r.Reply(), wire.Disclose(a.ctx, a.Log, err, "endpoint", e.name))

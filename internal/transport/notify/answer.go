@@ -43,7 +43,10 @@ func (n *Notifier) actionOf(ctx context.Context, p press) action {
 		switch p.kind {
 		case declineButton:
 			order, err := c.Decline(ctx, p.id, client.ReasonRequest{Reason: p.reason})
-			return orderOutcome(order, cmp.Or(err, p.checkRecorded(order.Reason, order.DecidedBy)))
+			if err == nil {
+				err = p.checkRecorded(order.Reason, order.DecidedBy)
+			}
+			return orderOutcome(order, err)
 		case declineMandateButton:
 			m, err := c.DeclineMandate(ctx, p.id, client.ReasonRequest{Reason: p.reason})
 			return mandateOutcome(m, cmp.Or(err, p.checkRecorded(m.Reason, m.DecidedBy)))
@@ -92,8 +95,11 @@ func (n *Notifier) act(ctx context.Context, sender events.Identity, do action) (
 	return card{title: "Nothing was changed.", summary: clipped(quote("Why", refused.Detail), maxErrorChars)}, nil
 }
 
-func orderOutcome(order client.Order, err error) (card, error) {
-	return card{title: outcome(order), link: order.URL, subject: anOrder, summary: clipped(quote("Held", order.HoldDetail), maxErrorChars)}, err
+func orderOutcome(order *client.Order, err error) (card, error) {
+	if err != nil {
+		return card{}, err
+	}
+	return card{title: outcome(*order), link: order.URL, subject: anOrder, summary: clipped(quote("Held", order.HoldDetail), maxErrorChars)}, nil
 }
 
 func outcome(order client.Order) string {

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -37,8 +38,19 @@ func Bearer(authorization string) (string, error) {
 	return token, nil
 }
 
-// Append writes an answer onto the end of b.
-func Append(b []byte, answer any) ([]byte, error) { return quickjson.Append(b, answer) }
+// buffers have room for most answers.
+var buffers = sync.Pool{New: func() any { return new([4 << 10]byte) }}
+
+// Answer writes an answer's JSON, and lends it to send.
+func Answer(answer any, send func([]byte) error) error {
+	buffer := buffers.Get().(*[4 << 10]byte)
+	defer buffers.Put(buffer)
+	body, err := quickjson.Append(buffer[:0], answer)
+	if err != nil {
+		return err
+	}
+	return send(body)
+}
 
 // Problem writes a refusal as RFC 9457 describes.
 func Problem(refused *refusal.Error, status int) []byte {
