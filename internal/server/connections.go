@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 )
 
 // connections bounds the open connections. A new one is never refused, since it
@@ -16,13 +17,13 @@ type connections struct {
 
 	mu    sync.Mutex
 	open  map[net.Conn]*connection
-	quiet list.List // of *connection, longest quiet first
+	quiet list.List // of *connection, longest quiet first, but that one with a request may be anywhere
 }
 
 type connection struct {
 	conn     net.Conn
-	requests int
-	place    *list.Element // in quiet, while it has no request
+	requests atomic.Int32
+	place    *list.Element // in quiet
 }
 
 type connectionKey struct{}
@@ -40,8 +41,8 @@ func boundConnections(server *http.Server, most int) {
 	}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c := r.Context().Value(connectionKey{}).(*connection)
-		all.count(c, 1)
-		defer all.count(c, -1)
+		c.requests.Add(1)
+		defer all.answered(c)
 		next.ServeHTTP(w, r)
 	})
 }
@@ -50,6 +51,9 @@ func (all *connections) add(conn net.Conn) *connection {
 	all.mu.Lock()
 	c := &connection{conn: conn}
 	all.open[conn], c.place = c, all.quiet.PushBack(c)
+	for all.quiet.Front().Value.(*connection).requests.Load() > 0 { // which ends at the new one, if not before
+		all.quiet.MoveToBack(all.quiet.Front())
+	}
 	longest, over := all.quiet.Front().Value.(*connection).conn, len(all.open) > all.most
 	all.mu.Unlock()
 	if over {
@@ -76,11 +80,9 @@ func (all *connections) remove(conn net.Conn) {
 	}
 }
 
-func (all *connections) count(c *connection, change int) {
+func (all *connections) answered(c *connection) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	all.quiet.Remove(c.place) // does nothing if it is not there
-	if c.requests += change; c.requests == 0 && all.open[c.conn] != nil {
-		c.place = all.quiet.PushBack(c)
-	}
+	all.quiet.MoveToBack(c.place) // does nothing if it has been removed
+	c.requests.Add(-1)
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"sync"
 	"time"
 
@@ -61,7 +63,9 @@ func (f headFile) explain(err error, cache string) error {
 
 // record has one size and lies within one sector, so no crash leaves half of it.
 func record(head ledger.Head) []byte {
-	return fmt.Appendf(nil, "%-95s\n", fmt.Sprintf("%d:%s", head.Sequence, head.Hash))
+	line := append(bytes.Repeat([]byte{' '}, 95), '\n')
+	copy(line, strconv.FormatUint(head.Sequence, 10)+":"+head.Hash)
+	return line
 }
 
 // write replaces the head durably.
