@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -17,7 +16,8 @@ import (
 // It is ours because whole orders are slower with the library's PublishMsg, which passes
 // each answer through one more goroutine. That costs a lone caller about 4% of its orders.
 type publisher struct {
-	mu      sync.Mutex
+	// busy is a lock that can be waited for with a context.
+	busy    chan struct{}
 	inbox   string
 	answers chan *nats.Msg
 	late    *time.Timer
@@ -27,8 +27,12 @@ type publisher struct {
 
 // publish fails with the errors of [jetstream.JetStream.PublishMsg].
 func (p *publisher) publish(ctx context.Context, conn *nats.Conn, m *nats.Msg) (*jetstream.PubAck, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	select {
+	case p.busy <- struct{}{}:
+		defer func() { <-p.busy }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	if p.answers == nil {
 		const lateAnswers = 64
 		inbox, answers := conn.NewInbox()+".", make(chan *nats.Msg, lateAnswers)

@@ -82,7 +82,7 @@ func Open(ctx context.Context, nc *nats.Conn, account string) (*Log, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	log := &Log{account: account, subject: subjectName(account), conn: nc, js: js}
+	log := &Log{account: account, subject: subjectName(account), conn: nc, js: js, publisher: publisher{busy: make(chan struct{}, 1)}}
 	if log.stream, err = js.Stream(ctx, streamName(account)); err != nil {
 		return nil, log.failed("open", err)
 	}

@@ -1,0 +1,30 @@
+package streams_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-ledger/countersign/testharness"
+)
+
+func TestAnAppendEndsWithItsContextWhileOthersWait(t *testing.T) {
+	t.Parallel()
+	nc := testharness.StartBroker(t).Connect(t)
+	log := create(t, nc)
+	require.NoError(t, admin(t, nc).DeleteStream(t.Context(), stream))
+	silent, err := nc.SubscribeSync("countersign.log.*")
+	require.NoError(t, err)
+	for range 5 {
+		go func() { _ = put(t.Context(), log, message(1, "other")) }()
+	}
+	_, err = silent.NextMsg(patience)
+	require.NoError(t, err)
+
+	began := time.Now()
+	require.ErrorIs(t, put(within(t, 20*time.Millisecond), log, message(1, "mine")), context.DeadlineExceeded)
+	assert.Less(t, time.Since(began), 900*time.Millisecond, "each of the others' tries takes a second")
+}
