@@ -3,6 +3,7 @@ package streams
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -36,9 +37,12 @@ func (p *publisher) publish(ctx context.Context, conn *nats.Conn, m *nats.Msg) (
 	if p.answers == nil {
 		const lateAnswers = 64
 		inbox, answers := conn.NewInbox()+".", make(chan *nats.Msg, lateAnswers)
-		if _, err := conn.ChanSubscribe(inbox+"*", answers); err != nil {
+		subscription, err := conn.ChanSubscribe(inbox+"*", answers)
+		if err != nil {
 			return nil, err
 		}
+		// A Log is never closed, and its connection may long outlive it.
+		runtime.AddCleanup(p, func(s *nats.Subscription) { go func() { _ = s.Unsubscribe() }() }, subscription)
 		p.inbox, p.answers, p.late = inbox, answers, time.NewTimer(tryTimeout)
 	}
 	p.sent++

@@ -2,6 +2,7 @@ package streams_test
 
 import (
 	"context"
+	"runtime"
 	"testing"
 	"time"
 
@@ -27,4 +28,14 @@ func TestAnAppendEndsWithItsContextWhileOthersWait(t *testing.T) {
 	began := time.Now()
 	require.ErrorIs(t, put(within(t, 20*time.Millisecond), log, message(1, "mine")), context.DeadlineExceeded)
 	assert.Less(t, time.Since(began), 900*time.Millisecond, "each of the others' tries takes a second")
+}
+
+func TestALogThatIsDroppedLeavesNoSubscription(t *testing.T) {
+	nc := testharness.StartBroker(t).Connect(t)
+	create(t, nc)
+	before := nc.NumSubscriptions()
+	for sequence := range uint64(3) {
+		fill(t, create(t, nc), sequence+1, sequence+1)
+	}
+	assert.Eventually(t, func() bool { runtime.GC(); return nc.NumSubscriptions() == before }, patience, poll)
 }
