@@ -26,7 +26,8 @@ type publisher struct {
 	sent uint64
 }
 
-// publish fails with the errors of [jetstream.JetStream.PublishMsg].
+// publish fails with the errors of [jetstream.JetStream.PublishMsg], except that it waits
+// out [tryTimeout] if the connection is closed or made to reconnect meanwhile.
 func (p *publisher) publish(ctx context.Context, conn *nats.Conn, m *nats.Msg) (*jetstream.PubAck, error) {
 	select {
 	case p.busy <- struct{}{}:

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -38,4 +39,19 @@ func TestALogThatIsDroppedLeavesNoSubscription(t *testing.T) {
 		fill(t, create(t, nc), sequence+1, sequence+1)
 	}
 	assert.Eventually(t, func() bool { runtime.GC(); return nc.NumSubscriptions() == before }, patience, poll)
+}
+
+func TestAHandlerCanAppendWhileItsConnectionDrains(t *testing.T) {
+	nc := testharness.StartBroker(t).Connect(t)
+	log := create(t, nc)
+	fill(t, log, 1, 1)
+	before, result := nc.NumSubscriptions(), make(chan error, 1)
+	_, err := nc.Subscribe("work", func(*nats.Msg) {
+		assert.NoError(t, nc.Drain())
+		assert.Eventually(t, func() bool { return nc.NumSubscriptions() <= before }, patience, poll)
+		result <- put(within(t, 5*time.Second), log, message(2, "mine"))
+	})
+	require.NoError(t, err)
+	require.NoError(t, nc.Publish("work", nil))
+	assert.NoError(t, <-result)
 }

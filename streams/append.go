@@ -93,7 +93,7 @@ func (a *appending) try(ctx context.Context) (settled bool, err error) {
 }
 
 func (a *appending) publish(ctx context.Context) (*jetstream.PubAck, error) {
-	return a.log.publisher.publish(ctx, a.log.conn, &nats.Msg{
+	m := &nats.Msg{
 		Subject: a.log.inbound,
 		Data:    a.message.Data,
 		Header: nats.Header{
@@ -101,7 +101,13 @@ func (a *appending) publish(ctx context.Context) (*jetstream.PubAck, error) {
 			jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(a.message.Sequence-1, 10)},
 			signatureHeader:                     {base64.StdEncoding.EncodeToString(a.message.Signature)},
 		},
-	})
+	}
+	if a.log.conn.IsDraining() { // which ends the publisher's subscription first, and the library's last
+		ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+		defer cancel()
+		return a.log.js.PublishMsg(ctx, m, jetstream.WithRetryAttempts(0))
+	}
+	return a.log.publisher.publish(ctx, a.log.conn, m)
 }
 
 // judge works out what a failed try proves. A failure that is not known to come
