@@ -47,7 +47,7 @@ type trimming struct {
 	prints  []fingerprint
 }
 
-// maxUntrimmedBytes bounds the arguments of the closed orders that are kept whole.
+// maxUntrimmedBytes bounds the arguments of the closed orders that are kept whole and not yet due.
 const maxUntrimmedBytes = 8 << 20
 
 // DueForTrim returns the closed orders that are still whole, but for the latest
@@ -63,6 +63,14 @@ func (a *Account) DueForTrim(keep, least int) TrimBatch {
 		batch, size = append(batch, trimming{order: order, archive: set.archive != nil}), size-bytesOf(order)
 	}
 	return batch
+}
+
+// Bytes is the length of the orders' arguments and pinned records.
+func (batch TrimBatch) Bytes() (size int) {
+	for i := range batch {
+		size += bytesOf(batch[i].order)
+	}
+	return size
 }
 
 // Pack does the slow part of trimming, and may run on any goroutine.
