@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -39,9 +40,12 @@ func readAll(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength < 0 || r.ContentLength > smallBytes {
 		return io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxBodyBytes))
 	}
-	body := make([]byte, r.ContentLength)
-	_, err := io.ReadFull(r.Body, body)
-	return body, err
+	body := make([]byte, r.ContentLength+1) // one more, since over HTTP/2 the end may come later than the last byte
+	n, err := io.ReadFull(r.Body, body)
+	if int64(n) == r.ContentLength && errors.Is(err, io.ErrUnexpectedEOF) {
+		return body[:n], nil
+	}
+	return nil, cmp.Or(err, io.ErrUnexpectedEOF)
 }
 
 // refuseTooLarge closes the connection, so that the answer need not wait for
