@@ -102,22 +102,24 @@ func (a *API) accept(e endpoint, r micro.Request) {
 	credential := a.credentialOf(r)
 	weight := wire.Weight(r.Data())
 	if weight > wire.MaxWeight {
-		a.reply(e, r, nil, wire.ErrTooHeavy)
+		a.fail(e, r, wire.ErrTooHeavy)
 		return
 	}
 	done, err := a.load.take(credential, weight)
 	if err != nil {
-		a.reply(e, r, nil, err)
+		a.fail(e, r, err)
 		return
 	}
 	a.workers.Go(func() {
 		defer done()
-		answer, err := a.run(e, r, credential)
-		a.reply(e, r, answer, err)
+		if err := a.run(e, r, credential); err != nil {
+			a.fail(e, r, err)
+		}
 	})
 }
 
-func (a *API) run(e endpoint, r micro.Request, credential string) (_ any, err error) {
+// run answers a request, unless it fails.
+func (a *API) run(e endpoint, r micro.Request, credential string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -125,13 +127,17 @@ func (a *API) run(e endpoint, r micro.Request, credential string) (_ any, err er
 	}()
 	caller, err := a.authenticate(credential)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(r.Data()) > wire.MaxBodyBytes {
-		return nil, wire.ErrTooLarge
+		return wire.ErrTooLarge
 	}
 	if e.name == "list" {
 		defer a.load.awaitListing(caller.ID())()
 	}
-	return e.run(call{ctx: service.WithPriority(a.ctx, caller.ID(), service.Ordinary), caller: caller, subject: strings.Split(r.Subject(), ".")}, r.Data())
+	answer, err := e.run(call{ctx: service.WithPriority(a.ctx, caller.ID(), service.Ordinary), caller: caller, subject: strings.Split(r.Subject(), ".")}, r.Data())
+	if err != nil || r.Reply() == "" {
+		return err
+	}
+	return a.reply(r.Reply(), answer)
 }

@@ -27,20 +27,19 @@ func (a *API) isInbox(subject string) bool {
 
 // reply does not use the request's own methods, which are unsafe once micro's
 // handler has returned. A reply that is lost is recovered by asking again.
-func (a *API) reply(e endpoint, r micro.Request, answer any, err error) {
-	if err == nil && r.Reply() != "" {
-		err = wire.Answer(answer, func(body []byte) error {
-			if !errors.Is(a.Conn.Publish(r.Reply(), body), nats.ErrMaxPayload) {
-				return nil
-			}
-			return refusal.New(refusal.TooLarge,
-				"The request was carried out, but its answer has %d bytes and the broker carries %d. Ask for less, or repeat the request over HTTP.",
-				len(body), a.Conn.MaxPayload())
-		})
-	}
-	if err != nil {
-		a.refuse(r.Reply(), wire.Disclose(a.ctx, a.Log, err, "endpoint", e.name))
-	}
+func (a *API) reply(inbox string, answer any) error {
+	return wire.Answer(answer, func(body []byte) error {
+		if !errors.Is(a.Conn.Publish(inbox, body), nats.ErrMaxPayload) {
+			return nil
+		}
+		return refusal.New(refusal.TooLarge,
+			"The request was carried out, but its answer has %d bytes and the broker carries %d. Ask for less, or repeat the request over HTTP.",
+			len(body), a.Conn.MaxPayload())
+	})
+}
+
+func (a *API) fail(e endpoint, r micro.Request, err error) {
+	a.refuse(r.Reply(), wire.Disclose(a.ctx, a.Log, err, "endpoint", e.name))
 }
 
 func (a *API) refuse(inbox string, refused *refusal.Error) {
