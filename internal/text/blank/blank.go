@@ -1,5 +1,5 @@
-// Package blank tells which fields of a struct were never set. Most of an order's
-// are not, and reflection takes several times as long to say so.
+// Package blank tells which fields of a struct were never set, and reads its strings.
+// Most of an order's are not set, and reflection takes several times as long to say so.
 package blank
 
 import (
