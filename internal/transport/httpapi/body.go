@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -18,7 +17,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	case r.ContentLength > wire.MaxBodyBytes:
 		return nil, refuseTooLarge(w)
 	}
-	body, err := readAll(w, r)
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxBodyBytes))
 	if err == nil {
 		return body, nil
 	}
@@ -33,19 +32,6 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, refusal.New(refusal.InvalidRequest, "The body did not arrive within %s. Send the request again.", readTimeout)
 	}
 	return nil, refusal.New(refusal.InvalidRequest, "The body broke off before its end. Send the request again.")
-}
-
-// readAll takes a client's word for a length only while that is small.
-func readAll(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	if r.ContentLength < 0 || r.ContentLength > smallBytes {
-		return io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxBodyBytes))
-	}
-	body := make([]byte, r.ContentLength+1) // one more, since over HTTP/2 the end may come later than the last byte
-	n, err := io.ReadFull(r.Body, body)
-	if int64(n) == r.ContentLength && errors.Is(err, io.ErrUnexpectedEOF) {
-		return body[:n], nil
-	}
-	return nil, cmp.Or(err, io.ErrUnexpectedEOF)
 }
 
 // refuseTooLarge closes the connection, so that the answer need not wait for
