@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/countersign-ledger/countersign/streams"
 	"github.com/countersign-ledger/countersign/testharness"
 )
 
@@ -41,10 +42,11 @@ func TestALogThatIsDroppedLeavesNoSubscription(t *testing.T) {
 	assert.Eventually(t, func() bool { runtime.GC(); return nc.NumSubscriptions() == before }, patience, poll)
 }
 
-func TestAHandlerCanAppendWhileItsConnectionDrains(t *testing.T) {
-	nc := testharness.StartBroker(t).Connect(t)
+func TestNothingIsAppendedWhileTheConnectionDrains(t *testing.T) {
+	broker := testharness.StartBroker(t)
+	nc := broker.Connect(t)
 	log := create(t, nc)
-	fill(t, log, 1, 1)
+	written := fill(t, log, 1, 1)
 	before, result := nc.NumSubscriptions(), make(chan error, 1)
 	_, err := nc.Subscribe("work", func(*nats.Msg) {
 		assert.NoError(t, nc.Drain())
@@ -53,5 +55,6 @@ func TestAHandlerCanAppendWhileItsConnectionDrains(t *testing.T) {
 	})
 	require.NoError(t, err)
 	require.NoError(t, nc.Publish("work", nil))
-	assert.NoError(t, <-result)
+	require.ErrorIs(t, <-result, streams.ErrUnavailable)
+	assert.Equal(t, written, contents(t, create(t, broker.Connect(t))))
 }

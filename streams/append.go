@@ -76,7 +76,7 @@ func (a *appending) try(ctx context.Context) (settled bool, err error) {
 	if err := ctx.Err(); err != nil {
 		return !a.inDoubt, err
 	}
-	if !a.log.conn.IsConnected() {
+	if a.log.conn.Status() != nats.CONNECTED { // one that drains would not deliver the answer
 		return !a.inDoubt, errDisconnected
 	}
 	ack, err := a.publish(ctx)
@@ -93,7 +93,7 @@ func (a *appending) try(ctx context.Context) (settled bool, err error) {
 }
 
 func (a *appending) publish(ctx context.Context) (*jetstream.PubAck, error) {
-	m := &nats.Msg{
+	return a.log.publisher.publish(ctx, a.log.conn, &nats.Msg{
 		Subject: a.log.inbound,
 		Data:    a.message.Data,
 		Header: nats.Header{
@@ -101,13 +101,7 @@ func (a *appending) publish(ctx context.Context) (*jetstream.PubAck, error) {
 			jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(a.message.Sequence-1, 10)},
 			signatureHeader:                     {base64.StdEncoding.EncodeToString(a.message.Signature)},
 		},
-	}
-	if a.log.conn.IsDraining() { // which ends the publisher's subscription first, and the library's last
-		ctx, cancel := context.WithTimeout(ctx, tryTimeout)
-		defer cancel()
-		return a.log.js.PublishMsg(ctx, m, jetstream.WithRetryAttempts(0))
-	}
-	return a.log.publisher.publish(ctx, a.log.conn, m)
+	})
 }
 
 // judge works out what a failed try proves. A failure that is not known to come

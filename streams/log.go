@@ -33,7 +33,6 @@ type Log struct {
 	subject, inbound string
 
 	conn   *nats.Conn
-	js     jetstream.JetStream
 	stream jetstream.Stream
 	// replicated is set if the stream has a leader that can be deposed.
 	replicated bool
@@ -82,7 +81,7 @@ func Open(ctx context.Context, nc *nats.Conn, account string) (*Log, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	log := &Log{account: account, subject: subjectName(account), conn: nc, js: js, publisher: publisher{busy: make(chan struct{}, 1)}}
+	log := &Log{account: account, subject: subjectName(account), conn: nc, publisher: publisher{busy: make(chan struct{}, 1)}}
 	if log.stream, err = js.Stream(ctx, streamName(account)); err != nil {
 		return nil, log.failed("open", err)
 	}
