@@ -63,7 +63,7 @@ func (w *writer) decideAhead(expected int, store func()) {
 	for r := w.nextToArrive(stored); r != nil; r = w.nextToArrive(stored) {
 		had := len(w.taken)
 		w.taken = append(w.taken, r)
-		for range min(len(w.queue), w.BusyFrom/8) { // a few at a time, so that the clock is read less often
+		for range min(len(w.queue), max(1, w.BusyFrom/8)) { // a few at a time, so that the clock is read less often
 			w.taken = append(w.taken, <-w.queue)
 		}
 		w.vitals.backlog.Add(int64(len(w.taken) - had))
