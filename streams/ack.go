@@ -14,8 +14,8 @@ import (
 
 // publisher sends one message at a time, and waits for its acknowledgement.
 //
-// It is ours because whole orders are slower with the library's PublishMsg, which passes
-// each answer through one more goroutine. That costs a lone caller about 4% of its orders.
+// It is ours because whole orders are slower with the library's PublishMsg, which passes each answer
+// through one more goroutine, and decodes even the usual one. That costs a lone caller about 5% of its orders.
 type publisher struct {
 	// busy is a lock that can be waited for with a context.
 	busy    chan struct{}
@@ -28,7 +28,7 @@ type publisher struct {
 
 // publish fails with the errors of [jetstream.JetStream.PublishMsg], except that it waits
 // out [tryTimeout] if the connection is closed or made to reconnect meanwhile.
-func (p *publisher) publish(ctx context.Context, conn *nats.Conn, m *nats.Msg) (*jetstream.PubAck, error) {
+func (p *publisher) publish(ctx context.Context, conn *nats.Conn, m *nats.Msg, usual jetstream.PubAck) (*jetstream.PubAck, error) {
 	select {
 	case p.busy <- struct{}{}:
 		defer func() { <-p.busy }()
@@ -56,7 +56,7 @@ func (p *publisher) publish(ctx context.Context, conn *nats.Conn, m *nats.Msg) (
 		select {
 		case answer := <-p.answers:
 			if answer.Subject == m.Reply {
-				return readAck(answer)
+				return readAck(answer, usual)
 			}
 		case <-p.late.C:
 			return nil, context.DeadlineExceeded
@@ -66,7 +66,10 @@ func (p *publisher) publish(ctx context.Context, conn *nats.Conn, m *nats.Msg) (
 	}
 }
 
-func readAck(answer *nats.Msg) (*jetstream.PubAck, error) {
+func readAck(answer *nats.Msg, usual jetstream.PubAck) (*jetstream.PubAck, error) {
+	if string(answer.Data) == `{"stream":"`+usual.Stream+`","seq":`+strconv.FormatUint(usual.Sequence, 10)+"}" {
+		return &usual, nil
+	}
 	var ack struct {
 		jetstream.PubAck
 		Error *jetstream.APIError `json:"error"`

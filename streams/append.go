@@ -101,7 +101,7 @@ func (a *appending) publish(ctx context.Context) (*jetstream.PubAck, error) {
 			jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(a.message.Sequence-1, 10)},
 			signatureHeader:                     {base64.StdEncoding.EncodeToString(a.message.Signature)},
 		},
-	})
+	}, jetstream.PubAck{Stream: streamName(a.log.account), Sequence: a.message.Sequence})
 }
 
 // judge works out what a failed try proves. A failure that is not known to come

@@ -233,7 +233,7 @@ func TestALateAcknowledgementIsNotTakenForTheNextMessages(t *testing.T) {
 
 func TestAnAnswerThatIsNoAcknowledgementLeavesAnAppendUnknown(t *testing.T) {
 	t.Parallel()
-	for _, answer := range []string{"", "+OK", "null", `{"seq": 1}`, `{"stream": "S", "seq": 1} and more`} {
+	for _, answer := range []string{"", "+OK", "null", `{"seq":1}`, `{"stream": "S", "seq": 1} and more`} {
 		nc := testharness.StartBroker(t).Connect(t)
 		log := create(t, nc)
 		require.NoError(t, admin(t, nc).DeleteStream(t.Context(), stream))
