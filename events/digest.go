@@ -99,27 +99,39 @@ type Effect struct {
 // The service sends any other to its destination.
 func (e Effect) RunByCaller() bool { return e.Target.IsZero() }
 
-// DigestOfCanonical is [Effect.Digest] where the arguments are known to be canonical. It is often quicker.
+// DigestOfCanonical is [Effect.Digest] where the arguments are known to be canonical, and so are not read again.
 func (e Effect) DigestOfCanonical() (string, error) {
-	if !e.RunByCaller() || e.Pin != (Pin{}) || !e.Private.IsZero() {
-		return e.Digest()
-	}
-	// It has only these members. They are in order, so it is canonical as it is written.
+	// The members are written in the order of their names.
 	data := strconv.AppendInt(append(make([]byte, 0, 512), `{"amount":`...), int64(e.Amount), 10)
 	data = append(append(data, `,"arguments":`...), cmp.Or(e.Arguments, "null")...)
-	data, badCurrency := jsontext.AppendQuote(append(data, `,"currency":`...), e.Currency)
+	data, err := jsontext.AppendQuote(append(data, `,"currency":`...), e.Currency)
+	if err == nil && e.Pin != (Pin{}) {
+		data, err = appendCanonical(append(data, `,"pin":`...), e.Pin)
+	}
+	if err == nil && !e.Private.IsZero() {
+		data, err = appendCanonical(append(data, `,"private":`...), e.Private)
+	}
+	if err == nil && !e.Target.IsZero() {
+		data, err = appendCanonical(append(data, `,"target":`...), e.Target)
+	}
 	data, badTool := jsontext.AppendQuote(append(data, `,"tool":`...), e.Tool)
-	return Hash(append(data, '}')), cmp.Or(badCurrency, badTool)
+	return Hash(append(data, '}')), cmp.Or(err, badTool)
 }
 
 // Digest is the SHA-256, in hex, of the effect's canonical JSON.
 func (e Effect) Digest() (string, error) {
-	data, err := quickjson.Append(make([]byte, 0, 128+len(e.Arguments)), e)
-	canonical := jsontext.Value(data)
-	if err := cmp.Or(err, canonical.Canonicalize()); err != nil {
+	data, err := appendCanonical(nil, e)
+	if err != nil {
 		return "", err
 	}
-	return Hash(canonical), nil
+	return Hash(data), nil
+}
+
+func appendCanonical(b []byte, value any) ([]byte, error) {
+	data, err := quickjson.Append(make([]byte, 0, 256), value)
+	canonical := jsontext.Value(data)
+	err = cmp.Or(err, canonical.Canonicalize())
+	return append(b, canonical...), err
 }
 
 // Hash is the SHA-256 of data, in hex.

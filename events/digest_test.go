@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/countersign-ledger/countersign/events"
 )
@@ -92,4 +93,16 @@ func TestADigestIsOfTheCanonicalForm(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, got, effect.Arguments)
 	}
+}
+
+func TestBothDigestsCoverTheSameMembers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		effect := rapid.Make[events.Effect]().Draw(t, "effect")
+		effect.Arguments, effect.Amount = `{"a":[1]}`, effect.Amount%events.MaxAmount
+		want, err := effect.Digest()
+		require.NoError(t, err)
+		got, err := effect.DigestOfCanonical()
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+	})
 }
