@@ -37,10 +37,8 @@ func (c *Caller) Order(ctx context.Context, id, wait string) (*client.Order, err
 	var closed atomic.Pointer[orderView]
 	changed, stop := c.tenant.waiters.add(id, func(s *decide.State) { closed.Store(c.viewIfClosed(s, id)) })
 	defer stop()
-	waiting, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		last := waiting.Err() != nil || c.service.serving.Err() != nil
+	for until := time.Now().Add(patience); ; {
+		last := time.Until(until) <= 0 || ctx.Err() != nil || c.service.serving.Err() != nil
 		seen, sequence, err := c.look(ctx, id, last)
 		if err != nil {
 			return nil, err
@@ -48,18 +46,18 @@ func (c *Caller) Order(ctx context.Context, id, wait string) (*client.Order, err
 		if last || c.awaited(seen) {
 			return c.presentWhole(ctx, sequence, seen)
 		}
-		var recheck <-chan time.Time
+		pause := time.Until(until)
 		if decide.Claimable(seen.order, decide.Hold{}) {
-			recheck = time.After(recheckHoldEvery)
+			pause = min(pause, recheckHoldEvery)
 		}
 		select {
 		case <-changed:
 			if seen := closed.Load(); seen != nil { // which spares it a turn in the loop, behind another commit
 				return c.presentWhole(ctx, c.tenant.Ledger.Head().Sequence, *seen)
 			}
-		case <-recheck:
+		case <-time.After(pause):
 		case <-c.life.Done():
-		case <-waiting.Done():
+		case <-ctx.Done():
 		case <-c.service.serving.Done():
 		}
 	}
