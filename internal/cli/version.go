@@ -10,7 +10,7 @@ import (
 )
 
 // release is this source's version. The Python package has the same.
-const release = "0.5.0"
+const release = "0.5.1"
 
 type buildVersion struct {
 	Version string `json:"version"`
