@@ -185,6 +185,17 @@ func TestAppendNeverRecreatesADeletedLog(t *testing.T) {
 	assert.ErrorIs(t, err, streams.ErrNoLog)
 }
 
+// answeredBy is a log whose appends go to a function in place of its stream.
+func answeredBy(t *testing.T, answer nats.MsgHandler) *streams.Log {
+	t.Helper()
+	nc := testharness.StartBroker(t).Connect(t)
+	log := create(t, nc)
+	require.NoError(t, admin(t, nc).DeleteStream(t.Context(), stream))
+	_, err := nc.Subscribe("countersign.log.*", answer)
+	require.NoError(t, err)
+	return log
+}
+
 // While leadership changes hands, two servers can take one message: one stores
 // it, and the other answers first. Here only the second is left to ask.
 func TestAnAnswerThatAnotherLeaderMayOutdateLeavesAnAppendUnknown(t *testing.T) {
@@ -193,31 +204,24 @@ func TestAnAnswerThatAnotherLeaderMayOutdateLeavesAnAppendUnknown(t *testing.T) 
 		"a duplicate in its own place": `{"stream": "S", "seq": 1, "duplicate": true}`,
 		"another write is under way":   `{"error": {"code": 400, "err_code": 10164}}`,
 	} {
-		nc := testharness.StartBroker(t).Connect(t)
-		log := create(t, nc)
-		require.NoError(t, admin(t, nc).DeleteStream(t.Context(), stream))
 		ctx, cancel := context.WithCancel(t.Context())
 		tries := 0
-		_, err := nc.Subscribe("countersign.log.*", func(m *nats.Msg) {
+		log := answeredBy(t, func(m *nats.Msg) {
 			assert.NoError(t, m.Respond([]byte(answer)))
 			if tries++; tries == 3 {
 				cancel()
 			}
 			answer = `{"error": {"code": 400}}` // by itself, this would settle the matter
 		})
-		require.NoError(t, err)
 		assert.ErrorIs(t, put(ctx, log, message(1, "mine")), streams.ErrUnknown, name)
 	}
 }
 
 func TestALateAcknowledgementIsNotTakenForTheNextMessages(t *testing.T) {
 	t.Parallel()
-	nc := testharness.StartBroker(t).Connect(t)
-	log := create(t, nc)
-	require.NoError(t, admin(t, nc).DeleteStream(t.Context(), stream))
 	first, giveUp := context.WithCancel(t.Context())
 	var unanswered *nats.Msg
-	_, err := nc.Subscribe("countersign.log.*", func(m *nats.Msg) {
+	log := answeredBy(t, func(m *nats.Msg) {
 		if unanswered == nil {
 			unanswered = m
 			giveUp()
@@ -226,7 +230,6 @@ func TestALateAcknowledgementIsNotTakenForTheNextMessages(t *testing.T) {
 		assert.NoError(t, unanswered.Respond([]byte(`{"stream": "S", "seq": 1}`)))
 		assert.NoError(t, m.Respond([]byte(`{"error": {"code": 400, "err_code": 10071}}`)))
 	})
-	require.NoError(t, err)
 	require.ErrorIs(t, put(first, log, message(1, "first")), streams.ErrUnknown)
 	require.ErrorIs(t, put(t.Context(), log, message(1, "second")), streams.ErrConflict)
 }
@@ -234,18 +237,14 @@ func TestALateAcknowledgementIsNotTakenForTheNextMessages(t *testing.T) {
 func TestAnAnswerThatIsNoAcknowledgementLeavesAnAppendUnknown(t *testing.T) {
 	t.Parallel()
 	for _, answer := range []string{"", "+OK", "null", `{"seq":1}`, `{"stream": "S", "seq": 1} and more`} {
-		nc := testharness.StartBroker(t).Connect(t)
-		log := create(t, nc)
-		require.NoError(t, admin(t, nc).DeleteStream(t.Context(), stream))
 		ctx, cancel := context.WithCancel(t.Context())
 		tries := 0
-		_, err := nc.Subscribe("countersign.log.*", func(m *nats.Msg) {
+		log := answeredBy(t, func(m *nats.Msg) {
 			assert.NoError(t, m.Respond([]byte(answer)))
 			if tries++; tries == 2 {
 				cancel()
 			}
 		})
-		require.NoError(t, err)
 		assert.ErrorIs(t, put(ctx, log, message(1, "mine")), streams.ErrUnknown, answer)
 	}
 }
